@@ -1,0 +1,123 @@
+use crate::host::hook;
+use crate::{Error, Json, Result};
+
+/// The hook call under judgement, the same whichever agent made it.
+pub struct Event(pub(crate) hook::Event);
+
+/// What a call does to a file. A search is a read; a move is a delete and a write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Access {
+    /// Reads or searches it.
+    Read,
+    /// Creates or changes it.
+    Write,
+    /// Removes it.
+    Delete,
+}
+
+/// One file that a file tool or a patch touches.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct FileAccess {
+    /// Absolute, with `.` and `..` folded. Symlinks are not followed.
+    pub path: String,
+    /// What happens to it.
+    pub access: Access,
+    /// The text that the call adds, where the agent supplies it.
+    pub new_text: Option<String>,
+}
+
+impl Event {
+    /// Claude Code's name for the event, such as `PreToolUse`.
+    pub fn name(&self) -> String {
+        self.0.name()
+    }
+
+    /// `claude`, `codex`, `gemini`, `copilot` or `cursor`.
+    pub fn agent(&self) -> String {
+        self.0.agent()
+    }
+
+    /// The agent's session id.
+    pub fn session(&self) -> Option<String> {
+        self.0.session()
+    }
+
+    /// The folder that the call runs in.
+    pub fn cwd(&self) -> Option<String> {
+        self.0.cwd()
+    }
+
+    /// When the call began, in milliseconds since the Unix epoch. Tests and replays set it.
+    pub fn time(&self) -> u64 {
+        self.0.time()
+    }
+
+    /// The tool's name as the agent spelt it. Compare with [`Event::is_tool`].
+    pub fn tool(&self) -> Option<String> {
+        self.0.tool()
+    }
+
+    /// Whether the tool fits a trigger pattern, however the agent spells it.
+    pub fn is_tool(&self, pattern: &str) -> bool {
+        self.0.is_tool(pattern)
+    }
+
+    /// The whole tool input, or null. Fails if it nests deeper than 128; [`Event::field`] does not look at the rest.
+    #[track_caller]
+    pub fn input(&self) -> Result<Json> {
+        parse(self.0.tool_input())
+    }
+
+    /// The value at a JSON Pointer into the tool input, such as `/id`, or null.
+    #[track_caller]
+    pub fn field(&self, pointer: &str) -> Result<Json> {
+        parse(self.0.input_field(pointer))
+    }
+
+    /// What the tool gave back, or null.
+    #[track_caller]
+    pub fn output(&self) -> Result<Json> {
+        parse(self.0.tool_output())
+    }
+
+    /// The command line, for any tool that runs one.
+    pub fn shell_command(&self) -> Option<String> {
+        self.0.shell_command()
+    }
+
+    /// The files that a file tool or a patch touches. Fails if the patch cannot be read.
+    #[track_caller]
+    pub fn files(&self) -> Result<Vec<FileAccess>> {
+        let convert = |file: hook::FileAccess| FileAccess {
+            path: file.path(),
+            access: match file.access() {
+                hook::Access::Read => Access::Read,
+                hook::Access::Write => Access::Write,
+                hook::Access::Delete => Access::Delete,
+            },
+            new_text: file.new_text(),
+        };
+        match self.0.files() {
+            Ok(files) => Ok(files.into_iter().map(convert).collect()),
+            Err(message) => Err(Error::new(message)),
+        }
+    }
+
+    /// The person's prompt.
+    pub fn prompt(&self) -> Option<String> {
+        self.0.prompt()
+    }
+
+    /// The agent's whole payload.
+    #[track_caller]
+    pub fn raw(&self) -> Result<Json> {
+        parse(Some(self.0.raw()))
+    }
+}
+
+#[track_caller]
+fn parse(json: Option<String>) -> Result<Json> {
+    Ok(serde_json::from_str(json.as_deref().unwrap_or("null"))?)
+}

@@ -1,0 +1,91 @@
+//! What the export macros expand to. Not part of the SDK's interface.
+
+use std::marker::PhantomData;
+
+use crate::gate::{Branch, Gate};
+use crate::{Event, Policy, Setup, Verdict, audit, host::hook};
+
+pub mod policy {
+    wit_bindgen::generate!({
+        path: "policy.wit",
+        world: "policy",
+        pub_export_macro: true,
+        export_macro_name: "export_policy_world",
+    });
+}
+
+pub mod gate {
+    wit_bindgen::generate!({
+        path: "policy.wit",
+        world: "gate",
+        pub_export_macro: true,
+        export_macro_name: "export_gate_world",
+        with: { "wasmhook:policy/audit@1.1.0": crate::host::audit },
+    });
+}
+
+use gate::exports::wasmhook::policy::judge;
+use policy::exports::wasmhook::policy::guest;
+
+pub struct Exported<T>(PhantomData<T>);
+
+impl<P: Policy> guest::Guest for Exported<P> {
+    fn describe(settings: String) -> Result<(), String> {
+        let policy: P = start(&settings)?;
+        policy.describe(&mut Setup(())).map_err(|e| e.to_string())
+    }
+
+    fn evaluate(event: hook::Event, settings: String) -> Result<hook::Verdict, String> {
+        match start::<P>(&settings)?.evaluate(&Event(event)) {
+            Ok(Verdict::Pass) => Ok(hook::Verdict::Pass),
+            Ok(Verdict::Approve(reason)) => Ok(hook::Verdict::Approve(reason)),
+            Ok(Verdict::Ask(reason)) => Ok(hook::Verdict::Ask(reason)),
+            Ok(Verdict::Deny(reason)) => Ok(hook::Verdict::Deny(reason)),
+            Err(error) => Err(format!("{error} ({})", error.location)),
+        }
+    }
+}
+
+impl<G: Gate> judge::Guest for Exported<G> {
+    fn classify(callback_result: String) -> judge::Branch {
+        log_panics();
+        match G::classify(&callback_result) {
+            Branch::Schema => judge::Branch::Schema,
+            Branch::NotBlockMode => judge::Branch::NotBlockMode,
+            Branch::TimeoutBlock => judge::Branch::TimeoutBlock,
+            Branch::Allow => judge::Branch::Allow,
+            Branch::Block => judge::Branch::Block,
+        }
+    }
+}
+
+fn start<P: Policy>(settings: &str) -> Result<P, String> {
+    log_panics();
+    // By way of a value, so that errors name no position in JSON that the author never wrote.
+    serde_json::from_str(settings).and_then(serde_json::from_value).map_err(|error| error.to_string())
+}
+
+/// A panic ends in a bare trap, so its message has to leave first.
+fn log_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        audit::log(panic.to_string().replace('\n', " "));
+    }));
+}
+
+/// Makes a [`Policy`](crate::Policy) the one that this crate's `.wasm` file holds.
+#[macro_export]
+macro_rules! export {
+    ($policy:ty) => {
+        type WasmhookExport = $crate::__glue::Exported<$policy>;
+        $crate::__glue::policy::export_policy_world!(WasmhookExport with_types_in $crate::__glue::policy);
+    };
+}
+
+/// Makes a [`Gate`](crate::gate::Gate) the one that this crate's `.wasm` file holds.
+#[macro_export]
+macro_rules! export_gate {
+    ($gate:ty) => {
+        type WasmhookExport = $crate::__glue::Exported<$gate>;
+        $crate::__glue::gate::export_gate_world!(WasmhookExport with_types_in $crate::__glue::gate);
+    };
+}
