@@ -1,0 +1,22 @@
+//! Lists the built-in guests with their digests, so that no call has to hash them.
+
+use std::error::Error;
+use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs};
+
+use sha2::{Digest, Sha256};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=assets");
+    let mut paths: Vec<_> =
+        fs::read_dir("assets/builtin")?.map(|entry| entry.map(|entry| entry.path())).collect::<Result<_, _>>()?;
+    paths.sort();
+    let mut list = String::new();
+    for path in paths {
+        let (name, sha256) = (path.file_stem().unwrap_or_default(), hex::encode(Sha256::digest(fs::read(&path)?)));
+        let file = format!("concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?})");
+        writeln!(list, "Builtin {{ name: {name:?}, sha256: {sha256:?}, bytes: include_bytes!({file}) }},")?;
+    }
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("builtin.rs"), format!("&[{list}]"))?)
+}

@@ -1,0 +1,10 @@
+//! The only writer of audit records and recordings, and their streaming readers.
+
+mod journal;
+mod mask;
+mod record;
+mod recording;
+
+pub use journal::Journal;
+pub use record::{Caller, Entry, action, call};
+pub use recording::{Recorded, RecordedRun};

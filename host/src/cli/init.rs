@@ -1,0 +1,165 @@
+use std::path::{Path, PathBuf};
+
+use super::dir::{self, Dir};
+use super::{Error, Out, Outcome};
+use crate::agents::{self, Registration, Scope, Settings};
+use crate::base::disk::{self, SHARED};
+use crate::base::places::{self, PROJECT_DIR};
+use crate::catalog::Catalog;
+use crate::config::HOST_FILE;
+use crate::desk::Desk;
+use crate::doctor::{Findings, check_policies};
+use crate::model::Agent;
+
+const HOST_TOML: &str = include_str!("../../assets/init/wasmhook.toml");
+const GUARDS: [(&str, &str); 2] = [
+    ("shell-guard", include_str!("../../assets/init/shell-guard.toml")),
+    ("file-guard", include_str!("../../assets/init/file-guard.toml")),
+];
+
+/// Make .wasmhook/ with the two built-in guards, and register the hook with your agents
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  wasmhook init --agent claude --agent codex")]
+pub struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// Refuse tools on a machine that lacks wasmhook
+    #[arg(long)]
+    require: bool,
+    /// Leave out shell-guard and file-guard
+    #[arg(long)]
+    bare: bool,
+}
+
+/// The settings that `init` and `uninstall` work on.
+#[derive(clap::Args)]
+pub struct Target {
+    #[command(flatten)]
+    dir: Dir,
+    /// An agent; give it again for more [default: all that are found]
+    #[arg(long = "agent", value_name = "AGENT")]
+    pub agents: Vec<Agent>,
+    /// Your own settings and policy directory, and not the project's
+    #[arg(long)]
+    user: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+impl Target {
+    /// A project is the folder of the nearest `.wasmhook` within this repository, else this folder.
+    pub fn locate(&self) -> Result<(Scope, PathBuf), Error> {
+        let here = std::env::current_dir()?;
+        let in_reach = |dir: &PathBuf| {
+            here.ancestors()
+                .take_while(|folder| Some(*folder) != dir.parent())
+                .all(|folder| !folder.join(".git").exists())
+        };
+        let dir = match self.dir.named() {
+            Some(dir) => here.join(dir),
+            None if self.user => places::config()?,
+            None => dir::nearest().filter(in_reach).unwrap_or_else(|| here.join(PROJECT_DIR)),
+        };
+        let dir = if self.user { dir } else { path_clean::clean(dir) };
+        Ok((if self.user { Scope::User } else { Scope::of(&dir).unwrap_or(Scope::Project(here)) }, dir))
+    }
+
+    /// Writes an edited file, or shows it.
+    pub fn save(&self, settings: &Settings, out: &mut Out<'_>) -> Result<bool, Error> {
+        let (Some(text), agent, path) = (settings.changed(), settings.agent, settings.path.display()) else {
+            return Ok(false);
+        };
+        if self.dry_run {
+            out.line(format!("{agent}: {path} would become:\n{}", text.replace('\r', "")))?;
+        } else {
+            settings.write(&text)?;
+            out.line(format!("{agent}: wrote {path}"))?;
+        }
+        Ok(true)
+    }
+}
+
+pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
+    let (target, (scope, dir)) = (&args.target, args.target.locate()?);
+    let chosen =
+        |agent: &Agent| target.agents.contains(agent) || target.agents.is_empty() && agents::is_present(*agent, &scope);
+    let read = |agent| Ok::<_, Error>(Settings::read(&scope.file(agent).ok_or(Error::NoHome)?, agent)?);
+    // All are read before any is written, so that a file which cannot be parsed leaves nothing half done.
+    let files = Agent::ALL.into_iter().filter(chosen).map(read).collect::<Result<Vec<_>, Error>>()?;
+    if files.is_empty() {
+        return Err(Error::NoAgent);
+    }
+    let before = Catalog::open(&dir, false);
+    let policies = before.drafts(None).policies;
+    // Only a first `init` adds the guards: later, their absence is somebody's choice.
+    let is_first = !dir.join(HOST_FILE).exists()
+        || Agent::ALL.into_iter().filter_map(|agent| read(agent).ok()).all(|settings| !settings.has_ours());
+    let guards: Vec<_> = GUARDS
+        .iter()
+        .filter(|guard| is_first && !args.bare && policies.iter().all(|draft| draft.name != guard.0))
+        .collect();
+    let fail_closed = !guards.is_empty() || policies.iter().any(|draft| draft.config.blocks_on_failure(&before.host));
+    for settings in &files {
+        let (agent, deadline) = (settings.agent, before.host.deadline);
+        settings.register(&Registration {
+            agent,
+            scope: &scope,
+            dir: &dir,
+            deadline,
+            fail_closed,
+            require: args.require,
+        })?;
+    }
+    for (name, text) in guards.into_iter().chain(&[("wasmhook", HOST_TOML)]) {
+        let path = dir.join(format!("{name}.toml"));
+        if !path.exists() && target.dry_run {
+            out.line(format!("would write {}", path.display()))?;
+        } else if !path.exists() {
+            disk::publish(&path, text.as_bytes(), SHARED).map_err(|error| disk::naming(&path, &error))?;
+            out.line(format!("wrote {}", path.display()))?;
+        }
+    }
+    if !target.dry_run {
+        warm(&dir, out).await?;
+    }
+    for settings in &files {
+        if !target.save(settings, out)? {
+            out.line(format!("{}: already registered in {}", settings.agent, settings.path.display()))?;
+        }
+    }
+    out.line("\nLeft to do:")?;
+    let unfound =
+        which::which("wasmhook").is_err().then_some("Put wasmhook on your PATH: the entries start it by name.");
+    let steps = unfound.into_iter().chain(files.iter().filter_map(|settings| next_step(settings.agent, &scope)));
+    steps
+        .chain(["Run `wasmhook doctor` to see that you are guarded."])
+        .try_for_each(|step| out.line(format!("- {step}")))?;
+    Ok(true)
+}
+
+/// Compiles the policies now, so that the agent's first call does not wait for that.
+async fn warm(dir: &Path, out: &mut Out<'_>) -> std::io::Result<()> {
+    dir::create(dir)?;
+    let (catalog, mut findings) = (Catalog::open(dir, true), Findings::default());
+    _ = Desk(&catalog.dir).mark_used();
+    check_policies(&catalog, &catalog.compile_all().await, &mut findings).await;
+    catalog.remember();
+    out.findings(&findings)
+}
+
+fn next_step(agent: Agent, scope: &Scope) -> Option<&'static str> {
+    match (agent, scope) {
+        (Agent::Codex, _) => {
+            Some("Start codex and trust the entries under /hooks. Until then it skips them in silence.")
+        }
+        (Agent::Gemini, Scope::Project(_)) => {
+            Some("Start gemini in the project's top folder, and trust the folder. It loads no hooks from a subfolder.")
+        }
+        (Agent::Gemini, Scope::User) => {
+            Some("Trust each folder that you start gemini in, or it drops your hooks there.")
+        }
+        (Agent::Copilot | Agent::Cursor, Scope::Project(_)) => Some("Trust this folder when Copilot or Cursor asks."),
+        _ => None,
+    }
+}

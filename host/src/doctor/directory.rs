@@ -1,0 +1,143 @@
+//! The policies, and the databases and folders that they need.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::Findings;
+use crate::audit::Journal;
+use crate::base::{clock, disk, places};
+use crate::catalog::{Catalog, Patience, Policy};
+use crate::config::{DbGrant, Draft, HOST, Secrets};
+use crate::db::{DbError, Link, Statement};
+use crate::desk::Desk;
+use crate::model::Mode;
+use crate::pipeline::classify;
+
+const MEND: &str = "Mend the file, then run `wasmhook check`.";
+
+/// Needs no database and no agent.
+pub async fn check_policies(catalog: &Catalog, policies: &[(Draft, Policy)], findings: &mut Findings) {
+    for mistake in catalog.host_mistake.iter().chain(&catalog.host_stale) {
+        findings.problem("config", mistake.to_string(), MEND);
+    }
+    for (draft, policy) in policies.iter().filter(|_| catalog.host_mistake.is_none()) {
+        let name = &policy.name;
+        match (policy.problem(), policy.config.mode) {
+            (Some(problem), Mode::Off) if draft.parses => {
+                findings.note("off", format!("{name} is off, and cannot run as it is: {problem}"), MEND)
+            }
+            (Some(problem), _) => {
+                let stand_in = if policy.stale.is_some() { " (its last good version runs meanwhile)" } else { "" };
+                findings.problem(problem.cause.word(), format!("{name}{stand_in}: {problem}"), MEND);
+            }
+            (None, mode) => findings.ok("policy", format!("{name} loads ({})", mode.word())),
+        }
+        for path in &draft.files.shadowed {
+            findings.note(
+                "shadowed",
+                format!("{} is ignored for a newer file of the same name", path.display()),
+                "Remove it.",
+            );
+        }
+    }
+    if let Err(failure) = classify(catalog, "{}", Patience::ample().first).await {
+        findings.problem(
+            "gate",
+            format!("the failure gate does not work: {failure}"),
+            "Replace or remove failure-gate.wasm.",
+        );
+    }
+    match Secrets::read(&catalog.dir) {
+        Ok(secrets) => secrets
+            .skipped()
+            .for_each(|mistake| findings.note("env", mistake.to_string(), "Mend the line, which is skipped.")),
+        Err(mistake) => findings.problem("env", mistake.to_string(), MEND),
+    }
+}
+
+pub async fn check_dependencies(
+    catalog: &Catalog,
+    policies: &[(Draft, Policy)],
+    offline: Option<&str>,
+    findings: &mut Findings,
+) {
+    if policies.iter().all(|(_, policy)| policy.config.mode != Mode::Enforce || policy.name == HOST) {
+        let fix = "Add one, as with `wasmhook add shell-guard`, or set mode = \"enforce\".";
+        findings.problem("policy", format!("no policy in {} is enforced", catalog.dir.display()), fix);
+    }
+    for pause in Desk(&catalog.dir).pauses() {
+        let which = pause.policies.map_or("every policy that is not locked".into(), |names| names.join(", "));
+        let message = format!("{which} is paused until {}: {}", clock::rfc3339(pause.until), pause.reason);
+        findings.problem("paused", message, "Wait, or run `wasmhook pause --end`.");
+    }
+    for (name, database) in &catalog.host.databases {
+        if let Some(reason) = offline {
+            findings.note("database", format!("{name} was not tried"), reason);
+            continue;
+        }
+        let live = policies.iter().filter(|(_, policy)| policy.config.mode != Mode::Off);
+        let granted = live.filter_map(|(_, policy)| policy.config.grants.db.get(name)).flat_map(|grant| &grant.read);
+        let tables: Vec<_> = granted.filter(|table| *table != "*").collect();
+        check_database(Link::new(&catalog.dir, name, database), name, &tables, database.log_table.as_ref(), findings)
+            .await;
+    }
+    let folders = [
+        ("log", Journal::audit(&catalog.dir, &catalog.host).and_then(|journal| journal.probe(clock::now()))),
+        ("cache", places::cache().and_then(|cache| probe_cache(catalog, &cache))),
+        ("state", places::state().and_then(|state| disk::probe(&state))),
+    ];
+    for (kind, probed) in folders {
+        if let Err(error) = probed {
+            findings.problem(
+                kind,
+                format!("the {kind} cannot be written: {error}"),
+                "Give the folder to your user, with mode 700, or free some space.",
+            );
+        }
+    }
+}
+
+async fn check_database(
+    mut link: Link,
+    name: &str,
+    tables: &[&String],
+    log_table: Option<&String>,
+    findings: &mut Findings,
+) {
+    let everything = DbGrant { read: vec!["*".into()], execute: Vec::new() };
+    let mut select = async |sql: &str| {
+        let deadline = Instant::now() + Duration::from_secs(5);
+        let query = link.query(Statement { sql, params: &[], deadline }, &everything, 1);
+        tokio::time::timeout_at(deadline.into(), query).await.unwrap_or(Err(DbError::TimedOut))
+    };
+    if let Err(error) = select("SELECT 1").await {
+        return findings.problem(
+            "database",
+            format!("{name}: {error}"),
+            "Start the server, or mend its table in wasmhook.toml and .env.",
+        );
+    }
+    findings.ok("database", format!("{name} answers"));
+    for table in tables.iter().copied().chain(log_table) {
+        // An account that may only insert into the log table is a good one.
+        let expected = |error: &str| Some(table) == log_table && error.contains("(error 1142)");
+        if let Err(error) = select(&format!("SELECT 1 FROM `{}` LIMIT 0", table.replace('`', "``"))).await
+            && !expected(&error.to_string())
+        {
+            findings.problem(
+                "table",
+                format!("{name}.{table} cannot be read: {error}"),
+                "Create the table, or mend its name.",
+            );
+        }
+    }
+    link.close().await;
+}
+
+fn probe_cache(catalog: &Catalog, cache: &Path) -> std::io::Result<()> {
+    disk::probe(cache)?;
+    match catalog.store.cache.root.as_deref() == Some(cache) {
+        true => Ok(()),
+        false => Err(std::io::Error::other(format!("{} is not private to you", cache.display()))),
+    }
+}

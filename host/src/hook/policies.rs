@@ -1,0 +1,81 @@
+//! `wasmhook run`.
+
+use std::io;
+use std::mem::ManuallyDrop;
+
+use futures_util::future::join_all;
+
+use super::{Call, last_resort, runtime, warn};
+use crate::agents::{self, PROBE_SESSION};
+use crate::audit::{Recorded, RecordedRun};
+use crate::config::Draft;
+use crate::dialect;
+use crate::model::{Answer, Mode, Notice, Reply, Run, Verdict};
+use crate::pipeline::{Judgement, Pipeline};
+use crate::services::Backend;
+
+pub fn run(call: &Call) -> io::Result<Reply> {
+    let Call { catalog, event, .. } = call;
+    if event.session.as_deref() == Some(PROBE_SESSION) {
+        // A refusal, so that posing as a probe gains nothing.
+        let verdict = Verdict::Deny(agents::probe_answer(&catalog.dir));
+        return Ok(dialect::render(event, &Answer { verdict, ..Answer::default() }));
+    }
+    // SessionStart loads every policy, to warm the cache.
+    let mut drafts = catalog.drafts((event.name != "SessionStart").then_some(event));
+    drafts
+        .policies
+        .retain(|draft| !draft.parses || draft.config.mode != Mode::Off && event.fits_any(&draft.config.tools));
+    let answer = if drafts.policies.is_empty() {
+        call.conclude(&mut [], Vec::new())
+    } else {
+        let blocks = |draft: &Draft| {
+            draft.config.blocks_on_failure(&catalog.host)
+                || draft.config.mode == Mode::Enforce && draft.mistake.is_some()
+        };
+        last_resort::prepare(event, drafts.policies.iter().any(blocks));
+        let mut pipeline = Pipeline::new(catalog, Backend::Live, catalog.host.audit.record, None, call.timetable);
+        pipeline.pauses = call.desk().pauses();
+        // Never dropped, since that would wait for a stuck name lookup.
+        ManuallyDrop::new(runtime()?).block_on(async { finish(call, pipeline.judge(&drafts, event).await).await })
+    };
+    let reply = dialect::render(event, &call.without_repeats(answer));
+    last_resort::hold(reply.clone());
+    catalog.remember();
+    Ok(reply)
+}
+
+async fn finish(call: &Call, mut judgement: Judgement) -> Answer {
+    let mut runs: Vec<Run> = judgement.judged.iter().map(|judged| judged.run.clone()).collect();
+    let mut answer = call.conclude(&mut runs, std::mem::take(&mut judgement.notices));
+    if !runs.is_empty()
+        && let Err(error) = record(call, &mut judgement)
+    {
+        warn(&mut answer, Notice::once("recording".into(), format!("wasmhook: this call was not recorded: {error}")));
+    }
+    let until = call.timetable.goodbyes();
+    let goodbyes = judgement.judged.into_iter().filter_map(|judged| Some(judged.services?.finish(until)));
+    for fault in join_all(goodbyes).await.into_iter().flatten() {
+        warn(&mut answer, Notice::once("log_table".into(), format!("wasmhook: {fault}")));
+    }
+    answer
+}
+
+fn record(call: &Call, judgement: &mut Judgement) -> io::Result<()> {
+    if !call.catalog.host.audit.record {
+        // Recordings outlive the setting, and still expire.
+        _ = call.journal().map(|journal| journal.recordings().expire(call.event.time));
+        return Ok(());
+    }
+    let mut recorded = Recorded::new(&call.id, &call.catalog.dir, &call.event);
+    recorded.rewrite = judgement.rewrite.take();
+    for judged in &mut judgement.judged {
+        let answers =
+            judged.services.as_mut().map(|services| std::mem::take(&mut services.exchanges)).unwrap_or_default();
+        let fuel = judged.run.usage.as_ref().map_or(0, |usage| usage.fuel);
+        recorded
+            .policies
+            .insert(judged.run.name.clone(), RecordedRun { outcome: judged.run.word().into(), fuel, answers });
+    }
+    call.journal()?.recordings().append(call.event.time, &recorded.line())
+}

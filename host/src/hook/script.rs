@@ -1,0 +1,165 @@
+//! `wasmhook wrap`: a team's own script under the timeout, the gate and the audit log.
+
+use std::ffi::OsString;
+use std::io;
+use std::mem::ManuallyDrop;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use futures_util::future::{Either, join3, select};
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+
+use super::{Call, last_resort, runtime};
+use crate::base::text::{TEXT_LIMIT, cut_bytes, printable};
+use crate::config::HOST;
+use crate::dialect::{self, PAYLOAD_LIMIT};
+use crate::model::{Agent, Answer, Branch, Cause, Exemption, Failure, Mode, OnFailure, Reply, Run, Said, Verdict};
+use crate::pipeline::gate_failures;
+
+/// How long a child that the script left behind may hold its output open.
+const LINGER: Duration = Duration::from_millis(50);
+
+pub struct Script {
+    pub name: String,
+    pub command: Vec<OsString>,
+    pub on_failure: Option<OnFailure>,
+    pub timeout: Option<Duration>,
+    pub observe: bool,
+}
+
+#[derive(Default)]
+struct Output {
+    stdout: Vec<u8>,
+    stderr: Vec<u8>,
+}
+
+pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
+    let Call { catalog, event, timetable, .. } = call;
+    let on_failure = script.on_failure.unwrap_or(catalog.host.on_failure);
+    let paused = !script.observe && call.desk().pauses().iter().any(|pause| pause.covers(&script.name));
+    let mode = if script.observe || paused { Mode::Observe } else { Mode::Enforce };
+    last_resort::prepare(event, on_failure == OnFailure::Block && mode == Mode::Enforce);
+    let (mut output, started) = (Output::default(), Instant::now());
+    let runtime = ManuallyDrop::new(runtime()?);
+    let ended = match &event.fault {
+        Some(fault) => Err(Failure::new(Cause::Input, fault)),
+        None => runtime.block_on(execute(script, &event.raw, timetable.policies(), &mut output)),
+    };
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let reason = cut_bytes(stderr.trim(), TEXT_LIMIT);
+    let exit_code = ended.as_ref().ok().copied();
+    let outcome = ended.and_then(|exit_code| match (exit_code, on_failure) {
+        (0, _) => Ok(Said { verdict: printed_verdict(&stdout), ..Said::default() }),
+        (2, OnFailure::Continue) => Ok(Said { verdict: Verdict::Deny(reason.into()), ..Said::default() }),
+        _ => {
+            let cause = if exit_code < 0 { Cause::Trap } else { Cause::Error };
+            Err(Failure {
+                exit_code,
+                ..Failure::new(cause, format!("exit code {exit_code}: {reason}").trim_end_matches([':', ' ']))
+            })
+        }
+    });
+    let mut runs = vec![Run {
+        gate: (exit_code == Some(0) && on_failure == OnFailure::Block).then_some(Branch::Allow),
+        exemption: paused.then_some(Exemption::Pause),
+        duration: started.elapsed(),
+        ..Run::new(&script.name, mode, on_failure, outcome)
+    }];
+    runs.extend(catalog.host_mistake.clone().map(|mistake| Run {
+        exemption: paused.then_some(Exemption::Pause),
+        ..Run::new(HOST, mode, on_failure, Err(mistake.into()))
+    }));
+    runtime.block_on(gate_failures(catalog, runs.iter_mut(), timetable.gate()));
+    let answer = call.without_repeats(call.conclude(&mut runs, Vec::new()));
+    let ours = dialect::render(event, &answer);
+    catalog.remember();
+    let own =
+        Reply { exit_code: if exit_code == Some(2) { 2 } else { 0 }, refuses: exit_code == Some(2), stdout, stderr };
+    Ok(match exit_code {
+        _ if !runs[0].counts() => ours,
+        Some(2) => with_notices(own, event.agent, &answer),
+        Some(0) if runs.len() == 1 || !ours.refuses => with_notices(own, event.agent, &answer),
+        // An agent honours a denial that is printed before a failing exit.
+        Some(_) if !ours.refuses && matches!(printed_verdict(&own.stdout), Verdict::Deny(_)) => {
+            with_notices(own, event.agent, &answer)
+        }
+        _ => ours,
+    })
+}
+
+/// Gives the exit code, or minus the signal.
+async fn execute(script: &Script, payload: &str, deadline: Instant, output: &mut Output) -> Result<i32, Failure> {
+    let (program, arguments) =
+        script.command.split_first().ok_or_else(|| Failure::new(Cause::Load, "no command is given"))?;
+    let unstarted = |error: io::Error| Failure {
+        exit_code: if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
+        ..Failure::new(Cause::Load, format!("cannot start {}: {error}", program.display()))
+    };
+    let mut command = tokio::process::Command::new(program);
+    command.args(arguments).process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (mut child, started) = (command.spawn().map_err(unstarted)?, Instant::now());
+    let group = child.id().and_then(|id| Pid::from_raw(id as i32));
+    last_resort::SCRIPT.store(Pid::as_raw(group), Ordering::Relaxed);
+    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    // A script need not read its input.
+    let feed = async { _ = async { stdin?.write_all(format!("{payload}\n").as_bytes()).await.ok() }.await };
+    let streams = Box::pin(join3(feed, collect(stdout, &mut output.stdout), collect(stderr, &mut output.stderr)));
+    let ending = async {
+        match select(Box::pin(child.wait()), streams).await {
+            Either::Left((status, streams)) => {
+                _ = tokio::time::timeout(LINGER, streams).await;
+                status
+            }
+            Either::Right((_, status)) => status.await,
+        }
+    };
+    let until = script.timeout.map_or(deadline, |timeout| deadline.min(started + timeout));
+    let ended = tokio::time::timeout_at(until.into(), ending).await;
+    last_resort::SCRIPT.store(0, Ordering::Relaxed);
+    let Ok(status) = ended else {
+        _ = group.map(|group| kill_process_group(group, Signal::KILL));
+        return Err(Failure::new(Cause::Timeout, format!("timed out after {} ms", started.elapsed().as_millis())));
+    };
+    status.map(|status| status.code().unwrap_or_else(|| -status.signal().unwrap_or(libc::SIGKILL))).map_err(unstarted)
+}
+
+/// Reads on past the limit, so that the script is not left waiting to write.
+async fn collect(stream: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) {
+    let Some(mut stream) = stream else { return };
+    while kept.len() < PAYLOAD_LIMIT && stream.read_buf(kept).await.is_ok_and(|count| count > 0) {}
+    _ = tokio::io::copy(&mut stream, &mut tokio::io::sink()).await;
+}
+
+/// What a script's JSON reply says, in any agent's form, for the audit log.
+fn printed_verdict(stdout: &str) -> Verdict {
+    let reply: Value = serde_json::from_str(stdout).unwrap_or_default();
+    let first = |pointers: &[&str]| pointers.iter().find_map(|pointer| reply.pointer(pointer)?.as_str());
+    let specific = ["/hookSpecificOutput/permissionDecisionReason", "/hookSpecificOutput/decision/message"];
+    let reason =
+        first(&specific).or(first(&["/permissionDecisionReason", "/reason", "/user_message"])).unwrap_or_default();
+    let reason = cut_bytes(reason, TEXT_LIMIT).into();
+    let specific = ["/hookSpecificOutput/permissionDecision", "/hookSpecificOutput/decision/behavior"];
+    match first(&specific).or(first(&["/permissionDecision", "/permission", "/behavior", "/decision"])) {
+        Some("deny" | "block") => Verdict::Deny(reason),
+        Some("ask") => Verdict::Ask(reason),
+        Some("allow" | "approve") => Verdict::Approve(reason),
+        _ => Verdict::Pass,
+    }
+}
+
+/// The script's own reply. Our messages for the person go with it only where they cannot change its meaning.
+fn with_notices(mut own: Reply, agent: Agent, answer: &Answer) -> Reply {
+    if own.exit_code == 0 {
+        own.stderr.extend(answer.warnings.iter().map(|line| printable(line) + "\n"));
+    }
+    // Other agents take any JSON as the whole answer, even beside exit 2.
+    let harmless = agent == Agent::Claude || own.exit_code == 0 && matches!(agent, Agent::Codex | Agent::Gemini);
+    if let Some(message) = answer.message().filter(|_| harmless && own.stdout.trim().is_empty()) {
+        own.stdout = json!({ "systemMessage": message }).to_string() + "\n";
+    }
+    own
+}

@@ -1,0 +1,183 @@
+//! An event and a directory go in, and each policy's run comes out. `run`, `test`, `explain` and `replay` all use it.
+
+mod gate;
+mod timetable;
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures_util::FutureExt;
+use futures_util::future::{join, join_all};
+
+pub use gate::{classify, gate_failures};
+pub use timetable::Timetable;
+
+use crate::catalog::{Catalog, Drafts, Patience, Policy};
+use crate::config::{Draft, Limits};
+use crate::desk::Leave;
+use crate::dialect;
+use crate::model::{Cause, Event, Exemption, Failure, Mode, Notice, Run};
+use crate::services::{Backend, Services, World};
+
+pub struct Pipeline<'a> {
+    pub catalog: &'a Catalog,
+    pub world: Arc<World>,
+    pub timetable: Timetable,
+    pub pauses: Vec<Leave>,
+}
+
+/// A run, with the services that it used: their connections are still open.
+pub struct Judged {
+    pub run: Run,
+    pub limits: Limits,
+    pub services: Option<Services>,
+}
+
+#[derive(Default)]
+pub struct Judgement {
+    /// In order of name.
+    pub judged: Vec<Judged>,
+    /// The rewriting policy and the input that the others judged.
+    pub rewrite: Option<(String, String)>,
+    pub notices: Vec<Notice>,
+}
+
+impl<'a> Pipeline<'a> {
+    pub fn new(
+        catalog: &'a Catalog,
+        backend: Backend,
+        traced: bool,
+        offline: Option<String>,
+        timetable: Timetable,
+    ) -> Self {
+        let world =
+            World { dir: catalog.dir.clone(), databases: catalog.host.databases.clone(), offline, backend, traced };
+        Self { catalog, world: world.into(), timetable, pauses: Vec::new() }
+    }
+
+    /// Runs one policy alone, as `test` and `replay` do.
+    pub async fn judge_one(&self, policy: &Policy, event: Event) -> Option<Judged> {
+        self.evaluate(policy, &event.into(), self.timetable.policies()).await
+    }
+
+    pub async fn judge(&self, drafts: &Drafts, event: &Arc<Event>) -> Judgement {
+        let judgement = RefCell::new(Judgement::default());
+        let wanted = drafts.policies.iter().filter(|draft| !draft.parses || draft.config.mode != Mode::Off);
+        let (rewriter, others): (Vec<_>, Vec<_>) =
+            wanted.partition(|draft| Some(&draft.name) == drafts.rewriter.as_ref());
+        let rewritten = async {
+            let Some(draft) = rewriter.first() else { return event.clone() };
+            self.take_part(draft, self.timetable.first_half(), async { event.clone() }, &judgement).await;
+            let mut judgement = judgement.borrow_mut();
+            let run =
+                judgement.judged.iter().map(|judged| &judged.run).find(|run| run.name == draft.name && run.counts());
+            let said = run
+                .and_then(|run| run.outcome.as_ref().ok())
+                .filter(|said| dialect::carries_rewrite(event, &said.verdict));
+            let Some(input) = said.and_then(|said| Some(said.rewrite.as_ref()?.get().to_owned())) else {
+                return event.clone();
+            };
+            Arc::new(dialect::with_input(event, &judgement.rewrite.insert((draft.name.clone(), input)).1))
+        }
+        .shared();
+        let patience = self.timetable.patience();
+        let others =
+            join_all(others.iter().map(|draft| self.take_part(draft, patience, rewritten.clone(), &judgement)));
+        join(join(rewritten.clone(), others), self.warm_gate(event)).await;
+        drop(rewritten);
+        let mut judgement = judgement.take();
+        judgement.judged.sort_by(|a, b| a.run.name.cmp(&b.run.name));
+        gate_failures(self.catalog, judgement.judged.iter_mut().map(|judged| &mut judged.run), self.timetable.gate())
+            .await;
+        judgement
+    }
+
+    /// Compiles the gate beside the policies, since its own share of the deadline is too short for that.
+    async fn warm_gate(&self, event: &Event) {
+        if (self.catalog.store.cold.get() || event.name == "SessionStart")
+            && let Ok(gate) = self.catalog.gate()
+        {
+            _ = self.catalog.store.guest(&gate, self.timetable.patience().replacement).await;
+        }
+    }
+
+    async fn take_part(
+        &self,
+        draft: &Draft,
+        patience: Patience,
+        event: impl Future<Output = Arc<Event>>,
+        judgement: &RefCell<Judgement>,
+    ) {
+        let policy = self.catalog.load(draft, patience).await;
+        let event = event.await;
+        let judged = self.evaluate(&policy, &event, patience.first).await;
+        if let Some(module) = policy.module.as_ref().ok().filter(|_| event.name == "SessionStart") {
+            _ = self.catalog.store.guest(module, patience.replacement).await;
+        }
+        let mut judgement = judgement.borrow_mut();
+        if policy.config.mode == Mode::Enforce {
+            judgement.notices.extend(upkeep(draft, &policy));
+        }
+        judgement.judged.extend(judged);
+    }
+
+    /// Runs one policy, if it asks for the event. A failure has not been through the gate yet.
+    async fn evaluate(&self, policy: &Policy, event: &Arc<Event>, until: Instant) -> Option<Judged> {
+        let (event_name, config, started) = (policy.asks_for(event)?, &policy.config, Instant::now());
+        let paused = !config.locked
+            && config.mode == Mode::Enforce
+            && self.pauses.iter().any(|pause| pause.covers(&policy.name));
+        let mode = if paused { Mode::Observe } else { config.mode };
+        let guest = match (&policy.module, &event.fault) {
+            (Err(mistake), _) if mistake.cause == Cause::Config => Err(mistake.clone()),
+            (_, Some(fault)) => Err(Failure::new(Cause::Input, fault)),
+            (Err(failure), _) => Err(failure.clone()),
+            (Ok(module), None) => self.catalog.store.guest(module, until).await,
+        };
+        let (outcome, usage, services) = match guest {
+            Err(failure) => (Err(failure), None, None),
+            Ok(guest) => {
+                let services = Services::new(
+                    self.world.clone(),
+                    event.clone(),
+                    &policy.name,
+                    config.grants.clone(),
+                    mode != Mode::Enforce,
+                );
+                let finished =
+                    guest.evaluate(services, event_name, &config.settings_json(), config.limits, until).await;
+                (finished.result, Some(finished.usage), Some(finished.services))
+            }
+        };
+        let run = Run {
+            locked: config.locked,
+            exemption: paused.then_some(Exemption::Pause),
+            duration: started.elapsed(),
+            fuel_limit: usage.as_ref().map(|_| config.limits.fuel.get()),
+            usage,
+            notes: services.as_ref().map(|services| services.notes.clone()).unwrap_or_default(),
+            sha256: policy.module.as_ref().ok().map(|module| module.sha256.clone()),
+            config_sha256: policy.config_sha256.clone(),
+            stale: policy.stale.as_ref().map(Failure::to_string),
+            ..Run::new(&policy.name, mode, config.on_failure.unwrap_or(self.catalog.host.on_failure), outcome)
+        };
+        Some(Judged { run, limits: config.limits, services })
+    }
+}
+
+/// What the person should know about a policy's files, though it runs.
+fn upkeep(draft: &Draft, policy: &Policy) -> impl Iterator<Item = Notice> {
+    let name = &policy.name;
+    let stale = policy.stale.iter().map(move |failure| {
+        let text = format!("wasmhook: [{name}] runs its last good version, because {failure}");
+        Notice::once(format!("{name} stale {}", failure.cause.word()), text)
+    });
+    stale.chain(draft.files.shadowed.iter().map(move |path| {
+        let text = format!(
+            "wasmhook: [{name}] ignores {}, since a newer file has the same name but for `_` and `-`.",
+            path.display()
+        );
+        Notice::once(format!("{name} shadowed"), text)
+    }))
+}
