@@ -40,7 +40,8 @@ pub fn build(source: &Path) -> Result<PathBuf, AuthorError> {
         _ => (
             "jco",
             "npm install -g @bytecodealliance/jco@1.42.0",
-            "componentize sdk/entry.ts -w sdk/policy.wit -n policy --backend qjs --backend-qjs-disable-async -o target/policy.wasm",
+            "componentize sdk/entry.ts -w sdk/policy.wit -n policy --bundle-config sdk/bundle.config.mjs \
+             --backend qjs --backend-qjs-disable-async -o target/policy.wasm",
         ),
     };
     io::Write::write_all(&mut io::stderr(), &run(source, tool, install, arguments)?)?;

@@ -38,8 +38,7 @@ impl Link {
             conn.authorizer(Some(move |context: AuthContext<'_>| authorize(&context, &grant, &stored)))?;
             let mut prepared = conn.prepare(sql)?;
             let width = prepared.column_count();
-            let mut collector =
-                Collector::new(prepared.column_names().into_iter().map(String::from).collect(), max_rows);
+            let mut collector = Collector::new(prepared.column_names().map(String::from).collect(), max_rows);
             let mut rows = prepared.query(params_from_iter(params))?;
             while let Some(row) = rows.next()?
                 && collector.push((0..width).map(|column| row.get_ref(column).map(value)).collect::<Result<_, _>>()?)?

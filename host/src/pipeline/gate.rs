@@ -33,7 +33,7 @@ pub async fn gate_failures(catalog: &Catalog, runs: impl Iterator<Item = &mut Ru
         }
         run.gate = failure.map(|failure| gated_branch(run.on_failure, failure, branch)).or(run.gate);
     };
-    join_all(runs.filter(|run| run.outcome.is_err() || run.gate.is_some()).map(|run| gate(run))).await;
+    join_all(runs.filter(|run| run.outcome.is_err() || run.gate.is_some()).map(&gate)).await;
 }
 
 fn callback_result(name: &str, on_failure: OnFailure, failure: Option<&Failure>) -> String {

@@ -1,0 +1,64 @@
+//! The host's pure modules, built without wasmtime, and what must hold for any input to them.
+#![allow(dead_code, unused_imports)]
+
+#[path = "../host/src/base"]
+mod base {
+    pub mod json;
+    pub mod text;
+}
+#[path = "../host/src/db"]
+mod db {
+    mod lexer;
+    pub mod validate;
+}
+#[path = "../host/src/dialect/mod.rs"]
+mod dialect;
+#[path = "../host/src/catalog/envelope.rs"]
+mod envelope;
+#[path = "../host/src/model/mod.rs"]
+mod model;
+
+use db::validate::{Flavor, check_select};
+use dialect::Hints;
+use model::{Answer, Verdict};
+use serde_json::{Value, json};
+
+pub fn payload(bytes: &[u8]) {
+    let event = dialect::read(bytes, None, &Hints::default(), 0);
+    if serde_json::from_slice::<Value>(bytes).is_ok_and(|payload| payload.is_object()) {
+        assert!(event.fault.as_ref().is_none_or(|fault| fault.ends_with("names no tool")));
+    }
+    let answer = Answer { verdict: Verdict::Deny("no".into()), ..Answer::default() };
+    let reply = dialect::render(&event, &dialect::fit(&event, answer));
+    assert!(reply.refuses || !event.moment().precedes_tool());
+    assert!(reply.stdout.is_empty() || serde_json::from_str::<Value>(&reply.stdout).is_ok());
+}
+
+pub fn patch(patch: &str) {
+    let payload = json!({ "turn_id": "1", "tool_name": "apply_patch", "tool_input": { "command": patch } });
+    let event = dialect::read(payload.to_string().as_bytes(), None, &Hints::default(), 0);
+    assert!(event.shell_command.is_none() && event.files.iter().all(|file| file.path.starts_with('/')));
+}
+
+pub fn sql(sql: &str) {
+    for flavor in [Flavor::Mysql, Flavor::Sqlite] {
+        if check_select(sql, flavor, &["t".into()]).is_ok() {
+            assert!(check_select(sql, flavor, &["*".into()]).is_ok());
+        }
+    }
+}
+
+pub fn shell(line: &str) {
+    for command in wasmhook_shell::parse(line, &wasmhook_shell::Context::in_folder("/shop")).commands {
+        assert!(command.cwd.as_ref().is_none_or(|cwd| cwd.starts_with('/')));
+        command.git_subcommand();
+    }
+}
+
+pub fn cache(bytes: &[u8]) {
+    if let Some(body) = envelope::open("entry", bytes) {
+        assert_eq!(envelope::seal("entry", body.into()), bytes);
+    }
+    let sealed = envelope::seal("entry", bytes.into());
+    assert_eq!((envelope::open("entry", &sealed), envelope::open("other", &sealed)), (Some(bytes), None));
+}

@@ -1,0 +1,46 @@
+//! The files whose change could switch wasmhook off.
+
+use guard_kit::{Folders, could_be, is_within};
+use wasmhook_sdk::Result;
+use wasmhook_sdk::files::{self, Folder};
+
+/// In any folder: the project's, the user's or another checkout's.
+const SETTINGS: [&str; 11] = [
+    ".wasmhook",
+    ".config/wasmhook",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex/hooks.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+    ".github/hooks",
+    ".copilot/hooks",
+    ".copilot/config.json",
+    ".cursor/hooks.json",
+];
+
+/// wasmhook's own folders, and where the settings files really are.
+pub struct GuardFiles(Vec<String>);
+
+impl GuardFiles {
+    pub fn locate() -> Result<Self> {
+        let mut paths = Vec::new();
+        for folder in [Folder::Policy, Folder::Cache, Folder::State] {
+            paths.extend(files::locate(folder)?);
+        }
+        for root in [files::locate(Folder::Project)?, files::locate(Folder::Home)?].into_iter().flatten() {
+            for name in SETTINGS {
+                paths.push(Folders::resolve(&format!("{root}/{name}"), true)?);
+            }
+        }
+        Ok(Self(paths))
+    }
+
+    /// A delete takes what is below its path along.
+    pub fn hold(&self, path: &str, deletes: bool) -> bool {
+        let depth = |path: &str| path.matches('/').count();
+        let reaches =
+            |own: &String| is_within(path, own) || (deletes || depth(path) == depth(own)) && could_be(path, own);
+        self.0.iter().any(reaches) || SETTINGS.iter().any(|name| format!("{path}/").contains(&format!("/{name}/")))
+    }
+}

@@ -1,0 +1,27 @@
+"""Write a wasmhook policy in Python: triggers, a dataclass of settings, and one function."""
+
+from . import audit, db, files, git, reply, state
+from ._errors import Denied, HostError
+from ._event import Event, FileAccess, Json
+from ._policy import Setup, Verdict, approve, ask, deny, passed, policy
+
+__all__ = [
+    "Denied",
+    "Event",
+    "FileAccess",
+    "HostError",
+    "Json",
+    "Setup",
+    "Verdict",
+    "approve",
+    "ask",
+    "audit",
+    "db",
+    "deny",
+    "files",
+    "git",
+    "passed",
+    "policy",
+    "reply",
+    "state",
+]

@@ -1,0 +1,14 @@
+"""The generated bindings, which exist only inside a built guest."""
+
+from importlib import import_module
+from typing import Any
+
+
+def _bindings(name: str) -> Any:
+    return import_module(f"wit_world.imports.{name}")
+
+
+audit, db, files, git, hook, reply, setup, state = map(
+    _bindings, ["audit", "db", "files", "git", "hook", "reply", "setup", "state"]
+)
+Err: Any = import_module("componentize_py_types").Err

@@ -1,0 +1,82 @@
+import { call, text } from "./errors.ts";
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+/** One file that a file tool or a patch touches. */
+export interface FileAccess {
+  path: string;
+  access: "read" | "write" | "delete";
+  newText: string | undefined;
+}
+
+type Maybe = string | undefined | null;
+type Getter = "session" | "cwd" | "tool" | "toolInput" | "toolOutput" | "shellCommand" | "prompt";
+
+export interface RawEvent extends Record<Getter, () => Maybe> {
+  name(): string;
+  agent(): string;
+  time(): bigint | number;
+  isTool(pattern: string): boolean;
+  inputField(pointer: string): Maybe;
+  files(): { path(): string; access(): FileAccess["access"]; newText(): Maybe }[];
+  raw(): string;
+}
+
+const parse = (json: Maybe): Json => JSON.parse(json ?? "null");
+
+/** The hook call under judgement, the same whichever agent made it. */
+export class Event {
+  readonly #raw: RawEvent;
+  /** Claude Code's name for the event, such as `PreToolUse`. */
+  readonly name: string;
+  readonly agent: string;
+  readonly session: string | undefined;
+  readonly cwd: string | undefined;
+  /** When the call began. Tests and replays set it, as they cannot `Date.now`. */
+  readonly time: Date;
+  /** As the agent spelt it. Compare with `isTool`. */
+  readonly tool: string | undefined;
+  readonly shellCommand: string | undefined;
+  readonly prompt: string | undefined;
+
+  constructor(raw: RawEvent) {
+    this.#raw = raw;
+    this.name = raw.name();
+    this.agent = raw.agent();
+    this.session = raw.session() ?? undefined;
+    this.cwd = raw.cwd() ?? undefined;
+    this.time = new Date(Number(raw.time()));
+    this.tool = raw.tool() ?? undefined;
+    this.shellCommand = raw.shellCommand() ?? undefined;
+    this.prompt = raw.prompt() ?? undefined;
+  }
+
+  /** Whether the tool fits a trigger pattern, however the agent spells it. */
+  isTool(pattern: string): boolean {
+    return this.#raw.isTool(text(pattern));
+  }
+
+  /** The value at a JSON Pointer into the tool input, or null, whatever the rest of it holds. */
+  field(pointer: string): Json {
+    return parse(this.#raw.inputField(text(pointer)));
+  }
+
+  get input(): Json {
+    return parse(this.#raw.toolInput());
+  }
+
+  get output(): Json {
+    return parse(this.#raw.toolOutput());
+  }
+
+  /** The agent's whole payload. */
+  get raw(): Json {
+    return parse(this.#raw.raw());
+  }
+
+  /** Throws `HostError` if a patch cannot be read. */
+  get files(): FileAccess[] {
+    const touched = call(() => this.#raw.files());
+    return touched.map((file) => ({ path: file.path(), access: file.access(), newText: file.newText() ?? undefined }));
+  }
+}

@@ -1,0 +1,11 @@
+/** Write a wasmhook policy in TypeScript: export `policy({ settings, describe, evaluate })` as the default. */
+
+export * as audit from "./audit.ts";
+export * as db from "./db.ts";
+export { Denied, HostError } from "./errors.ts";
+export type { Event, FileAccess, Json } from "./event.ts";
+export * as files from "./files.ts";
+export * as git from "./git.ts";
+export { approve, ask, deny, type Policy, pass, policy, type Setup, type Verdict } from "./policy.ts";
+export * as reply from "./reply.ts";
+export * as state from "./state.ts";

@@ -1,0 +1,66 @@
+use serde_json::json;
+
+use crate::support::server::Server;
+use crate::support::*;
+
+pub fn check_every_case(machine: &Machine) {
+    for case in json_lines(&data("completion-guard.jsonl")) {
+        let ran = machine.run(&case["payload"]);
+        assert_eq!(ran.code, case["exit"], "{}: {ran:?}", case["case"]);
+        assert!(ran.code == 2 || ran.stdout.is_empty() && ran.stderr.is_empty(), "{}: {ran:?}", case["case"]);
+    }
+    assert!(machine.records("db").iter().all(|record| record["status"] == "success"));
+}
+
+#[test]
+fn every_case_on_sqlite() {
+    check_every_case(Machine::new().with_completion_guard());
+}
+
+#[test]
+fn every_case_on_the_server() {
+    let machine = Machine::new();
+    Server::shared().attach(machine.with_completion_guard(), "");
+    check_every_case(&machine);
+}
+
+#[test]
+fn the_denial_gives_the_fix_in_either_language_or_the_teams_words() {
+    let machine = Machine::new();
+    let ran = machine.with_completion_guard().run(&complete(7)).exits(2);
+    assert_has(&ran.stderr, r#"tasks_result(id=7, response="…", executor="claude", executor_type="claude")"#);
+    assert_has(&ran.stderr, machine.last("call")["call"].as_str().unwrap());
+    let toml = machine.read("completion-guard.toml");
+    machine.write("completion-guard.toml", toml.replace("\"en\"", "'de'"));
+    machine.run(&complete(7)).says("BLOCKIERT").says("GRUND").says("LÖSUNG");
+    machine.write(
+        "completion-guard.toml",
+        toml + "message = 'Store {id} first'\ntool = 'finish'\nid_field = 'a/b'\nstatus = 'done'",
+    );
+    machine.run(&tool("finish", json!({ "a/b": 7, "status": "Done" }))).exits(2).says("Store 7 first");
+}
+
+#[test]
+fn odd_ids_are_invalid_and_empty_ones_pass() {
+    let machine = Machine::new();
+    machine.with_completion_guard();
+    for (id, exit) in [
+        (json!(""), 0),
+        (json!(0.0), 0),
+        (json!("0"), 2),
+        (json!(true), 2),
+        (json!(false), 2),
+        (json!(425.5), 2),
+        (json!(1e30), 2),
+    ] {
+        machine.run(&tool(TASKS, json!({ "id": id, "status": "completed" }))).exits(exit);
+    }
+}
+
+#[test]
+fn the_policies_folder_works_and_passes_its_own_cases() {
+    let (machine, dir) = (Machine::new(), repo("policies"));
+    let dir = dir.to_str().unwrap();
+    machine.cli(&["check", "--dir", dir]).exits(0);
+    machine.cli(&["test", "--dir", dir]).exits(0).says("completion-guard").says("shell-guard").says("file-guard");
+}

@@ -1,0 +1,29 @@
+//! Tests through the real binary, with real guests, servers and clients.
+
+mod audit;
+mod authoring;
+mod built_guests;
+mod clients;
+mod completion_guard;
+mod databases;
+mod dialects;
+mod doctor;
+mod faults;
+mod gate;
+mod guards;
+mod hot_swap;
+mod installer;
+mod limits;
+mod mistakes;
+mod operators;
+mod payloads;
+mod properties;
+mod replay;
+mod reports;
+mod rules;
+mod services;
+mod support;
+mod validator;
+mod verdicts;
+mod ways_out;
+mod wrap;

@@ -1,0 +1,118 @@
+//! A throwaway MariaDB on a free loopback port. With `MYSQL_PREFIX` set, it is the MySQL installed there.
+
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::{Machine, Ran, eventually};
+
+/// With all that dotenvy reads differently.
+pub const PASSWORD: &str = "pa$word #1 é";
+
+const START: &str = r#"
+cd "$1"
+openssl req -x509 -newkey rsa:2048 -nodes -keyout ca.key -out ca.pem -subj /CN=test-ca
+openssl req -x509 -newkey rsa:2048 -nodes -keyout other.key -out other.pem -subj /CN=other-ca
+openssl req -newkey rsa:2048 -nodes -keyout server.key -out server.csr -subj /CN=localhost
+echo subjectAltName=DNS:localhost >names
+openssl x509 -req -in server.csr -CA ca.pem -CAkey ca.key -CAcreateserial -extfile names -out server.pem
+common="--no-defaults --datadir=$1/data --user=$(id -un)"
+if [ -n "$MYSQL_PREFIX" ]; then
+  "$MYSQL_PREFIX/bin/mysqld" $common --initialize-insecure
+  server="$MYSQL_PREFIX/bin/mysqld $common --mysqlx=OFF"
+else
+  mariadb-install-db $common --auth-root-authentication-method=normal --skip-test-db
+  server="/usr/sbin/mariadbd $common"
+fi
+$server --bind-address=127.0.0.1 --port="$2" --socket="$1/socket" --pid-file="$1/pid" --character-set-server=utf8mb4 \
+  --ssl-ca="$1/ca.pem" --ssl-cert="$1/server.pem" --ssl-key="$1/server.key" --innodb-flush-log-at-trx-commit=0 &
+# Standard input closes when the test process ends, however it ends.
+read -r _ || true
+kill -9 $! || true
+wait || true
+rm -rf "$1"
+"#;
+
+pub struct Server {
+    pub folder: PathBuf,
+    pub port: u16,
+    keeper: Child,
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+impl Server {
+    pub fn shared() -> &'static Self {
+        static SHARED: OnceLock<Server> = OnceLock::new();
+        SHARED.get_or_init(Self::start)
+    }
+
+    pub fn start() -> Self {
+        let (folder, port) = (tempfile::tempdir().unwrap().keep(), free_port());
+        let log = std::fs::File::create(folder.join("log")).unwrap();
+        let mut script = Command::new("sh");
+        script.args(["-ec", START, "sh"]).arg(&folder).arg(port.to_string());
+        let keeper = script.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn().unwrap();
+        let mut server = Self { folder, port, keeper };
+        eventually(|| {
+            let log = std::fs::read_to_string(server.folder.join("log")).unwrap();
+            assert!(
+                server.keeper.try_wait().unwrap().is_none(),
+                "the server did not start; scripts/test installs it:\n{log}"
+            );
+            Ran::start(&mut server.client(), b"SELECT 1").code == 0
+        });
+        let accounts = ["hooks@localhost", "hooks@'127.0.0.1'"];
+        let grant =
+            |account| format!("CREATE USER {account} IDENTIFIED BY '{PASSWORD}'; GRANT ALL ON *.* TO {account};");
+        server.sql(&accounts.map(grant).concat());
+        server
+    }
+
+    pub fn client(&self) -> Command {
+        let program = std::env::var("MYSQL_PREFIX").map_or("mariadb".into(), |prefix| format!("{prefix}/bin/mysql"));
+        let mut client = Command::new(program);
+        client
+            .args(["--no-defaults", "-uroot", "-NBn", "--default-character-set=utf8mb4", "--socket"])
+            .arg(self.folder.join("socket"));
+        client
+    }
+
+    #[track_caller]
+    pub fn sql(&self, sql: &str) -> String {
+        Ran::start(&mut self.client(), sql.as_bytes()).exits(0).stdout.trim().into()
+    }
+
+    /// Gives a machine the database `ki_dev`: a schema of its own, with a result for task 425, on an account that may do everything.
+    pub fn attach(&self, machine: &Machine, keys: &str) -> String {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        let schema = format!("tasks{}", NEXT.fetch_add(1, Ordering::Relaxed));
+        self.sql(&format!(
+            "CREATE DATABASE {schema}; USE {schema}; {}",
+            std::fs::read_to_string(super::repo("policies/tasks.sql")).unwrap()
+        ));
+        let url = format!("mysql://hooks@localhost:{}/{schema}", self.port);
+        machine.write(
+            "wasmhook.toml",
+            format!("[databases.ki_dev]\nurl = '{url}'\npassword_env = 'DB_PASSWORD'\n{keys}\n"),
+        );
+        machine.write(".env", format!("DB_PASSWORD='{PASSWORD}'\n"));
+        schema
+    }
+
+    pub fn connections(&self, schema: &str) -> String {
+        self.sql(&format!(
+            "SELECT COUNT(*) FROM information_schema.processlist WHERE db = '{schema}' AND user = 'hooks'"
+        ))
+    }
+
+    /// As `kill -9` does.
+    pub fn stop(&mut self) {
+        drop(self.keeper.stdin.take());
+        self.keeper.wait().unwrap();
+    }
+}
