@@ -15,7 +15,7 @@ need_packages() {
   local missing=()
   [ -x /usr/sbin/mariadbd ] || missing+=(mariadb-server)
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
-  for pair in npm:npm openssl:openssl git:git cc:build-essential unshare:util-linux; do
+  for pair in npm:npm /usr/bin/time:time openssl:openssl git:git cc:build-essential unshare:util-linux; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   [ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"

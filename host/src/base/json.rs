@@ -74,8 +74,9 @@ pub fn pointer<'a>(json: &'a str, pointer: &str) -> Option<&'a str> {
     })
 }
 
-/// Replaces each escaped half of a surrogate pair that stands alone, which serde_json refuses, by U+FFFD.
-pub fn mend_surrogates(json: &str) -> Cow<'_, str> {
+/// Respells what agents accept and serde_json refuses: its own private key, and half of a surrogate pair, which
+/// becomes U+FFFD.
+pub fn mend(json: &str) -> Cow<'_, str> {
     let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let mut mended = Cow::Borrowed(json);
     let mut next = 0;
@@ -90,12 +91,12 @@ pub fn mend_surrogates(json: &str) -> Cow<'_, str> {
             _ => {}
         }
     }
-    mended
+    if mended.contains("$serde_json") { mended.replace("$serde_json", "\\u0024serde_json").into() } else { mended }
 }
 
 /// Checks a guest's JSON and puts it on one line, with its numbers as they were written.
 pub fn single_line(json: &str) -> serde_json::Result<Box<RawValue>> {
-    let json = mend_surrogates(json);
+    let json = mend(json);
     // A full parse, so that readers of the result meet nothing deeper than 128 levels.
     serde_json::from_str::<serde_json::Value>(&json)?;
     RawValue::from_string(json.replace(['\n', '\r'], " "))

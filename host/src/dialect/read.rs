@@ -16,7 +16,7 @@ pub struct Hints {
 /// Always gives an event. One that could not be read has a `fault`, and the fields that came before it.
 pub fn read(bytes: &[u8], fault: Option<String>, hints: &Hints, time: u64) -> Event {
     let text = String::from_utf8_lossy(bytes);
-    let text = json::mend_surrogates(text.trim_start_matches(|c: char| c == '\u{feff}' || c.is_ascii_whitespace()));
+    let text = json::mend(text.trim_start_matches(|c: char| c == '\u{feff}' || c.is_ascii_whitespace()));
     let (payload, error) = Object::parse(&text);
     let agent = agent(&payload, hints.agent);
     let native_name = payload
@@ -123,7 +123,7 @@ fn guess_event(agent: Agent, payload: &Object<'_>) -> &'static str {
 /// Cursor, and older Copilots, send some objects as JSON inside a string.
 fn unwrap_text(agent: Agent, json: &str) -> String {
     let inner = matches!(agent, Agent::Cursor | Agent::Copilot).then(|| serde_json::from_str::<String>(json).ok());
-    let inner = inner.flatten().map(|inner| json::mend_surrogates(inner.trim()).into_owned());
+    let inner = inner.flatten().map(|inner| json::mend(inner.trim()).into_owned());
     let is_object =
         |inner: &String| inner.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(inner).is_ok();
     inner.filter(is_object).unwrap_or_else(|| json.into())

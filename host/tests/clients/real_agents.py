@@ -74,12 +74,22 @@ def run_shell_calls(
     if os.geteuid() != 0:
         unshare.append("--map-root-user")
     with tempfile.TemporaryDirectory(prefix="real-agents-") as scratch:
-        job = {"agent": agent, "executable": str(Path(executable).resolve()), "env": cli_env,
-               "project": str(project), "scratch": scratch, "commands": list(commands)}
+        job = {
+            "agent": agent,
+            "executable": str(Path(executable).resolve()),
+            "env": cli_env,
+            "project": str(project),
+            "scratch": scratch,
+            "commands": list(commands),
+        }
         done = subprocess.run(
             ["env", "-i", f"PATH={SYSTEM_PATH}", *unshare, *SELF, "inside"],
-            input=json.dumps(job), cwd=project / start_in, capture_output=True,
-            encoding="utf-8", errors="replace", timeout=timeout,
+            input=json.dumps(job),
+            cwd=project / start_in,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
         )
     if done.returncode != 0:
         raise RuntimeError(f"isolated run of {agent} failed: {done.stderr}")
@@ -128,11 +138,18 @@ def _codex_results(request: Json) -> list[str]:
 
 
 def _codex_reply(call_id: str, command: str | None) -> list[Json]:
-    item: Json = {"type": "message", "role": "assistant",
-                  "content": [{"type": "output_text", "text": "done"}]}
+    item: Json = {
+        "type": "message",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": "done"}],
+    }
     if command is not None:
-        item = {"type": "function_call", "call_id": call_id, "name": "exec_command",
-                "arguments": json.dumps({"cmd": command, "yield_time_ms": 30_000})}
+        item = {
+            "type": "function_call",
+            "call_id": call_id,
+            "name": "exec_command",
+            "arguments": json.dumps({"cmd": command, "yield_time_ms": 30_000}),
+        }
     response = {"id": f"resp_{call_id}"}
     return [
         {"type": "response.created", "response": response},
@@ -153,8 +170,10 @@ def _gemini_setup(home: Path, project: str, url: str) -> Launch:
     }
     _write(home / ".gemini/settings.json", json.dumps(settings))
     return ["--model", "gemini-2.5-flash", "--yolo", "--prompt", PROMPT], {
-        "GEMINI_CLI_HOME": str(home), "GEMINI_CLI_TRUST_WORKSPACE": "true",
-        "GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url,
+        "GEMINI_CLI_HOME": str(home),
+        "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        "GEMINI_API_KEY": "dummy",
+        "GOOGLE_GEMINI_BASE_URL": url,
     }
 
 
@@ -167,8 +186,13 @@ def _gemini_results(request: Json) -> list[str]:
 def _gemini_reply(call_id: str, command: str | None) -> list[Json]:
     part: Json = {"text": "done"}
     if command is not None:
-        part = {"functionCall": {"id": call_id, "name": "run_shell_command",
-                                 "args": {"command": command}}}
+        part = {
+            "functionCall": {
+                "id": call_id,
+                "name": "run_shell_command",
+                "args": {"command": command},
+            }
+        }
     content = {"role": "model", "parts": [part]}
     return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]
 
@@ -178,9 +202,11 @@ def _gemini_reply(call_id: str, command: str | None) -> list[Json]:
 
 def _copilot_setup(home: Path, project: str, url: str) -> Launch:
     return ["--allow-all", "--prompt", PROMPT], {
-        "COPILOT_HOME": str(home / ".copilot"), "COPILOT_OFFLINE": "true",
+        "COPILOT_HOME": str(home / ".copilot"),
+        "COPILOT_OFFLINE": "true",
         "COPILOT_ALLOW_ALL": "true",  # exactly "true" also trusts the folder and its hooks
-        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_PROVIDER_API_KEY": "dummy",
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_PROVIDER_API_KEY": "dummy",
         "COPILOT_MODEL": "gpt-4.1",
     }
 
@@ -193,12 +219,23 @@ def _copilot_reply(call_id: str, command: str | None) -> list[Json]:
     delta: Json = {"role": "assistant", "content": "done"}
     if command is not None:
         arguments = json.dumps({"command": command, "description": "scripted command"})
-        call = {"index": 0, "id": call_id, "type": "function",
-                "function": {"name": "bash", "arguments": arguments}}
+        call = {
+            "index": 0,
+            "id": call_id,
+            "type": "function",
+            "function": {"name": "bash", "arguments": arguments},
+        }
         delta = {"role": "assistant", "tool_calls": [call]}
     stop = "stop" if command is None else "tool_calls"
-    return [{"id": f"chat_{call_id}", "object": "chat.completion.chunk", "created": 1,
-             "model": "mock", "choices": [{"index": 0, "delta": delta, "finish_reason": stop}]}]
+    return [
+        {
+            "id": f"chat_{call_id}",
+            "object": "chat.completion.chunk",
+            "created": 1,
+            "model": "mock",
+            "choices": [{"index": 0, "delta": delta, "finish_reason": stop}],
+        }
+    ]
 
 
 @dataclass(frozen=True)
@@ -227,7 +264,7 @@ def _start_api(dialect: Dialect, commands: list[str], seen: list[str], sent: lis
                 return
             request = json.loads(body)
             sent.append(request)
-            seen.extend(dialect.results(request)[len(seen):])
+            seen.extend(dialect.results(request)[len(seen) :])
             index = len(seen)
             is_main = bool(request.get("tools"))  # side requests, such as titles, offer none
             command = commands[index] if is_main and index < len(commands) else None
@@ -260,12 +297,22 @@ def _inside() -> None:
     sent: list[Json] = []
     url = _start_api(dialect, job["commands"], seen, sent)
     args, agent_env = dialect.setup(home, job["project"], url)
-    env = {**job["env"], **agent_env,
-           "HOME": str(home), "TMPDIR": str(tmp), "XDG_RUNTIME_DIR": str(tmp)}
+    env = {
+        **job["env"],
+        **agent_env,
+        "HOME": str(home),
+        "TMPDIR": str(tmp),
+        "XDG_RUNTIME_DIR": str(tmp),
+    }
     log = Path(job["scratch"], "output")
     with log.open("wb") as output:  # not a pipe, which a background process could hold open
-        done = subprocess.run([job["executable"], *args], env=env, stdin=subprocess.DEVNULL,
-                              stdout=output, stderr=subprocess.STDOUT)
+        done = subprocess.run(
+            [job["executable"], *args],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+        )
     if done.returncode != 0:
         sys.exit(f"exit code {done.returncode}\n{log.read_text('utf-8', 'replace')}")
     json.dump([seen, sent], sys.stdout)

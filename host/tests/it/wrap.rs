@@ -1,1 +1,58 @@
+use serde_json::{Value, json};
 
+use crate::support::*;
+
+fn wrap(machine: &Machine, flags: &[&str], script: &str, payload: &Value) -> Ran {
+    let mut command = machine.write("../pre-bash.sh", script).command(BINARY);
+    Ran::start(
+        command.args(["wrap", "--dir", ".wasmhook"]).args(flags).args(["--", "sh", "./pre-bash.sh"]),
+        payload.to_string().as_bytes(),
+    )
+}
+
+#[test]
+fn each_exit_is_recorded_with_its_code_and_branch() {
+    let machine = Machine::new();
+    let failed = Some("hook_callback_failed");
+    for (on_failure, script, exit, code, gate, reason) in [
+        ("block", "exit 0", 0, 0, Some("allow"), None),
+        ("block", "echo why >&2; exit 2", 2, 2, Some("block"), failed),
+        ("block", "exit 1", 2, 1, Some("block"), failed),
+        ("block", "kill -9 $$", 2, -9, Some("block"), failed),
+        ("continue", "exit 0", 0, 0, None, None),
+        ("continue", "echo why >&2; exit 2", 2, 2, None, Some("policy_denied")),
+        ("continue", "exit 127", 0, 127, Some("not_block_mode"), None),
+    ] {
+        let ran = wrap(&machine, &["--on-failure", on_failure], script, &bash("ls")).exits(exit);
+        assert!(code != 2 || ran.stderr == "why\n");
+        let decision = if exit == 2 { "blocked" } else { "allowed" };
+        let record = json!({ "tool": "Bash", "decision": decision, "reason": reason, "hookName": "pre-bash.sh", "onFailure": on_failure, "exitCode": code, "gate": gate });
+        assert_fields(&machine.last("decision"), record);
+    }
+}
+
+#[test]
+fn the_payload_and_the_reply_pass_unchanged() {
+    let (machine, payload) =
+        (Machine::new(), json!({ "hook_event_name": "Stop", "stop_hook_active": true, "é": 1.50 }));
+    assert_eq!(wrap(&machine, &[], "cat", &payload).exits(0).stdout, format!("{payload}\n"));
+    wrap(&machine, &["--on-failure", "block"], "exit 2", &payload).exits(2);
+    wrap(&machine, &["--observe"], "echo x; exit 2", &bash("ls")).is_silent();
+    wrap(&machine, &[], r#"echo '{"decision":"block","reason":"no"}'"#, &bash(&"x".repeat(1 << 20)))
+        .exits(0)
+        .says("block");
+    assert_eq!(machine.last("decision")["decision"], "blocked");
+    machine.cli(&["pause", "pre-bash.sh", "--reason", "x"]).exits(0);
+    wrap(&machine, &[], "exit 2", &bash("ls")).is_silent();
+}
+
+#[test]
+fn a_timeout_ends_the_whole_process_group() {
+    let machine = Machine::new();
+    wrap(&machine, &["--on-failure", "block", "--timeout", "1s"], "sleep 600 & echo $! >pid; wait", &bash("ls"))
+        .exits(2)
+        .says("timed out");
+    assert_fields(&machine.last("decision"), json!({ "timedOut": true, "exitCode": 124, "gate": "timeout_block" }));
+    let status = format!("/proc/{}/status", machine.read("../pid").trim());
+    eventually(|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie")));
+}

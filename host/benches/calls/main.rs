@@ -1,0 +1,101 @@
+//! The cost of a whole hook call, on a warm cache with the audit log on. Run it with `scripts/bench`.
+
+mod measure;
+#[path = "../../tests/it/support/mod.rs"]
+mod support;
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+use measure::{Case, interleave};
+use serde_json::{Value, json};
+use support::server::Server;
+use support::*;
+
+const FLOOR: &str = "fn main() { std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).unwrap(); }";
+
+/// Distinct modules, so that none shares another's load.
+fn add_guests(machine: &Machine, count: usize) {
+    for index in 0..count {
+        machine.write(&format!("p{index}.wasm"), variant(guest("completion-guard"), (index % 10) as u8));
+        machine.write(&format!("p{index}.toml"), format!("[settings]\ntool = 'Bash'\nquery = 'SELECT {index}'"));
+    }
+}
+
+fn main() {
+    let server = Server::shared();
+    let guests = |count| {
+        let machine = Machine::cold();
+        add_guests(&machine, count);
+        machine
+    };
+    let [five, hundred, one, ten, logged] = [5, 100, 1, 10, 1].map(guests);
+    let [guards, tasks, python] = [(); 3].map(|()| Machine::cold());
+    guards.copy(&["shell-guard.toml", "file-guard.toml"]).sh("git init -q");
+    let schema = server.attach(tasks.copy(&["completion-guard.toml"]), "");
+    tasks.write("wasmhook.toml", tasks.read("wasmhook.toml").replace("localhost", "127.0.0.1"));
+    python.sh("wasmhook new p --lang python; wasmhook build");
+    one.write("../floor.rs", FLOOR);
+    Ran::start(Command::new("rustc").args(["-O", "-Cstrip=symbols", "floor.rs"]).current_dir(&one.project), b"").exits(0);
+    let (status, read) = (with(bash("git status"), json!({ "cwd": guards.project })), tool("Read", json!({ "file_path": "a" })));
+    logged.run(&status);
+    fs::write(&files(&logged.audit_dir())[0], format!("{}\n", logged.last("decision")).repeat(500_000)).unwrap();
+
+    let padded = |bytes| with(status.clone(), json!({ "pad": "x".repeat(bytes) }));
+    let rows: [(&str, &Machine, Value, i32); 10] = [
+        ("five policies, none matches", &five, read.clone(), 0),
+        ("100 policies, none matches", &hundred, read, 0),
+        ("one Rust guest", &one, status.clone(), 0),
+        ("ten Rust guests", &ten, status.clone(), 0),
+        ("both guards on `git status`", &guards, status.clone(), 0),
+        ("completion-guard on MariaDB", &tasks, complete(9), 2),
+        ("one Python guest", &python, status.clone(), 0),
+        ("one Rust guest, 100 KB payload", &one, padded(100_000), 0),
+        ("one Rust guest, 1 MB payload", &one, padded(1_000_000), 0),
+        ("one Rust guest, 500,000 records logged", &logged, status.clone(), 0),
+    ];
+    let mut script = tasks.command("python");
+    script.arg(repo("host/benches/calls/completion_guard.py")).arg(server.port.to_string()).arg(schema);
+    let mut net = guards.command("cc-safety-net");
+    net.args(["hook", "--claude-code"]);
+    let mut cases = vec![
+        Case::new("floor", one.command(one.project.join("floor")), &status, 0),
+        Case::new("the Python script", script, &complete(9), 2),
+        Case::new("cc-safety-net on `git status`", net, &status, 0),
+    ];
+    rows.iter().for_each(|row| _ = row.1.cli(&["check"]).exits(0));
+    for (label, binary) in [("", Some(BINARY.into())), (" (wheel)", env::var("WHEEL_BINARY").ok())] {
+        for (binary, (name, machine, payload, exit)) in rows.iter().filter_map(|row| Some((binary.as_ref()?, row))) {
+            let mut command = machine.command(binary);
+            command.arg("run").arg("--dir").arg(&machine.dir);
+            cases.push(Case::new(&format!("{name}{label}"), command, payload, *exit));
+        }
+    }
+    // Stamps are trusted once their files are two seconds old.
+    std::thread::sleep(Duration::from_millis(2100));
+    interleave(&mut cases, 400);
+    println!("| Call | Median, ms | 99th, ms | Floors | Peak, MiB |\n|---|---|---|---|---|");
+    for case in &cases {
+        let (median, floor) = (case.percentile(50), cases[0].percentile(50));
+        println!("| {} | {median:.2} | {:.2} | {:.2} | {:.1} |", case.name, case.percentile(99), median / floor, case.peak());
+    }
+    println!("\ncompletion-guard is {:.1} times faster than the script.", cases[1].percentile(50) / cases[8].percentile(50));
+    println!("The guards are {:.1} times faster than cc-safety-net.", cases[2].percentile(50) / cases[7].percentile(50));
+    replay(&tasks);
+}
+
+fn replay(machine: &Machine) {
+    machine.write("wasmhook.toml", machine.read("wasmhook.toml") + "[audit]\nrecord = true").cli(&["check"]).exits(0);
+    let mut run = Case::new("run", machine.hook(), &complete(9), 2);
+    let mut command = machine.command(BINARY);
+    command.args(["replay", "completion-guard"]);
+    let replay = Case::new("replay", command, &Value::Null, 0);
+    let mut through_run: f64 = (0..1000).map(|_| run.run()).sum();
+    let early = replay.peak();
+    through_run += (0..9000).map(|_| run.run()).sum::<f64>();
+    let started = Instant::now();
+    machine.cli(&["replay", "completion-guard"]).says("10000 calls: 10000 unchanged");
+    let ratio = through_run / (started.elapsed().as_secs_f64() * 1000.0);
+    println!("10,000 calls replay {ratio:.1} times faster than through `run`, in {:.1} MiB (1,000 calls: {early:.1}).", replay.peak());
+}
