@@ -1,4 +1,4 @@
-//! Lists the built-in guests with their digests, so that no call has to hash them.
+//! Does at build time what every call would otherwise pay for.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -8,6 +8,23 @@ use std::{env, fs};
 use sha2::{Digest, Sha256};
 
 fn main() -> Result<(), Box<dyn Error>> {
+    link_for_a_quick_start()?;
+    list_builtins()
+}
+
+/// Here and not in `.cargo/config.toml`, which `cargo install` does not read.
+fn link_for_a_quick_start() -> Result<(), Box<dyn Error>> {
+    if env::var("TARGET")?.ends_with("linux-gnu") {
+        // A position-independent binary has 62,000 pointers to patch before `main`.
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+        // The unwinder, in the place of one more shared library to load.
+        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
+    }
+    Ok(())
+}
+
+/// With their digests, so that no call has to hash them.
+fn list_builtins() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=assets");
     let mut paths: Vec<_> =
         fs::read_dir("assets/builtin")?.map(|entry| entry.map(|entry| entry.path())).collect::<Result<_, _>>()?;

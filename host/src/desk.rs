@@ -39,6 +39,10 @@ impl Leave {
         self.v == VERSION && (self.from.saturating_sub(60_000)..self.until).contains(&clock::now())
     }
 
+    pub fn any_covers(leaves: &[Self], policy: &str) -> bool {
+        leaves.iter().any(|leave| leave.covers(policy))
+    }
+
     pub fn covers(&self, policy: &str) -> bool {
         self.policies.as_ref().is_none_or(|policies| policies.iter().any(|name| name == policy))
     }
@@ -124,9 +128,12 @@ impl Desk<'_> {
 
     /// Uses up the allowance for this input, if it covers all of `policies`. Of two calls at once, one gets it.
     pub fn take_allowance(&self, event: &Event, policies: &[String]) -> bool {
-        let Ok(path) = allowance_path(&self.input_key(event)) else { return false };
-        let leave = read(&path).filter(Leave::is_running);
-        leave.is_some_and(|leave| policies.iter().all(|policy| leave.covers(policy))) && fs::remove_file(path).is_ok()
+        let input = self.input_key(event);
+        let running = |policy: &String| {
+            allowance_path(&input, policy).ok().filter(|path| read(path).as_ref().is_some_and(Leave::is_running))
+        };
+        let paths: Option<Vec<PathBuf>> = policies.iter().map(running).collect();
+        paths.is_some_and(|paths| !paths.is_empty() && paths.iter().all(|path| fs::remove_file(path).is_ok()))
     }
 
     /// Whether the person has yet to hear this in this session. In doubt, they have.
@@ -162,9 +169,8 @@ impl Ticket {
     }
 
     pub fn allow(&self, leave: &Leave) -> io::Result<()> {
-        let path = allowance_path(&self.input)?;
-        path.parent().into_iter().for_each(|allowed| disk::sweep(allowed, ALLOWANCE_LIFE));
-        write(&path, leave)
+        disk::sweep(&places::state()?.join("allowed"), ALLOWANCE_LIFE);
+        self.policies.iter().try_for_each(|policy| write(&allowance_path(&self.input, policy)?, leave))
     }
 }
 
@@ -172,8 +178,9 @@ fn tickets() -> io::Result<Journal> {
     Ok(Journal { dir: places::state()?.join("blocked"), keep_days: NonZeroU32::new(1) })
 }
 
-fn allowance_path(input: &str) -> io::Result<PathBuf> {
-    Ok(places::state()?.join("allowed").join(input))
+/// One for each policy, since two hook entries may block the same input.
+fn allowance_path(input: &str, policy: &str) -> io::Result<PathBuf> {
+    Ok(places::state()?.join("allowed").join(digest::key(&[input.as_bytes(), policy.as_bytes()])))
 }
 
 fn touch(path: &Path) -> io::Result<()> {

@@ -3,6 +3,7 @@
 use guard_kit::{Folders, could_be, is_within};
 use wasmhook_sdk::Result;
 use wasmhook_sdk::files::{self, Folder};
+use wasmhook_shell::ANY_DEPTH;
 
 /// In any folder: the project's, the user's or another checkout's.
 const SETTINGS: [&str; 11] = [
@@ -38,9 +39,12 @@ impl GuardFiles {
 
     /// A delete takes what is below its path along.
     pub fn hold(&self, path: &str, deletes: bool) -> bool {
-        let depth = |path: &str| path.matches('/').count();
-        let reaches =
-            |own: &String| is_within(path, own) || (deletes || depth(path) == depth(own)) && could_be(path, own);
-        self.0.iter().any(reaches) || SETTINGS.iter().any(|name| format!("{path}/").contains(&format!("/{name}/")))
+        let (depth, has_glob) = (|path: &str| path.matches('/').count(), path.contains(['*', '?', '[', ANY_DEPTH]));
+        let reaches = |own: &String| match has_glob {
+            true => is_within(path, own) || (deletes || depth(path) == depth(own)) && could_be(path, own),
+            false => is_within(path, own) || deletes && is_within(own, path),
+        };
+        let mut dot_names = path.match_indices("/.").map(|(at, _)| &path[at + 1..]);
+        self.0.iter().any(reaches) || dot_names.any(|rest| SETTINGS.iter().any(|name| is_within(rest, name)))
     }
 }

@@ -127,7 +127,10 @@ impl Check<'_> {
             }
             return Ok(());
         }
-        let in_source = touch.access == Access::Write && !paths.iter().any(is_secret) && !real.starts_with("/dev/");
+        let in_source = new_text.is_some()
+            && touch.access == Access::Write
+            && !paths.iter().any(is_secret)
+            && !real.starts_with("/dev/");
         if let Some(kind) = new_text.filter(|_| in_source).and_then(credentials::find) {
             let advice = "Read it from an environment variable, and put a placeholder here.";
             object(

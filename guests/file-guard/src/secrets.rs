@@ -70,21 +70,22 @@ fn is_secret_name(name: &str) -> bool {
 }
 
 fn in_store(path: &str, recursive: bool) -> bool {
-    STORES.iter().any(|(store, files)| {
-        let Some((_, rest)) =
-            path.split_once(&format!("/{store}")).filter(|parts| parts.1.is_empty() || parts.1.starts_with('/'))
-        else {
-            return false;
-        };
-        let Some(entry) = rest.split('/').find(|part| !part.is_empty() && !part.starts_with(ANY_DEPTH)) else {
-            return recursive && among(WHOLE_STORES, store);
-        };
-        match *files {
-            "*" => !among(PUBLIC, entry) && !path.ends_with(".pub"),
-            _ => {
-                files.split(' ').any(|file| could_be(entry, file))
-                    || entry.starts_with(MARKS) && among(WHOLE_STORES, store)
+    path.contains("/.")
+        && STORES.iter().filter(|store| path.contains(store.0)).any(|(store, files)| {
+            let Some((_, rest)) =
+                path.split_once(&format!("/{store}")).filter(|parts| parts.1.is_empty() || parts.1.starts_with('/'))
+            else {
+                return false;
+            };
+            let Some(entry) = rest.split('/').find(|part| !part.is_empty() && !part.starts_with(ANY_DEPTH)) else {
+                return recursive && among(WHOLE_STORES, store);
+            };
+            match *files {
+                "*" => !among(PUBLIC, entry) && !path.ends_with(".pub"),
+                _ => {
+                    files.split(' ').any(|file| could_be(entry, file))
+                        || entry.starts_with(MARKS) && among(WHOLE_STORES, store)
+                }
             }
-        }
-    })
+        })
 }

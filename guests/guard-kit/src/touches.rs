@@ -1,7 +1,7 @@
 //! The files that well-known programs read, write and delete.
 
 use wasmhook_sdk::Access::{self, Delete, Read, Write};
-use wasmhook_shell::{ANY_DEPTH, Command, Options, SOME_NAME, Word};
+use wasmhook_shell::{ANY_DEPTH, Command, Options, Word};
 
 use crate::among;
 
@@ -113,18 +113,15 @@ impl Touches<'_> {
                 _ => self.add_text(Read, true, text),
             }
             if local(target) && !target.text().starts_with("/dev/") {
-                self.add_text(
-                    Write,
-                    false,
-                    &format!("{}/{}", target.text(), text.rsplit('/').next().unwrap_or_default()),
-                );
+                let copy = format!("{}/{}", target.text(), text.rsplit('/').next().unwrap_or_default());
+                self.add_text(Write, false, &copy);
+                if program == "rsync" && options.has("", "delete") && !options.has("n", "dry-run") {
+                    self.add_text(Delete, true, &format!("{copy}/{ANY_DEPTH}/*"));
+                }
             }
         }
         if local(target) {
             self.add(Write, false, [target]);
-            if program == "rsync" && options.has("", "delete") && !options.has("n", "dry-run") {
-                self.add_text(Delete, true, &format!("{}/{ANY_DEPTH}/{}", target.text(), SOME_NAME));
-            }
         }
     }
 
@@ -232,7 +229,7 @@ impl Touches<'_> {
         }
     }
 
-    /// Files that a one-liner opens by a literal name.
+    /// Files that a one-liner opens or deletes by a literal name.
     fn inline_code(&mut self) {
         let options = Options::leading(self.command.args(), "cerp", &["eval", "print"]);
         let codes = options
@@ -242,6 +239,9 @@ impl Touches<'_> {
             for (before, after) in code.text().split('(').zip(code.text().split('(').skip(1)) {
                 let name = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
                 let mut pieces = after.split(['\'', '"']);
+                if among("rmtree rm_rf rmSync", name) && after.starts_with(['\'', '"']) {
+                    self.add_text(Delete, true, pieces.clone().nth(1).unwrap_or_default());
+                }
                 if among("open read readFile readFileSync file_get_contents Path expanduser dotenv_values", name)
                     && pieces.next() == Some("")
                 {

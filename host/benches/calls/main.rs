@@ -37,8 +37,10 @@ fn main() {
     tasks.write("wasmhook.toml", tasks.read("wasmhook.toml").replace("localhost", "127.0.0.1"));
     python.sh("wasmhook new p --lang python; wasmhook build");
     one.write("../floor.rs", FLOOR);
-    Ran::start(Command::new("rustc").args(["-O", "-Cstrip=symbols", "floor.rs"]).current_dir(&one.project), b"").exits(0);
-    let (status, read) = (with(bash("git status"), json!({ "cwd": guards.project })), tool("Read", json!({ "file_path": "a" })));
+    Ran::start(Command::new("rustc").args(["-O", "-Cstrip=symbols", "floor.rs"]).current_dir(&one.project), b"")
+        .exits(0);
+    let (status, read) =
+        (with(bash("git status"), json!({ "cwd": guards.project })), tool("Read", json!({ "file_path": "a" })));
     logged.run(&status);
     fs::write(&files(&logged.audit_dir())[0], format!("{}\n", logged.last("decision")).repeat(500_000)).unwrap();
 
@@ -64,9 +66,9 @@ fn main() {
         Case::new("the Python script", script, &complete(9), 2),
         Case::new("cc-safety-net on `git status`", net, &status, 0),
     ];
-    rows.iter().for_each(|row| _ = row.1.cli(&["check"]).exits(0));
     for (label, binary) in [("", Some(BINARY.into())), (" (wheel)", env::var("WHEEL_BINARY").ok())] {
         for (binary, (name, machine, payload, exit)) in rows.iter().filter_map(|row| Some((binary.as_ref()?, row))) {
+            Ran::start(machine.command(binary).arg("check"), b"").exits(0);
             let mut command = machine.command(binary);
             command.arg("run").arg("--dir").arg(&machine.dir);
             cases.push(Case::new(&format!("{name}{label}"), command, payload, *exit));
@@ -78,10 +80,22 @@ fn main() {
     println!("| Call | Median, ms | 99th, ms | Floors | Peak, MiB |\n|---|---|---|---|---|");
     for case in &cases {
         let (median, floor) = (case.percentile(50), cases[0].percentile(50));
-        println!("| {} | {median:.2} | {:.2} | {:.2} | {:.1} |", case.name, case.percentile(99), median / floor, case.peak());
+        println!(
+            "| {} | {median:.2} | {:.2} | {:.2} | {:.1} |",
+            case.name,
+            case.percentile(99),
+            median / floor,
+            case.peak()
+        );
     }
-    println!("\ncompletion-guard is {:.1} times faster than the script.", cases[1].percentile(50) / cases[8].percentile(50));
-    println!("The guards are {:.1} times faster than cc-safety-net.", cases[2].percentile(50) / cases[7].percentile(50));
+    println!(
+        "\ncompletion-guard is {:.1} times faster than the script.",
+        cases[1].percentile(50) / cases[8].percentile(50)
+    );
+    println!(
+        "The guards are {:.1} times faster than cc-safety-net.",
+        cases[2].percentile(50) / cases[7].percentile(50)
+    );
     replay(&tasks);
 }
 
@@ -97,5 +111,8 @@ fn replay(machine: &Machine) {
     let started = Instant::now();
     machine.cli(&["replay", "completion-guard"]).says("10000 calls: 10000 unchanged");
     let ratio = through_run / (started.elapsed().as_secs_f64() * 1000.0);
-    println!("10,000 calls replay {ratio:.1} times faster than through `run`, in {:.1} MiB (1,000 calls: {early:.1}).", replay.peak());
+    println!(
+        "10,000 calls replay {ratio:.1} times faster than through `run`, in {:.1} MiB (1,000 calls: {early:.1}).",
+        replay.peak()
+    );
 }

@@ -26,7 +26,9 @@ impl Case {
         let ran = Ran::wait(child);
         let millis = started.elapsed().as_secs_f64() * 1000.0;
         // A failure that is let through also exits 0, but never in silence.
-        let right = ran.code == self.exit && !ran.stderr.contains("it failed") && (ran.code == 2 || !ran.stdout.contains("deny"));
+        let right = ran.code == self.exit
+            && !ran.stderr.contains("it failed")
+            && (ran.code == 2 || !ran.stdout.contains("deny"));
         assert!(right, "{}: {ran:?}", self.name);
         millis
     }
@@ -47,7 +49,8 @@ impl Case {
 
 /// A case that takes over 20 ms sits out nine rounds in ten.
 pub fn interleave(cases: &mut [Case], rounds: usize) {
-    let slow: Vec<bool> = cases.iter_mut().map(|case| (0..3).map(|_| case.run()).fold(f64::MAX, f64::min) > 20.0).collect();
+    let slow: Vec<bool> =
+        cases.iter_mut().map(|case| (0..3).map(|_| case.run()).fold(f64::MAX, f64::min) > 20.0).collect();
     let (mut order, mut rng): (Vec<usize>, _) = ((0..cases.len()).collect(), fastrand::Rng::with_seed(1));
     for round in 0..rounds {
         rng.shuffle(&mut order);

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 pub use entry::{Invocation, Registration, expanded_root};
 pub use settings::{Hook, Settings, SettingsError};
 
-use crate::base::places;
+use crate::base::{digest, places};
 use crate::dialect;
 use crate::model::{Agent, Event};
 
@@ -16,7 +16,7 @@ use crate::model::{Agent, Event};
 pub const PROBE_SESSION: &str = "wasmhook-doctor-probe";
 
 pub fn probe_answer(dir: &Path) -> String {
-    format!("the probe reached {}", crate::base::digest::key(&[dir.as_os_str().as_encoded_bytes()]))
+    format!("the probe reached {}", digest::of_path(dir))
 }
 
 /// Whose settings: a project's, or the user's own.

@@ -144,6 +144,11 @@ impl Settings {
         self.hooks().iter().filter_map(Hook::command).any(is_ours)
     }
 
+    /// Whether our entries were written with `--require`.
+    pub fn requires_us(&self) -> bool {
+        self.hooks().iter().filter_map(Hook::command).any(|command| is_ours(command) && command.ends_with("exit 2"))
+    }
+
     /// The line where a quoted key first stands.
     pub fn line_of(&self, key: &str) -> usize {
         crate::base::text::line_at(&self.original, self.original.find(&format!("\"{key}\"")).unwrap_or(0))

@@ -6,5 +6,5 @@ mod record;
 mod recording;
 
 pub use journal::Journal;
-pub use record::{Caller, Entry, action, call};
+pub use record::{Action, Caller, Entry, by_person, call};
 pub use recording::{Recorded, RecordedRun};

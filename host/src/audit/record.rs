@@ -123,6 +123,14 @@ pub fn call(caller: &Caller<'_>, event: &Event, runs: &[Run], answer: &Answer, d
     out
 }
 
+/// An `allow` or a `pause`.
+#[derive(Serialize)]
+#[serde(tag = "kind", rename = "action")]
+pub struct Action<'a> {
+    pub name: &'a str,
+    pub data: &'a Value,
+}
+
 #[derive(Serialize)]
 struct Signed<T> {
     #[serde(flatten)]
@@ -132,7 +140,7 @@ struct Signed<T> {
 }
 
 /// Records of what a person did by a command.
-pub fn action(caller: &Caller<'_>, hook_name: &str, bodies: &[impl Serialize]) -> Vec<u8> {
+pub fn by_person(caller: &Caller<'_>, hook_name: &str, bodies: &[impl Serialize]) -> Vec<u8> {
     let mut out = Vec::new();
     for body in bodies {
         let by = json!({ "user": user(), "dir": caller.dir.to_string_lossy() });

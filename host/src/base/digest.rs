@@ -13,3 +13,7 @@ pub fn key(parts: &[&[u8]]) -> String {
     }
     hex::encode(&hasher.finalize()[..16])
 }
+
+pub fn of_path(path: &std::path::Path) -> String {
+    key(&[path.as_os_str().as_encoded_bytes()])
+}

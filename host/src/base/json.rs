@@ -1,31 +1,38 @@
 //! JSON read one level at a time, so that what one field holds cannot hide another.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
+/// The values directly inside an object or a list, keys included, up to the first that is not whole.
+///
+/// `RawValue` would do this, but refuses any value that holds serde_json's own private key.
+fn children(json: &str, open: char) -> Vec<&str> {
+    let (mut rest, mut children) = (json.strip_prefix(open), Vec::new());
+    while let Some(text) = rest {
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+        let Some(Ok(_)) = values.next() else { break };
+        let (child, after) = text.split_at(values.byte_offset());
+        children.push(child.trim_start());
+        rest = after.trim_start().strip_prefix([',', ':']);
+    }
+    children
+}
+
 /// An object whose values are still text.
-#[derive(Default)]
-pub struct Object<'a>(Vec<(String, &'a RawValue)>);
+pub struct Object<'a>(Vec<(String, &'a str)>);
 
 impl<'a> Object<'a> {
-    /// The members before the first error, and that error.
-    pub fn parse(json: &'a str) -> (Self, Option<serde_json::Error>) {
-        let mut object = Self::default();
-        let error = serde_json::Deserializer::from_str(json).deserialize_map(&mut object).err();
-        (object, error)
-    }
-
-    /// Empty for anything but an object.
+    /// The members before the first error. Empty for anything but an object.
     pub fn of(json: &'a str) -> Self {
-        Self::parse(json).0
+        let member = |pair: &[&'a str]| Some((serde_json::from_str(pair[0]).ok()?, pair[1]));
+        Self(children(json, '{').chunks_exact(2).map_while(member).collect())
     }
 
     /// The last of equal keys wins, as it does in the agents.
     pub fn raw(&self, key: &str) -> Option<&'a str> {
-        self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.get())
+        self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| *value)
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -42,24 +49,9 @@ impl<'a> Object<'a> {
     }
 }
 
-impl<'a> Visitor<'a> for &mut Object<'a> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<(), M::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(())
-    }
-}
-
 /// The items of a list, still text. Empty for anything else.
 pub fn items(json: &str) -> Vec<&str> {
-    serde_json::from_str::<Vec<&RawValue>>(json).unwrap_or_default().into_iter().map(RawValue::get).collect()
+    children(json, '[')
 }
 
 /// The JSON at an RFC 6901 pointer of at most 128 steps.
@@ -74,8 +66,7 @@ pub fn pointer<'a>(json: &'a str, pointer: &str) -> Option<&'a str> {
     })
 }
 
-/// Respells what agents accept and serde_json refuses: its own private key, and half of a surrogate pair, which
-/// becomes U+FFFD.
+/// Replaces each escaped half of a surrogate pair that stands alone, which serde_json refuses, by U+FFFD.
 pub fn mend(json: &str) -> Cow<'_, str> {
     let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let mut mended = Cow::Borrowed(json);
@@ -91,7 +82,7 @@ pub fn mend(json: &str) -> Cow<'_, str> {
             _ => {}
         }
     }
-    if mended.contains("$serde_json") { mended.replace("$serde_json", "\\u0024serde_json").into() } else { mended }
+    mended
 }
 
 /// Checks a guest's JSON and puts it on one line, with its numbers as they were written.

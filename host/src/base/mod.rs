@@ -5,4 +5,5 @@ pub mod digest;
 pub mod disk;
 pub mod json;
 pub mod places;
+pub mod process;
 pub mod text;

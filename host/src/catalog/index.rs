@@ -44,17 +44,13 @@ pub enum Origin {
 }
 
 impl Index {
-    fn name(dir: &Path) -> String {
-        digest::key(&[dir.as_os_str().as_encoded_bytes()])
-    }
-
     pub fn read(cache: &Cache, dir: &Path) -> Self {
-        cache.get(Shelf::Index, &Self::name(dir)).unwrap_or_default()
+        cache.get(Shelf::Index, &digest::of_path(dir)).unwrap_or_default()
     }
 
     /// A cache that cannot be written only costs time.
     pub fn write(&self, cache: &Cache, dir: &Path) {
-        _ = cache.put(Shelf::Index, &Self::name(dir), self);
+        _ = cache.put(Shelf::Index, &digest::of_path(dir), self);
     }
 }
 

@@ -11,7 +11,7 @@ use crate::base::text::nearest;
 use crate::config::{Draft, PolicyConfig, TomlFile, canonical_name};
 use crate::model::{Cause, Description, EVENTS, Event, Failure, Mode, Moment, check_tool_pattern};
 
-pub const EMPTIED: &str = "is empty, as if half copied; remove the file if that is meant";
+pub const EMPTIED: &str = "is empty, as if half copied; leave a comment in it if that is meant";
 
 /// How long to wait for a module to compile.
 #[derive(Clone, Copy)]
@@ -222,6 +222,7 @@ impl Catalog {
         if draft.parses {
             config.grants = config.grants.within(&draft.config.grants);
         }
+        config.grants.approve &= draft.files.toml.is_some();
         if draft.parses && draft.files.toml.is_some() {
             (config.mode, config.locked) = (draft.config.mode, draft.config.locked);
         }

@@ -185,6 +185,10 @@ impl Catalog {
         if had_text && draft.parses && draft.files.toml.is_some() && draft.toml.text.trim().is_empty() {
             (draft.parses, draft.mistake) = (false, Some(Mistake::in_file(&draft.toml.path, load::EMPTIED)));
         }
+        if had_text && draft.files.toml.is_none() {
+            let problem = "is missing; restore it, or leave only a comment in it to run on the defaults";
+            (draft.parses, draft.mistake) = (false, Some(Mistake::in_file(&draft.toml.path, problem)));
+        }
         draft.mistake = self.host_mistake.clone().or(draft.mistake);
         draft
     }

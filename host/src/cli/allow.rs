@@ -1,9 +1,7 @@
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::dir::{self, Dir};
-use super::out::remark;
+use super::dir::{Dir, audit_action};
 use super::{Error, Out, Outcome};
-use crate::audit::{self, Caller};
 use crate::base::clock;
 use crate::catalog::Catalog;
 use crate::desk::{ALLOWANCE_LIFE, Leave, Ticket};
@@ -38,13 +36,4 @@ pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
         ticket.policies.join(", ")
     ))?;
     Ok(true)
-}
-
-/// A log that cannot be written must not close a way out.
-pub fn audit_action(catalog: &Catalog, policy: &str, name: &str, data: &Value) {
-    let caller = Caller { call: &crate::hook::new_call_id(), time: clock::now(), dir: &catalog.dir };
-    let record = audit::action(&caller, policy, &[json!({ "kind": "action", "name": name, "data": data })]);
-    if let Err(error) = dir::journal(catalog).and_then(|journal| journal.append(caller.time, &record)) {
-        remark(format!("this is not in the audit log: {error}"));
-    }
 }

@@ -6,8 +6,7 @@ use serde_json::{Map, json};
 use super::dir::{self, Dir};
 use super::out::remark;
 use super::{Error, Out, Outcome};
-use crate::audit::{self, Caller};
-use crate::base::clock::{self, fractional_ms};
+use crate::base::clock::fractional_ms;
 use crate::db::Value;
 use crate::model::Status;
 use crate::pipeline::{Pipeline, Timetable};
@@ -104,10 +103,7 @@ async fn send(dir: &Dir, policy: &str, request: Request) -> Result<Result<Respon
     let mut services = Services::new(world, Arc::default(), &draft.name, draft.config.grants, false);
     services.deadline = timetable.policies().min(Instant::now() + draft.config.limits.timeout);
     let answer = tokio::time::timeout_at(services.deadline.into(), services.call(request)).await;
-    let caller = Caller { call: &crate::hook::new_call_id(), time: clock::now(), dir: &catalog.dir };
-    let logged = dir::journal(&catalog)
-        .and_then(|journal| journal.append(caller.time, &audit::action(&caller, &draft.name, &services.notes)));
-    logged.err().iter().for_each(|error| remark(format!("this is not in the audit log: {error}")));
+    dir::audit_records(&catalog, &draft.name, &services.notes);
     services.finish(timetable.goodbyes()).await.iter().for_each(remark);
     Ok(answer.unwrap_or(Ok(Err(Refused::TimedOut)))?)
 }

@@ -3,11 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use serde::Serialize;
+use serde_json::Value;
+
 use super::Error;
 use super::out::remark;
-use crate::audit::Journal;
+use crate::audit::{self, Action, Caller, Journal};
 use crate::base::disk::{self, SHARED};
 use crate::base::places::{self, PROJECT_DIR};
+use crate::base::{clock, process};
 use crate::catalog::Catalog;
 use crate::config::Draft;
 use crate::desk::Desk;
@@ -85,4 +89,18 @@ pub fn draft(catalog: &Catalog, name: &str) -> Result<Draft, Error> {
 pub fn journal(catalog: &Catalog) -> io::Result<Journal> {
     catalog.host_mistake.iter().for_each(remark);
     Journal::audit(&catalog.dir, &catalog.host)
+}
+
+/// Audits what a person did by a command. A log that cannot be written must not close a way out.
+pub fn audit_records(catalog: &Catalog, policy: &str, bodies: &[impl Serialize]) {
+    let caller = Caller { call: &process::new_call_id(), time: clock::now(), dir: &catalog.dir };
+    if let Err(error) =
+        journal(catalog).and_then(|journal| journal.append(caller.time, &audit::by_person(&caller, policy, bodies)))
+    {
+        remark(format!("this is not in the audit log: {error}"));
+    }
+}
+
+pub fn audit_action(catalog: &Catalog, policy: &str, name: &str, data: &Value) {
+    audit_records(catalog, policy, &[Action { name, data }]);
 }

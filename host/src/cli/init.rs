@@ -1,10 +1,10 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::dir::{self, Dir};
+use super::dir;
+use super::target::Target;
 use super::{Error, Out, Outcome};
 use crate::agents::{self, Registration, Scope, Settings};
 use crate::base::disk::{self, SHARED};
-use crate::base::places::{self, PROJECT_DIR};
 use crate::catalog::Catalog;
 use crate::config::HOST_FILE;
 use crate::desk::Desk;
@@ -23,61 +23,12 @@ const GUARDS: [(&str, &str); 2] = [
 pub struct Args {
     #[command(flatten)]
     target: Target,
-    /// Refuse tools on a machine that lacks wasmhook
+    /// Refuse tools on a machine that lacks wasmhook. It stays until `uninstall`
     #[arg(long)]
     require: bool,
     /// Leave out shell-guard and file-guard
     #[arg(long)]
     bare: bool,
-}
-
-/// The settings that `init` and `uninstall` work on.
-#[derive(clap::Args)]
-pub struct Target {
-    #[command(flatten)]
-    dir: Dir,
-    /// An agent; give it again for more [default: all that are found]
-    #[arg(long = "agent", value_name = "AGENT")]
-    pub agents: Vec<Agent>,
-    /// Your own settings and policy directory, and not the project's
-    #[arg(long)]
-    user: bool,
-    /// Show what would change, and change nothing
-    #[arg(long)]
-    pub dry_run: bool,
-}
-
-impl Target {
-    /// A project is the folder of the nearest `.wasmhook` within this repository, else this folder.
-    pub fn locate(&self) -> Result<(Scope, PathBuf), Error> {
-        let here = std::env::current_dir()?;
-        let in_reach = |dir: &PathBuf| {
-            here.ancestors()
-                .take_while(|folder| Some(*folder) != dir.parent())
-                .all(|folder| !folder.join(".git").exists())
-        };
-        let dir = match self.dir.named() {
-            Some(dir) => here.join(dir),
-            None if self.user => places::config()?,
-            None => dir::nearest().filter(in_reach).unwrap_or_else(|| here.join(PROJECT_DIR)),
-        };
-        let dir = if self.user { dir } else { path_clean::clean(dir) };
-        Ok((if self.user { Scope::User } else { Scope::of(&dir).unwrap_or(Scope::Project(here)) }, dir))
-    }
-
-    /// Writes an edited file, or shows it.
-    pub fn save(&self, settings: &Settings, out: &mut Out<'_>) -> Result<bool, Error> {
-        let (Some(text), agent, path) = (settings.changed(), settings.agent, settings.path.display()) else {
-            return Ok(false);
-        };
-        if self.dry_run {
-            out.line(format!("{agent}: {path} would become:\n{}", text.replace('\r', "")))?;
-        } else {
-            settings.write(&text)?;
-            out.line(format!("{agent}: wrote {path}"))?;
-        }
-        Ok(true)
-    }
 }
 
 pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
@@ -108,7 +59,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
             dir: &dir,
             deadline,
             fail_closed,
-            require: args.require,
+            require: args.require || settings.requires_us(),
         })?;
     }
     for (name, text) in guards.into_iter().chain(&[("wasmhook", HOST_TOML)]) {

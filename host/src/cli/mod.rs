@@ -18,6 +18,7 @@ mod pause;
 mod replay;
 mod run;
 mod stats;
+mod target;
 mod test;
 mod uninstall;
 
@@ -103,7 +104,7 @@ type Outcome = Result<bool, Error>;
 
 pub fn command(out: &mut Out<'_>) -> Outcome {
     let command = Command::parse();
-    ManuallyDrop::new(crate::hook::runtime()?).block_on(async {
+    ManuallyDrop::new(crate::base::process::runtime()?).block_on(async {
         match command {
             Command::Init(args) => init::run(args, out).await,
             Command::Uninstall(args) => uninstall::run(&args, out),

@@ -2,8 +2,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::allow::audit_action;
-use super::dir::Dir;
+use super::dir::{Dir, audit_action};
 use super::out::remark;
 use super::{Error, Out, Outcome};
 use crate::base::clock;
@@ -38,7 +37,7 @@ pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
     if args.end {
         desk.end_pause(name)?;
         audit_action(&catalog, name.unwrap_or(HOST), "pause_end", &json!({ "reason": args.reason }));
-        let remains = name.is_some_and(|name| desk.pauses().iter().any(|pause| pause.covers(name)));
+        let remains = name.is_some_and(|name| Leave::any_covers(&desk.pauses(), name));
         out.line(if remains {
             "It is still paused along with all the others; `wasmhook pause --end` ends that."
         } else {

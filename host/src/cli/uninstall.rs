@@ -1,5 +1,5 @@
-use super::init::Target;
 use super::out::remark;
+use super::target::Target;
 use super::{Out, Outcome};
 use crate::agents::Settings;
 use crate::model::Agent;

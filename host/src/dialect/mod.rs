@@ -6,10 +6,12 @@ mod copilot;
 mod cursor;
 mod gemini;
 mod patch;
+mod printed;
 mod read;
 mod reply;
 mod tools;
 
+pub use printed::printed_verdict;
 pub use read::{Hints, PAYLOAD_LIMIT, read, with_input};
 pub use reply::{carries_rewrite, fit, render};
 
@@ -21,9 +23,9 @@ use reply::Output;
 #[derive(Clone, Copy, Default)]
 pub struct Abilities {
     pub block: bool,
-    ask: bool,
+    pub ask: bool,
     approve: bool,
-    rewrite: bool,
+    pub rewrite: bool,
     context: bool,
 }
 

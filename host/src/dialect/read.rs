@@ -1,4 +1,5 @@
 use path_clean::PathClean;
+use serde::de::IgnoredAny;
 
 use super::{common_event, tools};
 use crate::base::json::{self, Object};
@@ -17,8 +18,9 @@ pub struct Hints {
 pub fn read(bytes: &[u8], fault: Option<String>, hints: &Hints, time: u64) -> Event {
     let text = String::from_utf8_lossy(bytes);
     let text = json::mend(text.trim_start_matches(|c: char| c == '\u{feff}' || c.is_ascii_whitespace()));
-    let (payload, error) = Object::parse(&text);
-    let agent = agent(&payload, hints.agent);
+    let payload = Object::of(&text);
+    let error = serde_json::Deserializer::from_str(&text).into_iter::<IgnoredAny>().next().map(Result::err);
+    let agent = agent(&payload, hints);
     let native_name = payload
         .text(&["hook_event_name", "hookName", "event"])
         .or_else(|| hints.event.clone())
@@ -46,11 +48,11 @@ pub fn read(bytes: &[u8], fault: Option<String>, hints: &Hints, time: u64) -> Ev
     let input = input.or_else(|| (agent == Agent::Cursor && event.tool.is_some()).then(|| event.raw.clone()));
     let nameless = event.tool.is_none() && event.moment().has_tool();
     event.fault = fault.or(match error {
-        Some(_) if text.is_empty() => Some("the payload is empty".into()),
-        Some(error) if error.is_eof() => Some(format!("the payload is cut short: {error}")),
-        Some(error) if error.is_data() => Some("the payload is not a JSON object".into()),
-        Some(error) => Some(format!("the payload is not JSON: {error}")),
-        None => nameless.then(|| format!("the {} payload names no tool", event.name)),
+        None => Some("the payload is empty".into()),
+        Some(Some(error)) if error.is_eof() => Some(format!("the payload is cut short: {error}")),
+        Some(Some(error)) => Some(format!("the payload is not JSON: {error}")),
+        Some(None) if !text.starts_with('{') => Some("the payload is not a JSON object".into()),
+        Some(None) => nameless.then(|| format!("the {} payload names no tool", event.name)),
     });
     if let Some(input) = input {
         tools::describe_input(&mut event, input);
@@ -80,8 +82,8 @@ fn follow_working_folder(event: &mut Event) {
 }
 
 /// Copilot and Cursor also run the hooks in Claude Code's files, so their marks outrank `--agent claude`.
-fn agent(payload: &Object<'_>, named: Option<Agent>) -> Agent {
-    let event = payload.text(&["hook_event_name"]).unwrap_or_default();
+fn agent(payload: &Object<'_>, hints: &Hints) -> Agent {
+    let event = payload.text(&["hook_event_name"]).or_else(|| hints.event.clone()).unwrap_or_default();
     let stamped = payload.has("timestamp");
     let marked = if payload.has("cursor_version") {
         Agent::Cursor
@@ -92,14 +94,14 @@ fn agent(payload: &Object<'_>, named: Option<Agent>) -> Agent {
         || stamped && payload.has("transcript_path") && !event.ends_with("Stop")
     {
         Agent::Gemini
-    } else if stamped {
+    } else if stamped || event.starts_with(char::is_lowercase) {
         Agent::Copilot
     } else if payload.has("turn_id") && event != "MessageDisplay" {
         Agent::Codex
     } else {
         Agent::Claude
     };
-    match named {
+    match hints.agent {
         Some(Agent::Claude) if matches!(marked, Agent::Copilot | Agent::Cursor) => marked,
         named => named.unwrap_or(marked),
     }
@@ -124,7 +126,6 @@ fn guess_event(agent: Agent, payload: &Object<'_>) -> &'static str {
 fn unwrap_text(agent: Agent, json: &str) -> String {
     let inner = matches!(agent, Agent::Cursor | Agent::Copilot).then(|| serde_json::from_str::<String>(json).ok());
     let inner = inner.flatten().map(|inner| json::mend(inner.trim()).into_owned());
-    let is_object =
-        |inner: &String| inner.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(inner).is_ok();
+    let is_object = |inner: &String| inner.starts_with('{') && serde_json::from_str::<IgnoredAny>(inner).is_ok();
     inner.filter(is_object).unwrap_or_else(|| json.into())
 }

@@ -65,7 +65,12 @@ pub fn fit(event: &Event, mut answer: Answer) -> Answer {
     let can = abilities(event);
     let Answer { verdict, context, notices, rewrite, degraded, .. } = &mut answer;
     let mut cannot = |what: &str| degraded.push(format!("{} cannot {what} at {}", event.agent, event.name));
-    if rewrite.is_some() && !carries_rewrite(event, verdict) {
+    if rewrite.is_some() && can.rewrite && !carries_rewrite(event, verdict) {
+        // The policies judged the new input, and without an approval the old one would go on unjudged.
+        *rewrite = None;
+        cannot("rewrite without approving");
+        *verdict = Verdict::Deny("wasmhook: a policy rewrote this call, and the new input was not approved.".into());
+    } else if rewrite.is_some() && !can.rewrite {
         *rewrite = None;
         cannot("rewrite");
         let text = format!("wasmhook: {} cannot take a rewritten input at {}.", event.agent, event.name);

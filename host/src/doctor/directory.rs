@@ -32,6 +32,23 @@ pub async fn check_policies(catalog: &Catalog, policies: &[(Draft, Policy)], fin
             }
             (None, mode) => findings.ok("policy", format!("{name} loads ({})", mode.word())),
         }
+        let (narrowed, triggers) =
+            (&policy.config.tools, policy.description.iter().flat_map(|description| &description.triggers));
+        let overlaps = |tools: &[String]| {
+            tools.is_empty()
+                || tools.iter().any(|tool| narrowed.contains(tool))
+                || [tools, narrowed].concat().concat().contains('*')
+        };
+        if !narrowed.is_empty()
+            && policy.description.is_some()
+            && !triggers.into_iter().any(|trigger| overlaps(&trigger.tools))
+        {
+            findings.note(
+                "tools",
+                format!("{name} may never run: it asks for none of its `tools`"),
+                "Mend or remove `tools`.",
+            );
+        }
         for path in &draft.files.shadowed {
             findings.note(
                 "shadowed",

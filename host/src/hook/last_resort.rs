@@ -43,7 +43,7 @@ pub fn settle(event: &Event, answer: &Answer) {
     let mut answer = answer.clone();
     super::warn(
         &mut answer,
-        Notice::always("wasmhook: this call may not be in the audit log: writing it did not end".into()),
+        Notice::always("wasmhook: this call was cut short, and may not be in the audit log".into()),
     );
     hold(dialect::render(event, &answer));
 }

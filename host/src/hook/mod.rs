@@ -16,6 +16,7 @@ pub use stdin::read_event;
 
 use crate::agents::PROBE_SESSION;
 use crate::audit::{self, Caller, Journal};
+use crate::base::process::{new_call_id, runtime};
 use crate::catalog::Catalog;
 use crate::decide::{decide, takes_effect};
 use crate::desk::Desk;
@@ -28,15 +29,6 @@ pub struct Call {
     pub catalog: Catalog,
     timetable: Timetable,
     pub event: Arc<Event>,
-}
-
-pub fn new_call_id() -> String {
-    format!("{:012x}", (fastrand::u64(..) ^ u64::from(std::process::id()) << 16) >> 16)
-}
-
-/// One thread: the policies take turns on it, and only SQLite and name lookups get others.
-pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(4 << 20).build()
 }
 
 impl Call {
@@ -98,7 +90,12 @@ impl Call {
     /// Lets a refused call through if a person has allowed it. Otherwise tells them, and not the model, how to.
     fn consider_ways_out(&self, runs: &mut [Run], mut answer: Answer) -> Answer {
         let (event, id) = (&*self.event, &self.id);
-        let stops = |run: &Run| takes_effect(event, run) && run.decision() >= Decision::Asked;
+        let least = if dialect::abilities(event).ask || event.moment() == Moment::Permission {
+            Decision::Blocked
+        } else {
+            Decision::Asked
+        };
+        let stops = |run: &Run| takes_effect(event, run) && run.decision() >= least;
         let names = |locked| {
             runs.iter().filter(|run| stops(run) && run.locked == locked).map(|run| run.name.clone()).collect::<Vec<_>>()
         };

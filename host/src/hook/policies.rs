@@ -9,8 +9,9 @@ use super::{Call, last_resort, runtime, warn};
 use crate::agents::{self, PROBE_SESSION};
 use crate::audit::{Recorded, RecordedRun};
 use crate::config::Draft;
+use crate::decide::decide;
 use crate::dialect;
-use crate::model::{Answer, Mode, Notice, Reply, Run, Verdict};
+use crate::model::{Answer, Decision, Mode, Notice, Reply, Run, Verdict};
 use crate::pipeline::{Judgement, Pipeline};
 use crate::services::Backend;
 
@@ -35,7 +36,12 @@ pub fn run(call: &Call) -> io::Result<Reply> {
         };
         last_resort::prepare(event, drafts.policies.iter().any(blocks));
         let mut pipeline = Pipeline::new(catalog, Backend::Live, catalog.host.audit.record, None, call.timetable);
-        pipeline.pauses = call.desk().pauses();
+        let hold_denial = |run: &Run| {
+            if run.counts() && run.decision() == Decision::Blocked {
+                last_resort::settle(event, &dialect::fit(event, decide(event, std::slice::from_ref(run), &call.id)));
+            }
+        };
+        (pipeline.pauses, pipeline.on_run) = (call.desk().pauses(), &hold_denial);
         // Never dropped, since that would wait for a stuck name lookup.
         ManuallyDrop::new(runtime()?).block_on(async { finish(call, pipeline.judge(&drafts, event).await).await })
     };

@@ -10,14 +10,17 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::{Either, join3, select};
 use rustix::process::{Pid, Signal, kill_process_group};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use super::{Call, last_resort, runtime};
 use crate::base::text::{TEXT_LIMIT, cut_bytes, printable};
 use crate::config::HOST;
-use crate::dialect::{self, PAYLOAD_LIMIT};
-use crate::model::{Agent, Answer, Branch, Cause, Exemption, Failure, Mode, OnFailure, Reply, Run, Said, Verdict};
+use crate::desk::Leave;
+use crate::dialect::{self, PAYLOAD_LIMIT, printed_verdict};
+use crate::model::{
+    Agent, Answer, Branch, Cause, Exemption, Failure, Mode, Moment, OnFailure, Reply, Run, Said, Verdict,
+};
 use crate::pipeline::gate_failures;
 
 /// How long a child that the script left behind may hold its output open.
@@ -40,7 +43,8 @@ struct Output {
 pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
     let Call { catalog, event, timetable, .. } = call;
     let on_failure = script.on_failure.unwrap_or(catalog.host.on_failure);
-    let paused = !script.observe && call.desk().pauses().iter().any(|pause| pause.covers(&script.name));
+    let pauses = call.desk().pauses();
+    let paused = !script.observe && Leave::any_covers(&pauses, &script.name);
     let mode = if script.observe || paused { Mode::Observe } else { Mode::Enforce };
     last_resort::prepare(event, on_failure == OnFailure::Block && mode == Mode::Enforce);
     let (mut output, started) = (Output::default(), Instant::now());
@@ -54,6 +58,10 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
     let exit_code = ended.as_ref().ok().copied();
     let outcome = ended.and_then(|exit_code| match (exit_code, on_failure) {
         (0, _) => Ok(Said { verdict: printed_verdict(&stdout), ..Said::default() }),
+        // An agent honours a denial that is printed before a failing exit.
+        (1.., OnFailure::Continue) if matches!(printed_verdict(&stdout), Verdict::Deny(_)) => {
+            Ok(Said { verdict: printed_verdict(&stdout), ..Said::default() })
+        }
         (2, OnFailure::Continue) => Ok(Said { verdict: Verdict::Deny(reason.into()), ..Said::default() }),
         _ => {
             let cause = if exit_code < 0 { Cause::Trap } else { Cause::Error };
@@ -63,14 +71,16 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
             })
         }
     });
+    let at_permission = event.agent == Agent::Claude && event.moment() == Moment::Permission;
+    let ignored = exit_code == Some(2) && at_permission && mode == Mode::Enforce;
     let mut runs = vec![Run {
         gate: (exit_code == Some(0) && on_failure == OnFailure::Block).then_some(Branch::Allow),
-        exemption: paused.then_some(Exemption::Pause),
+        exemption: paused.then_some(Exemption::Pause).or(ignored.then_some(Exemption::Ignored)),
         duration: started.elapsed(),
         ..Run::new(&script.name, mode, on_failure, outcome)
     }];
     runs.extend(catalog.host_mistake.clone().map(|mistake| Run {
-        exemption: paused.then_some(Exemption::Pause),
+        exemption: (paused || Leave::any_covers(&pauses, HOST)).then_some(Exemption::Pause),
         ..Run::new(HOST, mode, on_failure, Err(mistake.into()))
     }));
     runtime.block_on(gate_failures(catalog, runs.iter_mut(), timetable.gate()));
@@ -80,13 +90,9 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
     let own =
         Reply { exit_code: if exit_code == Some(2) { 2 } else { 0 }, refuses: exit_code == Some(2), stdout, stderr };
     Ok(match exit_code {
-        _ if !runs[0].counts() => ours,
+        _ if !runs[0].counts() && (!ignored || ours.refuses) => ours,
         Some(2) => with_notices(own, event.agent, &answer),
         Some(0) if runs.len() == 1 || !ours.refuses => with_notices(own, event.agent, &answer),
-        // An agent honours a denial that is printed before a failing exit.
-        Some(_) if !ours.refuses && matches!(printed_verdict(&own.stdout), Verdict::Deny(_)) => {
-            with_notices(own, event.agent, &answer)
-        }
         _ => ours,
     })
 }
@@ -132,23 +138,6 @@ async fn collect(stream: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) {
     let Some(mut stream) = stream else { return };
     while kept.len() < PAYLOAD_LIMIT && stream.read_buf(kept).await.is_ok_and(|count| count > 0) {}
     _ = tokio::io::copy(&mut stream, &mut tokio::io::sink()).await;
-}
-
-/// What a script's JSON reply says, in any agent's form, for the audit log.
-fn printed_verdict(stdout: &str) -> Verdict {
-    let reply: Value = serde_json::from_str(stdout).unwrap_or_default();
-    let first = |pointers: &[&str]| pointers.iter().find_map(|pointer| reply.pointer(pointer)?.as_str());
-    let specific = ["/hookSpecificOutput/permissionDecisionReason", "/hookSpecificOutput/decision/message"];
-    let reason =
-        first(&specific).or(first(&["/permissionDecisionReason", "/reason", "/user_message"])).unwrap_or_default();
-    let reason = cut_bytes(reason, TEXT_LIMIT).into();
-    let specific = ["/hookSpecificOutput/permissionDecision", "/hookSpecificOutput/decision/behavior"];
-    match first(&specific).or(first(&["/permissionDecision", "/permission", "/behavior", "/decision"])) {
-        Some("deny" | "block") => Verdict::Deny(reason),
-        Some("ask") => Verdict::Ask(reason),
-        Some("allow" | "approve") => Verdict::Approve(reason),
-        _ => Verdict::Pass,
-    }
 }
 
 /// The script's own reply. Our messages for the person go with it only where they cannot change its meaning.

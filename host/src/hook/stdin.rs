@@ -75,8 +75,6 @@ impl Read for Input {
         }
         let count = (&self.bytes[self.given..]).read(buffer)?;
         self.given += count;
-        // The parser only finds the value's end, and would refuse its own private key, which starts with `$`.
-        buffer[..count].iter_mut().filter(|byte| **byte == b'$').for_each(|byte| *byte = b'_');
         Ok(count)
     }
 }

@@ -178,12 +178,14 @@ pub struct Usage {
     pub log: String,
 }
 
-/// How a person set a policy aside.
+/// Why an enforced policy had no effect.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Exemption {
     Pause,
     Allow,
+    /// The agent takes no notice of a wrapped script's exit 2 at this event.
+    Ignored,
 }
 
 /// One policy's part in a call.

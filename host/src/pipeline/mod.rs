@@ -25,6 +25,8 @@ pub struct Pipeline<'a> {
     pub world: Arc<World>,
     pub timetable: Timetable,
     pub pauses: Vec<Leave>,
+    /// Hears of each run as it ends, before the others have.
+    pub on_run: &'a dyn Fn(&Run),
 }
 
 /// A run, with the services that it used: their connections are still open.
@@ -43,6 +45,23 @@ pub struct Judgement {
     pub notices: Vec<Notice>,
 }
 
+impl Judgement {
+    /// The event for the other policies: the rewritten one only if that is what the agent would run.
+    fn apply_rewrite(&mut self, rewriter: &str, event: &Arc<Event>) -> Arc<Event> {
+        let run = self.judged.iter_mut().map(|judged| &mut judged.run).find(|run| run.name == rewriter && run.counts());
+        let Some(said) = run.and_then(|run| run.outcome.as_mut().ok()) else { return event.clone() };
+        match said.rewrite.as_ref().map(|input| input.get().to_owned()) {
+            Some(input) if dialect::carries_rewrite(event, &said.verdict) => {
+                return dialect::with_input(event, &self.rewrite.insert((rewriter.into(), input)).1).into();
+            }
+            // Another policy's approval must not carry an input that nobody has judged.
+            Some(_) if dialect::abilities(event).rewrite => said.rewrite = None,
+            _ => {}
+        }
+        event.clone()
+    }
+}
+
 impl<'a> Pipeline<'a> {
     pub fn new(
         catalog: &'a Catalog,
@@ -53,7 +72,7 @@ impl<'a> Pipeline<'a> {
     ) -> Self {
         let world =
             World { dir: catalog.dir.clone(), databases: catalog.host.databases.clone(), offline, backend, traced };
-        Self { catalog, world: world.into(), timetable, pauses: Vec::new() }
+        Self { catalog, world: world.into(), timetable, pauses: Vec::new(), on_run: &|_| {} }
     }
 
     /// Runs one policy alone, as `test` and `replay` do.
@@ -69,16 +88,7 @@ impl<'a> Pipeline<'a> {
         let rewritten = async {
             let Some(draft) = rewriter.first() else { return event.clone() };
             self.take_part(draft, self.timetable.first_half(), async { event.clone() }, &judgement).await;
-            let mut judgement = judgement.borrow_mut();
-            let run =
-                judgement.judged.iter().map(|judged| &judged.run).find(|run| run.name == draft.name && run.counts());
-            let said = run
-                .and_then(|run| run.outcome.as_ref().ok())
-                .filter(|said| dialect::carries_rewrite(event, &said.verdict));
-            let Some(input) = said.and_then(|said| Some(said.rewrite.as_ref()?.get().to_owned())) else {
-                return event.clone();
-            };
-            Arc::new(dialect::with_input(event, &judgement.rewrite.insert((draft.name.clone(), input)).1))
+            judgement.borrow_mut().apply_rewrite(&draft.name, event)
         }
         .shared();
         let patience = self.timetable.patience();
@@ -112,11 +122,12 @@ impl<'a> Pipeline<'a> {
         let policy = self.catalog.load(draft, patience).await;
         let event = event.await;
         let judged = self.evaluate(&policy, &event, patience.first).await;
+        judged.iter().for_each(|judged| (self.on_run)(&judged.run));
         if let Some(module) = policy.module.as_ref().ok().filter(|_| event.name == "SessionStart") {
             _ = self.catalog.store.guest(module, patience.replacement).await;
         }
         let mut judgement = judgement.borrow_mut();
-        if policy.config.mode == Mode::Enforce {
+        if policy.config.mode == Mode::Enforce || draft.config.mode == Mode::Enforce {
             judgement.notices.extend(upkeep(draft, &policy));
         }
         judgement.judged.extend(judged);
@@ -125,9 +136,7 @@ impl<'a> Pipeline<'a> {
     /// Runs one policy, if it asks for the event. A failure has not been through the gate yet.
     async fn evaluate(&self, policy: &Policy, event: &Arc<Event>, until: Instant) -> Option<Judged> {
         let (event_name, config, started) = (policy.asks_for(event)?, &policy.config, Instant::now());
-        let paused = !config.locked
-            && config.mode == Mode::Enforce
-            && self.pauses.iter().any(|pause| pause.covers(&policy.name));
+        let paused = !config.locked && config.mode == Mode::Enforce && Leave::any_covers(&self.pauses, &policy.name);
         let mode = if paused { Mode::Observe } else { config.mode };
         let guest = match (&policy.module, &event.fault) {
             (Err(mistake), _) if mistake.cause == Cause::Config => Err(mistake.clone()),

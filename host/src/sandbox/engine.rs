@@ -43,8 +43,8 @@ impl Sandbox {
     pub fn new() -> Result<Self, Failure> {
         let mut config = Config::new();
         config.consume_fuel(true).wasm_backtrace_details(WasmBacktraceDetails::Disable);
-        // Neither is used, and both make each compiled file larger and slower to load.
-        config.native_unwind_info(false).generate_address_map(false);
+        // None is used, and all make each compiled file larger and slower to load.
+        config.native_unwind_info(false).generate_address_map(false).debug_symbols(false);
         // Host calls run on what the guest leaves of this, and the SQL parser recurses.
         config.async_stack_size(8 << 20);
         if getrlimit(Resource::As).current.is_some() {

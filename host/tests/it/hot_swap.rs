@@ -27,23 +27,24 @@ fn the_next_call_follows_a_drop_a_replacement_and_a_removal() {
 
 #[test]
 fn the_last_good_version_stands_in_and_check_goes_on_failing() {
-    let breakages: [fn(&Machine) -> &Machine; 7] = [
+    let breakages: [fn(&Machine) -> &Machine; 8] = [
         |machine| machine.write("p.wasm", &guest("probe")[..50_000]),
         |machine| machine.write("p.wasm", guest("lax-gate")),
         |machine| machine.write("p.wasm", b"\0asm\x01\0\0\0"),
         |machine| machine.remove("p.wasm"),
         |machine| machine.write("p.toml", "[settings"),
         |machine| machine.write("p.toml", ""),
+        |machine| machine.remove("p.toml"),
         |machine| machine.write("wasmhook.toml", "deadline = 4"),
     ];
-    for (index, breakage) in breakages.into_iter().enumerate() {
+    for breakage in breakages {
         let machine = Machine::new();
         machine.write("wasmhook.toml", "deadline = '20s'").probe("p", "", DENY).run(&bash("ls"));
         assert_has(&breakage(&machine).run(&bash("ls")).exits(2).says("[p] old").message(), "last good");
         machine.cli(&["check"]).exits(1);
         machine.run(&bash("ls")).exits(2).says("[p] old");
         fs::remove_dir_all(machine.cache.join("index")).unwrap();
-        assert!(index == 5 || !machine.run(&bash("ls")).stderr.contains("[p] old"), "losing the cache loses it");
+        assert!(!machine.run(&bash("ls")).stderr.contains("[p] old"), "losing the cache loses it");
     }
 }
 
@@ -158,4 +159,11 @@ fn the_cache_is_capped_and_private() {
     machine.cli(&["check"]).exits(0);
     assert!(!files(&machine.root.join("tmp")).is_empty(), "a cache that others can write to is passed over");
     assert_eq!(files(&machine.dir).len(), 1);
+}
+
+#[test]
+fn a_typo_on_the_way_from_observe_to_enforce_is_told() {
+    let machine = Machine::new();
+    machine.probe("p", "mode = 'observe'", DENY).run(&bash("ls")).is_silent();
+    assert_has(&machine.probe("p", "mode = 'enforce'\nx = 1", DENY).run(&bash("ls")).message(), "last good");
 }

@@ -99,6 +99,7 @@ fn each_entry_works_from_a_subfolder_of_a_path_with_spaces_and_without_the_binar
         assert!(refuses(agent, "PreToolUse", &start(&[], &machine.path()), "plain refuses"), "{agent}");
         start(&[], "/nowhere").exits(0).says("cargo install").json();
         start(&["--require"], "/nowhere").exits(2).says("cargo install");
+        start(&[], "/nowhere").exits(2);
     }
 }
 

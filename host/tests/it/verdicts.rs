@@ -114,3 +114,20 @@ fn tools_narrow_a_policys_own_triggers() {
         machine.run(&tool(name, json!({}))).exits(exit);
     }
 }
+
+#[test]
+fn at_a_permission_request_only_the_input_that_was_judged_goes_on() {
+    let (machine, grants) = (Machine::new(), "grants = { approve = true, rewrite = true }");
+    let install =
+        |name, toml, steps| machine.probe_with(name, toml, &format!("on = ['PermissionRequest']\nsteps = [{steps}]"));
+    let decision = || {
+        machine.run(&with(bash("ls"), json!({ "hook_event_name": "PermissionRequest" }))).json()["hookSpecificOutput"]["decision"].clone()
+    };
+    install("a", grants, "{ rewrite = { command = 'pwd' } }");
+    install("b", APPROVE, "{ approve = 'fine' }");
+    assert_eq!(decision(), json!({ "behavior": "allow" }));
+    install("a", grants, "{ rewrite = { command = 'pwd' } }, { approve = 'fine' }");
+    assert_eq!(decision(), json!({ "behavior": "allow", "updatedInput": { "command": "pwd" } }));
+    install("b", "", "{ fail = 'x' }");
+    assert_eq!(decision()["behavior"], "deny");
+}

@@ -75,3 +75,11 @@ fn neither_lifts_a_locked_policy() {
     machine.cli(&["pause", "--reason", "x"]).exits(0).says("stays on");
     machine.write("p.toml", "[[[").run(&bash("ls")).exits(2);
 }
+
+#[test]
+fn a_locked_question_stays_when_another_policys_denial_is_allowed() {
+    let machine = Machine::new();
+    machine.probe("a", "locked = true", "{ ask = 'sure?' }").write("b.wasm", guest("plain")).run(&bash("ls")).exits(2);
+    allow_last(&machine).exits(0);
+    assert_eq!(machine.run(&bash("ls")).decision(), "ask");
+}

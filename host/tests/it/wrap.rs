@@ -56,3 +56,34 @@ fn a_timeout_ends_the_whole_process_group() {
     let status = format!("/proc/{}/status", machine.read("../pid").trim());
     eventually(|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie")));
 }
+
+#[test]
+fn the_record_says_what_the_agent_does() {
+    let machine = Machine::new();
+    wrap(&machine, &[], r#"echo '{"decision":"block","reason":"no"}'; exit 1"#, &bash("ls")).exits(2).says("no");
+    assert_eq!(machine.last("decision")["reason"], "policy_denied");
+    wrap(
+        &machine,
+        &["--on-failure", "block"],
+        "exit 2",
+        &with(bash("ls"), json!({ "hook_event_name": "PermissionRequest" })),
+    )
+    .exits(2);
+    assert_fields(&machine.last("decision"), json!({ "enforced": false, "exemption": "ignored" }));
+}
+
+#[test]
+fn the_ways_out_work_beside_policies_and_a_broken_configuration() {
+    let machine = Machine::new();
+    let both = || [wrap(&machine, &[], "exit 2", &bash("ls")).code, machine.run(&bash("ls")).code];
+    machine.write("p.wasm", guest("plain"));
+    assert_eq!(both(), [2, 2]);
+    machine
+        .records("call")
+        .iter()
+        .for_each(|call| _ = machine.cli(&["allow", call["call"].as_str().unwrap(), "--reason", "x"]).exits(0));
+    assert_eq!(both(), [0, 0]);
+    wrap(machine.write("wasmhook.toml", "x"), &[], "", &bash("ls")).exits(2);
+    machine.cli(&["pause", "wasmhook", "--reason", "x"]).exits(0);
+    wrap(&machine, &[], "", &bash("ls")).exits(0);
+}

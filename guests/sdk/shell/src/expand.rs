@@ -68,21 +68,26 @@ impl Walker<'_> {
     }
 
     /// Text in which only `$` and backticks are special, as in a here-document.
-    pub fn interpolate(&mut self, text: &str) -> Word {
-        if !text.contains(['$', '`']) {
-            return Word::new(text);
-        }
-        let (mut quoted, mut chars, mut open) = (String::from('"'), text.chars(), 0_usize);
-        while let Some(c) = chars.next() {
-            match c {
-                '\\' => quoted.extend(['\\', chars.next().unwrap_or('\\')]),
-                '"' if open == 0 => quoted += "\\\"",
-                '(' if open > 0 || quoted.ends_with('$') => (open, _) = (open + 1, quoted.push(c)),
-                ')' => (open, _) = (open.saturating_sub(1), quoted.push(c)),
-                c => quoted.push(c),
+    pub fn interpolate(&mut self, mut text: &str) -> Word {
+        let mut pieces = Vec::new();
+        // Only the expansions go to the parser: the prose between them may hold anything.
+        while let Some(at) = text.find(['$', '`', '\\']).filter(|_| self.afford(0)) {
+            let (expansion, rest) = text[at..].split_at(expansion_length(&text[at..]));
+            pieces.push(Word::new(&text[..at]));
+            match expansion {
+                "$" | "\\" => pieces.push(Word::new(expansion)),
+                "\\\n" => {}
+                _ if expansion.starts_with('\\') => pieces.push(Word::new(&expansion[1..])),
+                _ if expansion.starts_with('`') || expansion.contains(['(', '{']) => {
+                    pieces.extend(self.respelt(&format!("\"{expansion}\""), false));
+                }
+                _ => pieces
+                    .extend(self.variable(&expansion[1..]).into_iter().filter(|value| self.afford(value.text.len()))),
             }
+            text = rest;
         }
-        Word::join(&self.respelt(&(quoted + "\""), false), " ")
+        pieces.push(Word::new(text));
+        Word::join(&pieces, "")
     }
 
     pub fn assign(&mut self, node: &Node) {
@@ -236,7 +241,7 @@ impl Walker<'_> {
     }
 
     fn parameter(&mut self, name: &str, operator: Option<&str>, argument: &str) -> Vec<Word> {
-        let (value, other) = (self.variable(name), self.interpolate(argument));
+        let (value, other) = (self.variable(name), self.interpolate(argument.trim_matches('"')));
         let first = value.first().cloned().unwrap_or_default();
         let plain = other.known().filter(|text| !text.contains(['*', '?', '[']));
         match (operator, plain) {
@@ -249,6 +254,26 @@ impl Walker<'_> {
             }
             _ => vec![first.with_text(UNKNOWN)],
         }
+    }
+}
+
+/// The length of the expansion or escape that `text` starts with.
+fn expansion_length(text: &str) -> usize {
+    let closing = |open, close| {
+        let mut depth = 0;
+        let last = text.bytes().skip(1).position(|byte| {
+            depth += i32::from(byte == open) - i32::from(byte == close);
+            depth == 0
+        });
+        last.map_or(text.len(), |last| last + 2)
+    };
+    match text.as_bytes() {
+        [b'\\', b'$' | b'`' | b'\\' | b'\n', ..] => 2,
+        [b'\\', ..] => 1,
+        [b'`', ..] => text[1..].find('`').map_or(text.len(), |last| last + 2),
+        [_, b'(', ..] => closing(b'(', b')'),
+        [_, b'{', ..] => closing(b'{', b'}'),
+        _ => text[1..].find(|c: char| !c.is_ascii_alphanumeric() && c != '_').map_or(text.len(), |end| end + 1),
     }
 }
 
