@@ -175,7 +175,7 @@ impl Ticket {
 }
 
 fn tickets() -> io::Result<Journal> {
-    Ok(Journal { dir: places::state()?.join("blocked"), keep_days: NonZeroU32::new(1) })
+    Ok(Journal { dir: places::state()?.join("blocked"), keep_days: NonZeroU32::new(1), tenant: None })
 }
 
 /// One for each policy, since two hook entries may block the same input.

@@ -1,10 +1,11 @@
 //! A folder of JSON Lines, a file a day.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::num::NonZeroU32;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::base::{clock, disk};
 use crate::config::HostConfig;
@@ -13,15 +14,18 @@ use crate::config::HostConfig;
 pub struct Journal {
     pub dir: PathBuf,
     pub keep_days: Option<NonZeroU32>,
+    /// In the folder that all policy directories share: the one whose records `keep_days` is about.
+    pub tenant: Option<PathBuf>,
 }
 
 impl Journal {
     pub fn audit(dir: &Path, host: &HostConfig) -> io::Result<Self> {
-        Ok(Self { dir: host.audit_dir(dir)?, keep_days: host.audit.keep_days })
+        let tenant = host.audit.dir.is_none().then(|| dir.into());
+        Ok(Self { dir: host.audit_dir(dir)?, keep_days: host.audit.keep_days, tenant })
     }
 
     pub fn recordings(&self) -> Self {
-        Self { dir: self.dir.join("recordings"), ..*self }
+        Self { dir: self.dir.join("recordings"), ..self.clone() }
     }
 
     /// One write, so that records from calls at the same time never interleave.
@@ -29,6 +33,7 @@ impl Journal {
         let path = self.file(&clock::date(time));
         let write = || {
             let file = disk::open_private(&path, OpenOptions::new().create(true).append(true).read(true))?;
+            wait_for_turn(&file);
             let (mut file, meta) = disk::regular(file)?;
             // A full disk or a kill leaves a torn line, which must not swallow the next record.
             let mut last = [b'\n'];
@@ -37,8 +42,9 @@ impl Journal {
             }
             if last == [b'\n'] { file.write_all(lines) } else { file.write_all(&[b"\n", lines].concat()) }
         };
+        let written = write().map_err(|error| disk::naming(&path, &error));
         self.expire(time);
-        write().map_err(|error| disk::naming(&path, &error))
+        written
     }
 
     /// Whether an append would work, without making one.
@@ -50,20 +56,12 @@ impl Journal {
         disk::probe(&self.dir).and_then(|()| today().map(drop).map_err(|error| disk::naming(&path, &error)))
     }
 
-    fn file(&self, day: &str) -> PathBuf {
+    pub(super) fn file(&self, day: &str) -> PathBuf {
         self.dir.join(format!("{day}.jsonl"))
     }
 
-    pub fn expire(&self, now: u64) {
-        if let Some(days) = self.keep_days {
-            let first = clock::date(now.saturating_sub(u64::from(days.get()) * clock::DAY));
-            let days = self.days().unwrap_or_default();
-            days.iter().filter(|day| **day < first).for_each(|day| _ = fs::remove_file(self.file(day)));
-        }
-    }
-
     /// The dates that have a file, in order.
-    fn days(&self) -> io::Result<Vec<String>> {
+    pub(super) fn days(&self) -> io::Result<Vec<String>> {
         let is_date = |day: &&str| {
             day.len() == 10 && day.bytes().zip(b"0000-00-00").all(|(a, b)| a == *b || a.is_ascii_digit() && *b == b'0')
         };
@@ -86,6 +84,16 @@ impl Journal {
     pub fn lines(&self, since: Option<u64>) -> Lines {
         let first = since.map(clock::date).unwrap_or_default();
         Lines { journal: self.clone(), first, open: None, line: Vec::new(), bytes_read: 0 }
+    }
+}
+
+/// Another call's write in progress looks like a torn line. The wait is short, since that call may be stopped.
+fn wait_for_turn(file: &File) {
+    for _ in 0..100 {
+        if !matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(1));
     }
 }
 

@@ -10,7 +10,10 @@ const FORMS: [(&[&str], &str); 7] = [
         &["pass", "pwd", "secret", "token", "key", "credential"],
         r#"(?i)((?:pass(?:wd|word|phrase)?|pwd|secret|token|[_-]key|apikey|credentials?)[\w-]*\\?["']? *[=:] *|--(?:password|passwd|token|secret|api-key) +)(?:"[^"]*"?|'[^']*'?|[^\s&;,]+)()"#,
     ),
-    (&["mysql", "mariadb", "sshpass"], r#"((?:(?:mysql|mariadb)[^|;&\n]* -p)|sshpass -p ?)(?:"[^"]*"|'[^']*'|\S+)()"#),
+    (
+        &["mysql", "mariadb", "sshpass"],
+        r#"((?:(?:mysql|mariadb)(?:[^|;&\n]|\\\n)*\s-p)|sshpass -p ?)(?:"[^"]*"|'[^']*'|\S+)()"#,
+    ),
     (&[" -u", "--user"], r#"( (?:-u|--user)[ =]?["']?[^\s:]+:)[^\s"']+()"#),
     (
         &[

@@ -1,5 +1,6 @@
 //! The only writer of audit records and recordings, and their streaming readers.
 
+mod expiry;
 mod journal;
 mod mask;
 mod record;

@@ -66,6 +66,7 @@ fn credentials_are_masked_and_the_subject_is_cut() {
         "API_TOKEN=hunter2 make",
         "deploy --password hunter2",
         "mysql -uroot -phunter2 shop",
+        "mysql -u root \\\n  -phunter2 shop",
         "curl -u me:hunter2 x",
         "echo '{\"client_secret\": \"a hunter2\"}'",
         "echo ghp_hunter2hunter2hunter2",
@@ -93,9 +94,41 @@ fn a_torn_line_does_not_swallow_the_next_record_and_old_days_expire() {
 }
 
 #[test]
+fn keep_days_leaves_other_directories_records_in_the_shared_folder() {
+    let machine = Machine::new();
+    machine.write("wasmhook.toml", "audit.record = true").probe("p", "", "{ emit = 1 }").run(&bash("ls"));
+    let old = |path: &std::path::Path, year| path.with_file_name(format!("{year}-01-01.jsonl"));
+    let mut expected = Vec::new();
+    for today in files(&machine.audit_dir()) {
+        let (own, call) = (fs::read_to_string(&today).unwrap(), machine.last("call")["call"].to_string());
+        let others = own.replace("work/shop", "work/blog").replace(&call, "\"other\"");
+        fs::write(old(&today, 2001), &own).unwrap();
+        fs::write(old(&today, 2002), format!("{own}{others}{own}")).unwrap();
+        expected.push((today, others));
+    }
+    assert_eq!(expected.len(), 2);
+    machine.write("wasmhook.toml", "audit.keep_days = 2");
+    (0..2).for_each(|_| machine.run(&bash("ls")).is_silent());
+    for (today, others) in expected {
+        assert!(today.exists() && !old(&today, 2001).exists());
+        assert_eq!(fs::read_to_string(old(&today, 2002)).unwrap(), others);
+    }
+}
+
+#[test]
 fn an_unwritable_log_changes_no_verdict_and_is_told() {
     let machine = Machine::new();
     machine.write("wasmhook.toml", "[audit]\ndir = 'p.wasm/log'").probe("p", "", "{ deny_if = 'rm' }");
     assert_has(&machine.run(&bash("rm x")).exits(2).message(), "not in the audit log");
     assert_has(&machine.run(&bash("ls")).exits(0).message(), "not in the audit log");
+}
+
+#[test]
+fn a_writer_that_is_stopped_holds_up_no_record() {
+    let machine = Machine::new();
+    machine.probe("p", "", "").run(&bash("ls"));
+    let today = fs::File::open(&files(&machine.audit_dir())[0]).unwrap();
+    today.lock().unwrap();
+    machine.run(&bash("ls")).is_silent();
+    assert_eq!(machine.records("call").len(), 2);
 }
