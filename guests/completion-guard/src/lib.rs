@@ -1,7 +1,7 @@
 //! Refuses to mark a task completed before its result is stored.
 
 use serde::Deserialize;
-use wasmhook_sdk::{Event, Json, Policy, Result, Setup, Verdict, db, reply};
+use wasmhook_sdk::{Error, Event, Json, Policy, Result, Setup, Verdict, db, reply};
 
 const QUERY: &str = "SELECT COUNT(*) FROM task_results WHERE task_id = ?";
 
@@ -14,6 +14,7 @@ struct CompletionGuard {
     status: String,
     query: String,
     database: Option<String>,
+    table: Option<String>,
     language: Language,
     message: Option<String>,
 }
@@ -34,6 +35,7 @@ impl Default for CompletionGuard {
             status: "completed".into(),
             query: QUERY.into(),
             database: None,
+            table: None,
             language: Language::En,
             message: None,
         }
@@ -44,8 +46,12 @@ impl Policy for CompletionGuard {
     fn describe(&self, setup: &mut Setup) -> Result<()> {
         setup.summary("Refuses to complete a task that has no stored result");
         setup.on("PreToolUse", &[&self.tool]);
-        if self.query == QUERY {
-            setup.needs_table(self.database.as_deref(), "task_results");
+        if self.query.contains("%s") && !self.query.contains('?') {
+            return Err(Error::new("`query` has %s for the id: use ?"));
+        }
+        let usual = self.query.split_whitespace().find(|word| *word == "task_results");
+        if let Some(table) = self.table.as_deref().or(usual) {
+            setup.needs_table(self.database.as_deref(), table);
         }
         Ok(())
     }

@@ -14,7 +14,8 @@ export default policy({
     if (typeof status !== "string" || status.toLowerCase() !== "completed") return pass();
     if (id === null || id === 0 || id === "") return pass();
     if (typeof id === "object" || !/^-?\d{1,18}$/.test(String(id))) return deny("The task id is not a whole number.");
-    if (db.value("SELECT COUNT(*) FROM task_results WHERE task_id = ?", [BigInt(id)])) return pass();
+    const task = typeof id === "string" ? BigInt(id) : id;
+    if (db.value("SELECT COUNT(*) FROM task_results WHERE task_id = ?", [task])) return pass();
     return deny(`Task ${id} has no result. Call tasks_result(id=${id}, …) first.`);
   },
 });

@@ -36,7 +36,8 @@ impl Policy for FileGuard {
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let folders = Folders::locate()?;
-        let mut check = Check { guard: self, guard_files: None, resolved: 0, objections: Vec::new() };
+        let mut check =
+            Check { guard: self, folders: &folders, guard_files: None, resolved: 0, objections: Vec::new() };
         if let Some(line) = event.shell_command() {
             let script = wasmhook_shell::parse(&line, &folders.context(event));
             for command in &script.commands {
@@ -62,12 +63,13 @@ impl Policy for FileGuard {
                 check.touch(&touch, file.new_text.as_deref(), None)?;
             }
         }
-        Ok(self.rules.verdict(&check.objections, folders.home.as_deref()))
+        Ok(self.rules.verdict(&check.objections, &folders))
     }
 }
 
 struct Check<'a> {
     guard: &'a FileGuard,
+    folders: &'a Folders,
     guard_files: Option<GuardFiles>,
     resolved: usize,
     objections: Vec<Objection>,
@@ -103,7 +105,10 @@ impl Check<'_> {
             touch.path.clone()
         };
         let paths = [&real, &touch.path];
-        let is_secret = |path: &&String| secrets::is_secret(path, touch.recursive, &self.guard.secrets);
+        let is_secret = |path: &&String| {
+            secrets::is_secret(path, touch.recursive)
+                || self.guard.secrets.iter().any(|glob| self.folders.fits(glob, path))
+        };
         let mut object = |rule, path: &String, message: String| {
             self.objections.push(Objection {
                 rule,

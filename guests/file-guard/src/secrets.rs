@@ -1,6 +1,6 @@
 //! Which files hold secrets, by their paths.
 
-use guard_kit::{among, could_be, fits_glob};
+use guard_kit::{among, could_be};
 use wasmhook_shell::{ANY_DEPTH, MARKS};
 
 /// As a part of a file's name, these say that it holds no real values.
@@ -32,12 +32,9 @@ const WHOLE_STORES: &str = ".ssh .gnupg .aws .azure .config/gcloud .config/gh .k
 const PUBLIC: &str = "config known_hosts known_hosts.old authorized_keys gpg.conf gpg-agent.conf configurations";
 
 /// `recursive`: a folder is read with all that is in it.
-pub fn is_secret(path: &str, recursive: bool, own_globs: &[String]) -> bool {
+pub fn is_secret(path: &str, recursive: bool) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
-    own_globs.iter().any(|glob| fits_glob(glob, path))
-        || path == "/etc/shadow"
-        || is_secret_name(name)
-        || in_store(path, recursive)
+    path == "/etc/shadow" || is_secret_name(name) || in_store(path, recursive)
 }
 
 fn is_secret_name(name: &str) -> bool {

@@ -4,7 +4,7 @@ mod paths;
 mod rulebook;
 mod touches;
 
-pub use paths::{Folders, could_be, fits_glob, fits_words, is_within};
+pub use paths::{Folders, could_be, fits_words, is_within};
 pub use rulebook::{Objection, Rule, Rulebook};
 pub use touches::{Touch, touches};
 

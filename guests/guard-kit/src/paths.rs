@@ -1,11 +1,14 @@
 //! Paths that may hold globs and the shell library's marks.
 
+use std::path::Path;
+
 use fast_glob::glob_match;
 use wasmhook_sdk::files::{self, Folder};
 use wasmhook_sdk::{Event, Result};
 use wasmhook_shell::{ANY_DEPTH, Context, MARKS};
 use wildmatch::WildMatch;
 
+#[derive(Default)]
 pub struct Folders {
     pub home: Option<String>,
     pub temp: Option<String>,
@@ -26,6 +29,33 @@ impl Folders {
         context.cwd = event.cwd().or(self.project.clone());
         (context.home, context.temp, context.project) = (self.home.clone(), self.temp.clone(), self.project.clone());
         context
+    }
+
+    /// A relative glob matches from any folder down, but never on the names of the project and the folders above it.
+    pub fn fits(&self, glob: &str, path: &str) -> bool {
+        let glob = self.expand(glob);
+        if glob.starts_with('/') {
+            return glob_match(glob, path);
+        }
+        let mut above = self.project.iter().flat_map(|project| Path::new(project).ancestors());
+        let below = above.find_map(|folder| Path::new(path).strip_prefix(folder).ok()?.to_str());
+        glob_match(format!("**/{glob}"), below.unwrap_or(path))
+    }
+
+    /// Whether a folder lies above all that a glob names, taken from the project's root.
+    pub fn encloses(&self, folder: &str, glob: &str) -> bool {
+        let glob = Path::new(self.project.as_deref().unwrap_or("/")).join(self.expand(glob));
+        glob.to_str()
+            .and_then(|glob| glob.split(['*', '?', '[', '{']).next())
+            .is_some_and(|fixed| fixed.rsplit_once('/').is_some_and(|(parent, _)| could_be(folder, parent)))
+    }
+
+    fn expand(&self, glob: &str) -> String {
+        let (start, rest) = match (glob.strip_prefix('~'), &self.home) {
+            (Some(rest), Some(home)) if rest.starts_with('/') => (home.as_str(), rest),
+            _ => ("", glob.trim_start_matches("./")),
+        };
+        format!("{start}{rest}{}", if rest.ends_with('/') { "**" } else { "" })
     }
 
     /// Follows symlinks in as much of an absolute path as is known. `whole` follows one at its end too.
@@ -63,13 +93,6 @@ pub fn could_be(path: &str, target: &str) -> bool {
             name == part || glob_match(part, name) && (walks || !name.starts_with('.') || part.starts_with('.'))
         })
     })
-}
-
-/// A glob that does not start with `/` may match from any folder down.
-pub fn fits_glob(glob: &str, path: &str) -> bool {
-    let glob = glob.trim_start_matches("./");
-    let tail = if glob.ends_with('/') { "**" } else { "" };
-    glob_match(format!("{}{glob}{tail}", if glob.starts_with('/') { "" } else { "**/" }), path)
 }
 
 /// Text against a pattern in which `*` is any run of characters.

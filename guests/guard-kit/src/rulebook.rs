@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use wasmhook_sdk::{Error, Result, Verdict, reply};
 
-use crate::{fits_glob, fits_words};
+use crate::{Folders, fits_words};
 
 pub struct Rule {
     pub name: &'static str,
@@ -58,12 +58,10 @@ impl Rulebook {
         }
     }
 
-    fn action(&self, objection: &Objection, home: Option<&str>) -> Action {
+    fn action(&self, objection: &Objection, folders: &Folders) -> Action {
         let excepts = |pattern: &String| {
-            let glob =
-                pattern.strip_prefix('~').zip(home).map_or(pattern.clone(), |(rest, home)| format!("{home}{rest}"));
             objection.command.as_ref().is_some_and(|command| fits_words(pattern, command))
-                || objection.path.as_ref().is_some_and(|path| fits_glob(&glob, path))
+                || objection.path.as_ref().is_some_and(|path| folders.fits(pattern, path))
         };
         match self.0.get(objection.rule.name) {
             Some(Setting::Table { except, .. }) if except.iter().any(excepts) => Action::Off,
@@ -74,11 +72,11 @@ impl Rulebook {
     }
 
     /// The first of the strictest objections decides.
-    pub fn verdict(&self, objections: &[Objection], home: Option<&str>) -> Verdict {
+    pub fn verdict(&self, objections: &[Objection], folders: &Folders) -> Verdict {
         let strictest = objections
             .iter()
             .rev()
-            .map(|objection| (self.action(objection, home), objection))
+            .map(|objection| (self.action(objection, folders), objection))
             .max_by_key(|pair| pair.0);
         let Some((action, Objection { rule, message, .. })) = strictest.filter(|pair| pair.0 != Action::Off) else {
             return Verdict::Pass;

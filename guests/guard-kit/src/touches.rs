@@ -17,7 +17,9 @@ pub struct Touch {
 
 /// Programs that show, convert or pack the files that they are given.
 const READERS: &str = "cat tac nl head tail less more bat batcat view strings xxd od hexdump hd base64 base32 basenc sort uniq cut \
-    paste join column fold fmt rev pr expand diff sdiff colordiff comm zcat gzip bzip2 xz zstd gpg age iconv xclip xsel mail";
+    paste join column fold fmt rev pr expand diff sdiff colordiff comm zcat gzip bzip2 xz zstd gpg age iconv xclip xsel mail \
+    pygmentize highlight xmllint dasel gron";
+const READING_MODULES: &str = "json json.tool base64 gzip";
 const EDITORS: &str = "vi vim nvim nano emacs ed code";
 /// The first operand of these is a pattern or a program.
 const FILTERS: &str = "grep egrep fgrep zgrep rg ag ack sed awk gawk mawk jq yq perl";
@@ -88,6 +90,13 @@ impl Touches<'_> {
                 [Read, Write].into_iter().for_each(|access| self.add(access, false, plain().operands))
             }
             _ if among(READERS, program) => self.add(Read, false, plain().operands),
+            "python" | "python3" if matches!(command.args(), [flag, module, ..] if flag.text() == "-m" && among(READING_MODULES, module.text())) => {
+                self.add(
+                    Read,
+                    false,
+                    Options::anywhere(&command.args()[2..], "", &["indent"]).operands.into_iter().take(1),
+                )
+            }
             _ if among("python python3 node ruby php deno bun", program) => self.inline_code(),
             _ => {}
         }

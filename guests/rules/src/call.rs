@@ -2,30 +2,36 @@
 
 use std::cell::OnceCell;
 
-use guard_kit::touches;
+use guard_kit::{Folders, Touch, touches};
 use wasmhook_sdk::{Access, Event, Result};
-use wasmhook_shell::{Command, Context, Script, Word};
+use wasmhook_shell::{Command, Script, Word};
 
 /// One command, one file, or one file of one command. The call as a whole has neither.
 #[derive(Default)]
 pub struct Subject<'a> {
     pub command: Option<&'a Command>,
-    pub file: Option<(String, Access)>,
+    pub file: Option<Touch>,
     pub new_text: Option<String>,
 }
 
 pub struct Call<'a> {
     pub event: &'a Event,
+    folders: OnceCell<Folders>,
     script: OnceCell<Script>,
 }
 
 impl<'a> Call<'a> {
     pub fn new(event: &'a Event) -> Self {
-        Self { event, script: OnceCell::new() }
+        Self { event, folders: OnceCell::new(), script: OnceCell::new() }
+    }
+
+    /// None is known without the `files` grant, which only a rule with a `path` has to have.
+    pub fn folders(&self) -> &Folders {
+        self.folders.get_or_init(|| Folders::locate().unwrap_or_default())
     }
 
     fn script(&self) -> &Script {
-        let context = || self.event.cwd().map_or_else(Context::default, |cwd| Context::in_folder(&cwd));
+        let context = || self.folders().context(self.event);
         self.script.get_or_init(|| {
             self.event.shell_command().map(|line| wasmhook_shell::parse(&line, &context())).unwrap_or_default()
         })
@@ -46,11 +52,13 @@ impl<'a> Call<'a> {
             for touch in touched {
                 let written = command.args().iter().chain(&command.stdin).map(Word::text);
                 let new_text = (touch.access == Access::Write).then(|| written.collect::<Vec<_>>().join(" "));
-                subjects.push(Subject { command: Some(command), file: Some((touch.path, touch.access)), new_text });
+                subjects.push(Subject { command: Some(command), file: Some(touch), new_text });
             }
         }
         for file in if by_file { self.event.files()? } else { Vec::new() } {
-            subjects.push(Subject { command: None, file: Some((file.path, file.access)), new_text: file.new_text });
+            let touch =
+                Touch { path: file.path, access: file.access, recursive: self.event.is_tool("Grep"), follows: true };
+            subjects.push(Subject { command: None, file: Some(touch), new_text: file.new_text });
         }
         if subjects.is_empty() {
             subjects.push(Subject::default());

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use guard_kit::{fits_glob, fits_words};
+use guard_kit::{Touch, fits_words};
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
-use wasmhook_sdk::{Access, Json, Result, git, json};
+use wasmhook_sdk::{Access, Error, Json, Result, git, json};
+use wasmhook_shell::{Place, SOME_NAME};
 
 use crate::call::{Call, Subject};
 use crate::command::CommandPattern;
@@ -21,7 +22,7 @@ pub struct Conditions {
     #[serde(deserialize_with = "one_or_more")]
     pub command: Vec<CommandPattern>,
     #[serde(deserialize_with = "one_or_more")]
-    path: Vec<String>,
+    pub path: Vec<String>,
     #[serde(deserialize_with = "one_or_more")]
     access: Vec<Access>,
     #[serde(deserialize_with = "one_or_more")]
@@ -56,11 +57,38 @@ fn any<T>(list: &[T], fits: impl FnMut(&T) -> bool) -> bool {
 }
 
 /// The branch where the command runs, or the file lies, or else the agent stands.
-pub fn branch(subject: &Subject<'_>) -> Result<Option<String>> {
+pub fn branch(call: &Call<'_>, subject: &Subject<'_>) -> Result<Option<String>> {
     let git = subject.command.and_then(|command| command.git_subcommand());
-    let cwd = git.as_ref().or(subject.command).and_then(|command| command.cwd.as_deref());
-    let folder = subject.file.as_ref().map(|file| file.0.as_str()).filter(|path| path.starts_with('/')).or(cwd);
-    Ok(git::find(folder.unwrap_or("."))?.and_then(|repository| repository.branch))
+    let command = git.as_ref().or(subject.command);
+    let file = subject.file.as_ref().map(|file| file.path.as_str()).filter(|path| path.starts_with('/'));
+    let folder = match (file.or(command.and_then(|command| command.cwd.as_deref())), command) {
+        (_, Some(command)) if command.place != Place::Here => return Ok(None),
+        (None, Some(command)) if call.event.cwd().is_some() => {
+            return Err(Error::new(format!(
+                "cannot tell the folder, and so the branch, of `{}`",
+                subject.command.unwrap_or(command)
+            )));
+        }
+        (folder, _) => folder.unwrap_or("."),
+    };
+    Ok(git::find(folder)?.and_then(|repository| repository.branch))
+}
+
+/// How much of a folder that is touched with all its contents has to fit a `path`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Any,
+    All,
+}
+
+fn reaches(call: &Call<'_>, glob: &str, file: &Touch, reach: Reach) -> bool {
+    let folders = call.folders();
+    // Only for a delete, or every search of the whole project would match.
+    let takes_along = || {
+        reach == Reach::Any && file.access == Access::Delete && glob.contains('/') && folders.encloses(&file.path, glob)
+    };
+    folders.fits(glob, &file.path)
+        || file.recursive && (folders.fits(glob, &format!("{}/{SOME_NAME}", file.path)) || takes_along())
 }
 
 impl Conditions {
@@ -92,10 +120,10 @@ impl Conditions {
         Ok(holds)
     }
 
-    pub fn hold_for_subject(&self, subject: &Subject<'_>) -> Result<bool> {
+    pub fn hold_for_subject(&self, call: &Call<'_>, subject: &Subject<'_>, reach: Reach) -> Result<bool> {
         let holds = any(&self.command, |pattern| subject.command.is_some_and(|command| pattern.fits(command)))
-            && any(&self.path, |glob| subject.file.as_ref().is_some_and(|file| fits_glob(glob, &file.0)))
-            && any(&self.access, |access| subject.file.as_ref().is_some_and(|file| file.1 == *access))
+            && any(&self.path, |glob| subject.file.as_ref().is_some_and(|file| reaches(call, glob, file, reach)))
+            && any(&self.access, |access| subject.file.as_ref().is_some_and(|file| file.access == *access))
             && self
                 .new_text
                 .as_ref()
@@ -103,6 +131,6 @@ impl Conditions {
         if !holds || self.branch.is_empty() {
             return Ok(holds);
         }
-        Ok(branch(subject)?.is_some_and(|branch| self.branch.iter().any(|pattern| fits_words(pattern, &branch))))
+        Ok(branch(call, subject)?.is_some_and(|branch| self.branch.iter().any(|pattern| fits_words(pattern, &branch))))
     }
 }

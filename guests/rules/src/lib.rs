@@ -80,10 +80,11 @@ impl Policy for Rules {
         let joined = |said: Vec<(&String, String)>| {
             said.into_iter().map(|(name, text)| format!("{text} (rule {name})")).collect::<Vec<_>>().join("\n")
         };
-        // One rule's failed lookup must not cost another its denial.
+        // One rule's failed lookup must not cost another its denial or its question.
         match failure {
             _ if !denials.is_empty() => Ok(Verdict::Deny(joined(denials))),
-            Some(error) => Err(error),
+            Some(error) if questions.is_empty() => Err(error),
+            Some(error) => Ok(Verdict::Ask(format!("{}\nNot checked: {error}", joined(questions)))),
             None if !questions.is_empty() => Ok(Verdict::Ask(joined(questions))),
             None => Ok(Verdict::Pass),
         }

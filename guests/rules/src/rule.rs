@@ -4,11 +4,22 @@ use serde::Deserialize;
 use wasmhook_sdk::{Error, Grant, Json, Result, Setup, json};
 
 use crate::call::Call;
-use crate::conditions::{self, Conditions, one_or_more};
+use crate::conditions::{self, Conditions, Reach, one_or_more};
 use crate::lookups::{Count, Sql};
 use crate::template::{Fields, Template};
 
 const OWN_KEYS: [&str; 8] = ["name", "except", "count", "sql", "deny", "ask", "context", "notify"];
+
+/// The host checks these too, but cannot name the rule.
+#[rustfmt::skip]
+const EVENTS: &[&str] = &[
+    "PreToolUse", "PreSkillShellCommand", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
+    "UserPromptSubmit", "UserPromptExpansion", "Stop", "SubagentStop", "SubagentStart", "SessionStart", "SessionEnd",
+    "Interrupt", "Setup", "InstructionsLoaded", "ConfigChange", "CwdChanged", "FileChanged", "MessageDisplay",
+    "PreCompact", "PostCompact", "WorktreeCreate", "WorktreeRemove", "PreModelSwitch", "PostModelSwitch",
+    "TaskCreated", "TaskCompleted", "TeammateIdle", "Elicitation", "ElicitationResult", "PermissionDenied",
+    "Notification", "StopFailure", "DirectoryAdded",
+];
 
 #[derive(Deserialize)]
 pub struct Rule {
@@ -59,7 +70,7 @@ impl Rule {
         let is_regex = |tool: &&String| tool.contains(".*") || tool.contains(|c| "|^$+?()[]{}\\, ".contains(c));
         let placeholders =
             |sql: &Sql| sql.query.split('\'').step_by(2).map(|code| code.matches('?').count()).sum::<usize>();
-        if let Some(event) = when.event.iter().find(|event| !wasmhook_sdk::EVENTS.contains(&event.as_str())) {
+        if let Some(event) = when.event.iter().find(|event| !EVENTS.contains(&event.as_str())) {
             return Some(format!("`{event}` is not an event"));
         }
         let mistakes = [
@@ -86,6 +97,7 @@ impl Rule {
                 self.sql.as_ref().is_some_and(|sql| placeholders(sql) != sql.params.len()),
                 "its query needs one of `params` for each ?",
             ),
+            (self.sql.as_ref().is_some_and(|sql| sql.table.is_empty()), "its `sql` needs the `table` that it reads"),
             (self.sql.is_none() && self.quotes("row."), "it quotes a row, but has no `sql`"),
         ];
         mistakes.into_iter().find(|mistake| mistake.0).map(|mistake| mistake.1.into())
@@ -100,6 +112,9 @@ impl Rule {
         self.when.event.iter().for_each(|event| _ = setup.on(event, &tools));
         if self.quotes("branch") || self.all_conditions().any(|when| !when.branch.is_empty()) {
             setup.needs(Grant::Git);
+        }
+        if self.all_conditions().any(|when| !when.path.is_empty()) {
+            setup.needs(Grant::Files);
         }
         if self.count.is_some() {
             setup.needs(Grant::State);
@@ -123,21 +138,21 @@ impl Rule {
         let by_command = self.all_conditions().any(|when| !when.command.is_empty());
         let by_file = self.quotes("path") || self.all_conditions().any(Conditions::is_about_files);
         'subjects: for subject in call.subjects(by_command, by_file)? {
-            if !self.when.hold_for_subject(&subject)? {
+            if !self.when.hold_for_subject(call, &subject, Reach::Any)? {
                 continue;
             }
             for exception in &self.except {
-                if exception.hold_for_call(call)? && exception.hold_for_subject(&subject)? {
+                if exception.hold_for_call(call)? && exception.hold_for_subject(call, &subject, Reach::All)? {
                     continue 'subjects;
                 }
             }
             let mut fields = Fields::new();
             fields.extend(subject.command.map(|command| ("command".into(), command.to_string().into())));
             fields.extend(
-                subject.file.as_ref().map(|file| ("path".into(), file.0.replace(wasmhook_shell::MARKS, "…").into())),
+                subject.file.as_ref().map(|file| ("path".into(), file.path.replace(wasmhook_shell::MARKS, "…").into())),
             );
             if self.quotes("branch") {
-                fields.insert("branch".into(), conditions::branch(&subject)?.into());
+                fields.insert("branch".into(), conditions::branch(call, &subject)?.into());
             }
             let found = self.sql.as_ref().map_or(Ok(true), |sql| sql.holds(call.event, &mut fields))?;
             if found && self.count.as_ref().map_or(Ok(true), |count| count.is_passed(&self.name))? {

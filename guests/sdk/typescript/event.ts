@@ -1,5 +1,6 @@
 import { call, text } from "./errors.ts";
 
+/** As `JSON.parse` gives it, so an integer beyond 2^53 is rounded. A query refuses such a number. */
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
 /** One file that a file tool or a patch touches. */

@@ -61,7 +61,9 @@ impl Downloads {
                 || command.words.first().is_some_and(|word| fetched(word) || word.text().contains('/') && saved(word));
         }
         let options = Options::leading(command.args(), if is_shell { "coO" } else { "ceErmp" }, &["eval"]);
-        match (options.values(if is_shell { "c" } else { "ceErmp" }, "eval").next(), options.operands.first()) {
+        // PHP gives what follows `--` to the script on its standard input.
+        let script = options.operands.first().filter(|_| program != "php" || options.before_dashes != Some(0));
+        match (options.values(if is_shell { "c" } else { "ceErmp" }, "eval").next(), script) {
             _ if is_shell && options.has("n", "") => false,
             (Some(code), _) => fetched(code) && code.text().trim().chars().count() == 1,
             (None, Some(script)) if !(is_shell && options.has("s", "")) && !among("- /dev/stdin", script.text()) => {

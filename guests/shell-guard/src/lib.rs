@@ -59,7 +59,7 @@ impl Policy for ShellGuard {
             command: None,
             path: None,
         }));
-        Ok(self.rules.verdict(&objections, folders.home.as_deref()))
+        Ok(self.rules.verdict(&objections, &folders))
     }
 }
 

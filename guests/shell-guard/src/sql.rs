@@ -64,6 +64,10 @@ fn destroys(sql: &str) -> bool {
         ["ALTER", "TABLE", rest @ ..] => {
             rest.windows(2).any(|pair| pair[0] == "DROP" && among("COLUMN PARTITION", pair[1]))
         }
-        _ => false,
+        // T-SQL needs no semicolon, and a block or a condition leads straight into a statement.
+        words => {
+            words.windows(2).any(|pair| among("DROP TRUNCATE", pair[0]) && among("TABLE DATABASE SCHEMA", pair[1]))
+                && !among("ALTER CREATE GRANT REVOKE SHOW HELP EXPLAIN", words[0])
+        }
     })
 }

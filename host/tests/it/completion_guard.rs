@@ -64,3 +64,15 @@ fn the_policies_folder_works_and_passes_its_own_cases() {
     machine.cli(&["check", "--dir", dir]).exits(0);
     machine.cli(&["test", "--dir", dir]).exits(0).says("completion-guard").says("shell-guard").says("file-guard");
 }
+
+#[test]
+fn a_query_that_could_never_run_is_a_mistake_at_load() {
+    for (settings, text) in [
+        ("query = 'SELECT 1 FROM task_results WHERE task_id = %s'", "use ?"),
+        ("query = 'SELECT 1 FROM task_results WHERE task_id = ?'", "task_results"),
+        ("query = 'SELECT 1 FROM done WHERE id = ?'\ntable = 'done'", "done"),
+    ] {
+        let toml = format!("module = 'builtin:completion-guard'\n[settings]\n{settings}");
+        Machine::new().write("c.toml", toml).cli(&["check"]).exits(1).says(text);
+    }
+}

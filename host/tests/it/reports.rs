@@ -36,7 +36,7 @@ fn a_rules_lookup_on_a_server_that_is_down_is_an_error() {
     let machine = Machine::new();
     machine.write("wasmhook.toml", format!("[databases.ops]\nurl = 'mysql://127.0.0.1:{}/ops'", server::free_port()));
     for (on_failure, exit) in [("block", 2), ("continue", 0)] {
-        let rule = "[[settings.rule]]\nname = 'freeze'\nsql.query = 'SELECT 1 FROM release_freeze'\ndeny = 'frozen'";
+        let rule = "[[settings.rule]]\nname = 'freeze'\nsql = { table = 'release_freeze', query = 'SELECT 1 FROM release_freeze' }\ndeny = 'frozen'";
         machine.write(
             "r.toml",
             format!(

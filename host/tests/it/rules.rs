@@ -35,6 +35,7 @@ fn a_mistake_is_reported_at_load_with_the_rules_name() {
         ("event = 'Stop'\ncommand = 'x'\ndeny = 'no'", "event that has none"),
         ("count = { more_than = 1, within = 'soon' }\ndeny = 'no'", "`within`"),
         ("sql.query = 'SELECT ?'\ndeny = 'no'", "`params`"),
+        ("sql.query = 'SELECT 1'\ndeny = 'no'", "`table`"),
     ] {
         Machine::new().write("r.toml", rule(body)).cli(&["check"]).exits(1).says("rule `mine`").says(text);
     }
@@ -52,7 +53,12 @@ fn each_condition_matches_and_messages_quote_fields() {
             bash("kubectl get delete -f a"),
             "kubectl -n x delete -Rf a",
         ),
-        ("path = '*.py'\nnew_text = 'print\\('\nnotify = '{tool}'", write("print(1)"), write("log(1)"), "Write"),
+        (
+            "path = '*.py'\nnew_text = 'print\\('\nnotify = '{tool}'\n[grants.files]",
+            write("print(1)"),
+            write("log(1)"),
+            "Write",
+        ),
         (
             "tool = 'mcp__*'\ninput.'a.b' = '^4'\ncontext = '{input.a.b}'",
             tool("mcp__x__y", json!({ "a": { "b": 42 } })),
@@ -70,6 +76,56 @@ fn each_condition_matches_and_messages_quote_fields() {
         machine.write("r.toml", rule(body)).run(&hit).says(text);
         machine.run(&miss).is_silent();
     }
+}
+
+#[track_caller]
+fn assert_denies(machine: &Machine, conditions: &str, hits: &[&str], misses: &[&str]) {
+    machine.write("r.toml", rule(&format!("{conditions}\ndeny = 'no'\n[grants]\ngit = true\nfiles.read = []")));
+    hits.iter().for_each(|hit| assert_eq!(machine.run(&bash(hit)).code, 2, "{conditions}: {hit}"));
+    misses.iter().for_each(|miss| assert_eq!(machine.run(&bash(miss)).stdout, "", "{conditions}: {miss}"));
+}
+
+#[test]
+fn options_match_however_they_are_spelt() {
+    let machine = Machine::new();
+    assert_denies(&machine, "command = 'rm -rf'", &["rm -fr x", "rm -r -f x", "rm x -rfv"], &["rm -r x", "rm -- -rf"]);
+    assert_denies(&machine, "command = 'find -delete'", &["find . -delete"], &["find . -depth -ls"]);
+    for pattern in ["command = 'kubectl --context prod'", "command = 'kubectl --context=prod'"] {
+        let hits = ["kubectl --context=prod delete pod x", "kubectl delete pod x --context prod"];
+        assert_denies(&machine, pattern, &hits, &["kubectl --context dev get prod"]);
+    }
+}
+
+#[test]
+fn paths_start_in_the_project_or_at_home_and_folders_carry_their_contents() {
+    let machine = Machine::new();
+    assert_denies(&machine, "path = 'work/**'", &["cat work/a", "cat x/work/a"], &["cat a", "cat ../blog/a"]);
+    assert_denies(&machine, "access = 'read'\nexcept.path = 'shop/**'", &["cat a"], &["cat shop/a"]);
+    assert_denies(&machine, "path = '~/notes/**'", &["cat ~/notes/a", "cat ../../notes/a"], &["cat notes/a"]);
+    let hits = ["rm -rf src", "rm -r src/gen", "grep -r x src/gen"];
+    assert_denies(&machine, "path = 'src/gen/**'", &hits, &["rm -rf src/other", "grep -r x ."]);
+    assert_denies(&machine, "access = 'delete'\nexcept.path = 'src/gen/**'", &["rm -r src"], &["rm -r src/gen"]);
+}
+
+#[test]
+fn the_branch_is_the_commands_own_and_is_never_guessed() {
+    let machine = Machine::new();
+    machine.sh("git init -qb topic; git init -qb main ~/other");
+    assert_denies(&machine, "command = 'git push'\nbranch = 'main'", &["cd ~/other && git push"], &["git push"]);
+    assert_has(&machine.run(&bash("cd \"$THERE\" && git push")).message(), "cannot tell the folder");
+}
+
+#[test]
+fn a_question_outlives_another_rules_failure_and_quotes_no_password() {
+    let machine = Machine::new();
+    let rules = "ask = '{command}?'\n[[settings.rule]]\nname = 'freeze'\ndeny = 'frozen'\n\
+        sql = { query = 'SELECT 1 FROM t', table = 't' }\n[grants.db.ops]\nread = ['t']";
+    machine
+        .write("wasmhook.toml", "databases.ops.url = 'sqlite:gone.db'")
+        .write("r.toml", rule(&format!("command = 'npm'\n{rules}")));
+    let ran = machine.run(&bash("npm login --password 'one two hunter2'")).says("Not checked: rule `freeze`");
+    assert_eq!(ran.decision(), "ask");
+    assert!(!machine.last("decision").to_string().contains("hunter2"));
 }
 
 #[test]

@@ -121,14 +121,3 @@ impl Event {
 fn parse(json: Option<String>) -> Result<Json> {
     Ok(serde_json::from_str(json.as_deref().unwrap_or("null"))?)
 }
-
-/// The events that a policy can ask for, by Claude Code's names.
-#[rustfmt::skip]
-pub const EVENTS: &[&str] = &[
-    "PreToolUse", "PreSkillShellCommand", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
-    "UserPromptSubmit", "UserPromptExpansion", "Stop", "SubagentStop", "SubagentStart", "SessionStart", "SessionEnd",
-    "Interrupt", "Setup", "InstructionsLoaded", "ConfigChange", "CwdChanged", "FileChanged", "MessageDisplay",
-    "PreCompact", "PostCompact", "WorktreeCreate", "WorktreeRemove", "PreModelSwitch", "PostModelSwitch",
-    "TaskCreated", "TaskCompleted", "TeammateIdle", "Elicitation", "ElicitationResult", "PermissionDenied",
-    "Notification", "StopFailure", "DirectoryAdded",
-];

@@ -40,7 +40,7 @@ pub mod state;
 pub mod __glue;
 
 pub use error::{Error, Result};
-pub use event::{Access, EVENTS, Event, FileAccess};
+pub use event::{Access, Event, FileAccess};
 pub use policy::{Grant, Policy, Setup, Verdict};
 pub use serde_json::{self as json, Value as Json};
 

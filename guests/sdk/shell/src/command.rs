@@ -79,10 +79,14 @@ pub(crate) fn known_folder(path: String) -> Option<String> {
     Some(path).filter(|path| !path.starts_with(crate::UNKNOWN))
 }
 
-/// The program's name and its arguments, with single spaces.
+/// The program's name and its arguments, with single spaces. An argument that holds white space is quoted.
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", Word::new(self.program()))?;
-        self.args().iter().try_for_each(|word| write!(f, " {word}"))
+        self.args().iter().try_for_each(|word| match word.text() {
+            text if !text.contains(char::is_whitespace) => write!(f, " {word}"),
+            text if !text.contains('\'') => write!(f, " '{word}'"),
+            _ => write!(f, " \"{word}\""),
+        })
     }
 }
