@@ -6,7 +6,7 @@ use toml_edit::{DocumentMut, value};
 
 use super::AuthorError;
 use crate::base::disk::{self, SHARED};
-use crate::catalog::{Catalog, Module};
+use crate::catalog::{Catalog, Module, Patience};
 use crate::config::{Draft, Mistake, PolicyFiles, TomlFile};
 use crate::model::{Description, Mode};
 
@@ -27,7 +27,7 @@ pub struct Installed {
 pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: bool) -> Result<Installed, AuthorError> {
     let present = catalog.draft(name);
     let runs = match &present {
-        Some(draft) => draft.config.mode != Mode::Off && catalog.compile(draft).await.module.is_ok(),
+        Some(draft) => draft.config.mode != Mode::Off && catalog.load(draft, Patience::ample()).await.module.is_ok(),
         None => false,
     };
     let draft = present.unwrap_or_else(|| Draft::read(&catalog.dir, name, &PolicyFiles::default(), &catalog.host));

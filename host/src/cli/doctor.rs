@@ -44,10 +44,10 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         out.json(&json!({ "guarded": guarded, "dir": catalog.dir.to_string_lossy(), "findings": findings.0 }))?;
     } else {
         out.findings(&findings)?;
-        out.line(if guarded {
-            "\nYou are guarded."
-        } else {
-            "\nYou are not guarded until the problems above are mended."
+        out.line(match (guarded, findings.0.iter().any(|finding| finding.kind == "untrusted")) {
+            (true, false) => "\nYou are guarded.",
+            (true, true) => "\nYou are guarded, but only in the agents that trust this folder.",
+            (false, _) => "\nYou are not guarded until the problems above are mended.",
         })?;
     }
     Ok(guarded)

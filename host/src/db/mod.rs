@@ -6,6 +6,7 @@ mod mysql;
 mod sqlite;
 mod validate;
 
+use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::time::Instant;
@@ -77,7 +78,15 @@ struct Collector {
 }
 
 impl Collector {
-    fn new(columns: Vec<String>, max_rows: u32) -> Self {
+    /// A repeated name becomes `id:1`, so that no column is lost to a reader that goes by name.
+    fn new(mut columns: Vec<String>, max_rows: u32) -> Self {
+        let mut seen = HashMap::new();
+        for name in &mut columns {
+            let repeats = seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(0);
+            if *repeats > 0 {
+                *name = format!("{name}:{repeats}");
+            }
+        }
         Self { rows: Rows { columns, ..Rows::default() }, max_rows: max_rows as usize, bytes: 0 }
     }
 

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use wildmatch::WildMatch;
+
 use super::schema::{self, FILE_LOST, place};
 use super::{Findings, probe, trust};
 use crate::agents::{Hook, Invocation, Registration, Scope, Settings};
@@ -142,9 +144,14 @@ fn check_entries(
                     "If the agent has that event, copy one of wasmhook's entries to it.",
                 );
             } else if !at_event.iter().any(|entry| entry.hook.matcher.as_ref().is_none_or(selects)) {
-                findings.note(
+                let shut = agent == Agent::Claude
+                    && at_event.iter().all(|entry| entry.hook.matcher.iter().any(|matcher| shuts_out(matcher, tools)));
+                let (report, keeps): (fn(_, _, _, _), _) =
+                    if shut { (Findings::problem, "keeps all") } else { (Findings::note, "may keep") };
+                report(
+                    findings,
                     "event",
-                    format!("{agent}'s matcher may keep calls from {name}, which asks for {trigger}"),
+                    format!("{agent}'s matcher {keeps} calls from {name}, which asks for {trigger}"),
                     "Remove the matcher.",
                 );
             }
@@ -153,4 +160,11 @@ fn check_entries(
     if let Some(entry) = entries.iter().find(|entry| entry.event() == "PreToolUse") {
         probe::send(entry, &catalog.dir, findings);
     }
+}
+
+/// Whether a matcher is a list of plain names, none of which a policy asks for.
+fn shuts_out(matcher: &str, tools: &[String]) -> bool {
+    let is_plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    let is_wanted = |name: &str| tools.is_empty() || tools.iter().any(|tool| WildMatch::new(tool).matches(name));
+    matcher.split(['|', ',']).map(str::trim).all(|name| is_plain(name) && !is_wanted(name))
 }

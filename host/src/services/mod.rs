@@ -11,6 +11,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use postcard::ser_flavors::Size;
+
 pub use git::Repository;
 pub use request::{Change, Exchange, Refused, Request, Response, Scope};
 
@@ -23,6 +25,8 @@ const MAX_STATEMENTS: usize = 64;
 const MAX_RECORDS: usize = 64;
 const MAX_RECORD_BYTES: usize = 16 << 10;
 const MAX_LOOKUPS: usize = 10_000;
+/// A traced run keeps its requests, outside the guest's memory limit.
+const MAX_REQUEST_BYTES: usize = 64 << 20;
 
 /// What lies behind the services.
 #[derive(Clone, Debug)]
@@ -65,6 +69,7 @@ pub struct Services {
     links: BTreeMap<String, Link>,
     state: Option<state::Store>,
     lookups: usize,
+    bytes_sent: usize,
     bytes_read: usize,
     replayed: Vec<usize>,
     pub notes: Vec<Note>,
@@ -85,6 +90,7 @@ impl Services {
             links: BTreeMap::new(),
             state: None,
             lookups: 0,
+            bytes_sent: 0,
             bytes_read: 0,
             replayed: Vec::new(),
             notes: Vec::new(),
@@ -111,6 +117,10 @@ impl Services {
 
     /// The outer error ends the guest's run. The inner one is the guest's to handle.
     pub async fn call(&mut self, request: Request) -> Result<Result<Response, Refused>, Failure> {
+        self.bytes_sent += postcard::serialize_with_flavor(&request, Size::default()).unwrap_or(0);
+        if self.bytes_sent > MAX_REQUEST_BYTES {
+            return Err(Failure::new(Cause::Trap, "passed the cap of 64 MiB of requests"));
+        }
         let answer = if request.statement().is_some() {
             self.check_cap(|note| matches!(note, Note::Db { .. }), MAX_STATEMENTS, "statements")?;
             self.statement(request).await
@@ -163,7 +173,8 @@ impl Services {
     }
 
     fn refuse(&mut self, request: Request, refused: Refused) -> Result<Response, Refused> {
-        if self.world.traced {
+        // Not in a recording: a replay checks the grants that it has, and must not take this for an answer.
+        if self.world.traced && !matches!(self.world.backend, Backend::Live) {
             self.exchanges.push(Exchange { request, answer: Err(refused.clone()) });
         }
         Err(refused)

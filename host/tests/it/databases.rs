@@ -56,7 +56,8 @@ fn query_and_execute_give_all_three_statuses() {
         assert_has(db(&machine, "query", &["SELECT %s"])["error"].as_str().unwrap(), "use ?");
         assert_eq!(db(&machine, "query", &["--max-rows", "10001", "SELECT 1"])["status"], "denied");
         assert_eq!(db(&machine, "query", &["--database", "other", "SELECT 1"])["status"], "denied");
-        assert_eq!(machine.records("db").len(), 11);
+        assert_eq!(db(&machine, "query", &["SELECT 1 AS id, 2 AS id"])["data"], json!([{ "id": 1, "id:1": 2 }]));
+        assert_eq!(machine.records("db").len(), 12);
     }
 }
 

@@ -21,8 +21,9 @@ fn assert_finds(machine: &Machine, flags: &[&str], kind: &str, text: &str) {
 #[test]
 fn after_init_the_probe_comes_back_from_each_entry() {
     let machine = initialised();
+    machine.cli(&["doctor"]).exits(0).says("You are guarded.");
     machine.cli(&["init", "--agent", "gemini", "--agent", "copilot", "--agent", "cursor"]).exits(0);
-    let ran = machine.cli(&["doctor"]).exits(0).says("You are guarded");
+    let ran = machine.cli(&["doctor"]).exits(0).says("only in the agents that trust");
     assert_eq!(ran.stdout.matches("its refusal comes back").count(), 4);
     assert!(machine.records("call").is_empty() && !ran.stdout.contains('\u{1b}'));
     Ran::start(machine.command(BINARY).arg("doctor").env("PATH", "/nowhere"), b"").exits(1).says("not found");
@@ -77,7 +78,12 @@ fn each_way_of_not_being_guarded() {
     fn edit<'a>(machine: &'a Machine, from: &str, to: &str) -> &'a Machine {
         machine.write(CLAUDE, machine.read(CLAUDE).replace(from, to))
     }
-    let breakages: [(Breakage, &str, &str); 10] = [
+    let breakages: [(Breakage, &str, &str); 11] = [
+        (
+            |machine| edit(machine, "\"hooks\": [", "\"matcher\": \"mcp__a__b|Task\", \"hooks\": ["),
+            "event",
+            "keeps all calls",
+        ),
         (|machine| machine.remove(CLAUDE), "unregistered", "no agent"),
         (|machine| edit(machine, "\"PreToolUse\":", "\"Setup\":"), "event", "PreToolUse"),
         (|machine| edit(machine, "\"block\"", "\"continue\""), "fail_closed", "fails open"),

@@ -104,3 +104,15 @@ fn a_long_reason_is_cut_and_the_verdict_stands() {
     machine.probe("p", "", "{ deny_long = 100000 }").run(&bash("ls")).exits(2);
     assert_eq!(machine.last("decision")["message"].as_str().unwrap().len(), 64 << 10);
 }
+
+#[test]
+fn a_run_sends_at_most_64_mib_of_requests() {
+    let machine = Machine::new();
+    machine.copy(&["wasmhook.toml", "tasks.sql"]);
+    let toml = "[limits]\nfuel = 9_000_000_000\n[grants.db.ki_dev]\nread = ['task_results']";
+    let text = "x".repeat((2 << 20) - 100);
+    let sends = |times: usize| format!("{{ repeat = [{times}, {{ query = ['SELECT LENGTH(?)', ['{text}']] }}] }}");
+    assert_eq!(cause(&machine, toml, &sends(32)), json!(null));
+    assert_eq!(cause(&machine, toml, &sends(33)), "trap");
+    assert_has(machine.last("decision")["message"].as_str().unwrap(), "64 MiB of requests");
+}

@@ -29,7 +29,10 @@ fn add_validates_installs_and_grants_nothing() {
         .run(&complete(9))
         .exits(2)
         .says("task 9");
-    machine.write("my-plain.wasm", "x").cli(&["list"]).exits(0).says("stale").says("ki_dev.task_results");
+    machine.write("my-plain.wasm", "x").write("../needy.wasm", guest("shell-guard"));
+    machine.cli(&["add", "needy.wasm", "--name", "my-plain", "--pin"]).exits(1).says("files");
+    machine.run(&bash("ls")).exits(2);
+    machine.cli(&["list"]).exits(0).says("stale").says("ki_dev.task_results");
 }
 
 fn with_history() -> Machine {

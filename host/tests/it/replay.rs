@@ -62,6 +62,14 @@ fn files_git_and_state_replay_from_the_recording() {
         .says("1 changed");
 }
 
+#[test]
+fn a_lookup_that_was_not_granted_then_is_unknown_now() {
+    let (machine, steps) = (Machine::new(), "{ git = '.' }");
+    machine.write("wasmhook.toml", "audit.record = true").probe("p", "", steps).run(&bash("ls"));
+    assert_eq!(replay(&machine, &["p"])[0]["totals"]["unchanged"], 1);
+    assert_eq!(replay(machine.probe("p", "grants.git = true", steps), &["p"])[0]["after"], "unknown");
+}
+
 /// These files are format 1, as the first release wrote it. Never regenerate them.
 #[test]
 fn stored_formats_of_the_first_release_still_open() {
