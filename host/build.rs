@@ -20,6 +20,28 @@ fn link_for_a_quick_start() -> Result<(), Box<dyn Error>> {
         // The unwinder, in the place of one more shared library to load.
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
+    // mold and gold cannot read the script.
+    let chosen = ["CARGO_ENCODED_RUSTFLAGS", "RUSTC_LINKER"].map(|name| env::var(name).unwrap_or_default()).concat();
+    if env::var("TARGET")?.ends_with("linux-gnu")
+        && env::var("PROFILE")? == "release"
+        && !chosen.contains("mold")
+        && !chosen.contains("gold")
+    {
+        gather_hot_functions()?;
+    }
+    Ok(())
+}
+
+/// A call runs a small part of the code. Side by side, that takes far fewer page faults to map.
+fn gather_hot_functions() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=hot-functions.txt");
+    let sections: String = fs::read_to_string("hot-functions.txt")?
+        .lines()
+        .map(|name| format!(".text.{name}* .text.unlikely.{name}*\n"))
+        .collect();
+    let script = Path::new(&env::var("OUT_DIR")?).join("hot.ld");
+    fs::write(&script, format!("SECTIONS {{ .text.hot : {{ *({sections}) }} }} INSERT BEFORE .text;"))?;
+    println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     Ok(())
 }
 
