@@ -63,12 +63,11 @@ impl Downloads {
         let options = Options::leading(command.args(), if is_shell { "coO" } else { "ceErmp" }, &["eval"]);
         // PHP gives what follows `--` to the script on its standard input.
         let script = options.operands.first().filter(|_| program != "php" || options.before_dashes != Some(0));
+        let reads_stdin = |script: &Word| is_shell && options.has("s", "") || among("- /dev/stdin", script.text());
         match (options.values(if is_shell { "c" } else { "ceErmp" }, "eval").next(), script) {
             _ if is_shell && options.has("n", "") => false,
             (Some(code), _) => fetched(code) && code.text().trim().chars().count() == 1,
-            (None, Some(script)) if !(is_shell && options.has("s", "")) && !among("- /dev/stdin", script.text()) => {
-                fetched(script) || saved(script)
-            }
+            (None, Some(script)) if !reads_stdin(script) => fetched(script) || saved(script),
             _ => piped(),
         }
     }
