@@ -51,6 +51,17 @@ impl Hook {
         self.joined.as_deref().or_else(|| command(&self.handler))
     }
 
+    /// `init` and `uninstall` touch no other entry.
+    pub fn is_from_init(&self) -> bool {
+        self.command().is_some_and(is_ours)
+    }
+
+    /// Starts wasmhook's `run` or `wrap`, whoever wrote it.
+    pub fn needs_wasmhook(&self) -> bool {
+        let words: Vec<String> = shlex::Shlex::new(self.command().unwrap_or_default()).collect();
+        words.windows(2).any(|pair| Path::new(&pair[0]).ends_with("wasmhook") && ["run", "wrap"].contains(&&*pair[1]))
+    }
+
     pub fn fails_closed(&self, agent: Agent) -> Option<bool> {
         fail_closed_switch(agent).map(|(key, on)| self.handler[key] == on)
     }
@@ -141,7 +152,7 @@ impl Settings {
     }
 
     pub fn has_ours(&self) -> bool {
-        self.hooks().iter().filter_map(Hook::command).any(is_ours)
+        self.hooks().iter().any(Hook::is_from_init)
     }
 
     /// Whether our entries were written with `--require`.

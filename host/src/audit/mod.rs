@@ -6,6 +6,6 @@ mod mask;
 mod record;
 mod recording;
 
-pub use journal::Journal;
+pub use journal::{Journal, Lines};
 pub use record::{Action, Caller, Entry, by_person, call};
 pub use recording::{Recorded, RecordedRun};

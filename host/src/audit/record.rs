@@ -159,6 +159,7 @@ pub struct Entry<'a> {
     pub call: Cow<'a, str>,
     #[serde(borrow)]
     pub kind: Cow<'a, str>,
+    pub dir: Option<String>,
     pub hook_name: Option<String>,
     pub decision: Option<Decision>,
     pub enforced: Option<bool>,

@@ -19,7 +19,7 @@ use crate::model::Failure;
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuthorError {
-    #[error("{} already exists", .0.display())]
+    #[error("{} already exists; choose another name, or remove it", .0.display())]
     Exists(PathBuf),
     #[error("{} holds no Cargo.toml, policy.py or policy.ts", .0.display())]
     NoSource(PathBuf),

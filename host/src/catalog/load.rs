@@ -208,9 +208,14 @@ impl Catalog {
                 let module = Module::builtin(&name).map_err(|failure| draft.toml.mistake(&["module"], failure))?;
                 Ok((module, Origin::Builtin(name)))
             }
-            (_, listed) => {
-                let path = listed.clone().unwrap_or_else(|| self.dir.join(format!("{}.wasm", draft.name)));
-                read(&path).map(|(module, stamp)| (module, Origin::Listed(stamp)))
+            (_, Some(path)) => read(path).map(|(module, stamp)| (module, Origin::Listed(stamp))),
+            (None, None) => {
+                let hint = |failure: Failure| Failure {
+                    message: format!("{failure}; for a built-in policy, add module = \"builtin:NAME\""),
+                    ..failure
+                };
+                let path = self.dir.join(format!("{}.wasm", draft.name));
+                read(&path).map(|(module, stamp)| (module, Origin::Listed(stamp))).map_err(hint)
             }
         }
     }

@@ -50,7 +50,7 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
     out.field("needs", joined(description.grants.iter().cloned().chain(tables)))?;
     out.field("sha256", sha256)?;
     if let Some(lines) = lacking {
-        out.line(format!("\nIt is off until it has its grants. To turn it on, make {name}.toml hold:\n\nmode = \"enforce\"\n\n{lines}"))?;
+        out.line(format!("\nIt is off until it has its grants. To turn it on, replace the `mode` line of {name}.toml with:\n\nmode = \"enforce\"\n\n{lines}"))?;
         if lines.contains("DATABASE") {
             out.line("\nDATABASE stands for the name of a [databases.NAME] table in wasmhook.toml.")?;
         }

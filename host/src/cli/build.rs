@@ -12,6 +12,9 @@ pub struct Args {
     dir: Dir,
     /// The policy [default: all that have source]
     name: Option<String>,
+    /// Print the built file's path, as for `replay --with`, and swap nothing in
+    #[arg(long)]
+    dry_run: bool,
 }
 
 pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
@@ -31,8 +34,12 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         let name = check_name(&name_of(&source))?;
         remark(format!("building {name}"));
         let module = author::build(&source)?;
-        remark(format!("compiling {name} into the cache"));
-        add::install(&catalog, &name, Source::File(&module), false, out).await?;
+        if args.dry_run {
+            out.line(module.display().to_string())?;
+        } else {
+            remark(format!("compiling {name} into the cache"));
+            add::install(&catalog, &name, Source::File(&module), false, out).await?;
+        }
         out.0.flush()?;
     }
     Ok(true)

@@ -3,21 +3,16 @@ use std::time::Duration;
 use console::Color;
 use serde_json::Value;
 
-use super::dir::{self, Dir};
-use super::out::remark_skipped;
+use super::records::{Records, Selection};
 use super::{Out, Outcome};
 use crate::audit::Entry;
-use crate::base::clock;
 use crate::base::text::{cut_chars, one_line, printable_json};
-use crate::config::canonical_name;
 use crate::model::Decision;
 
 /// Show audit records
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wasmhook log --since 2h --decision blocked")]
 pub struct Args {
-    #[command(flatten)]
-    dir: Dir,
     #[command(flatten)]
     selection: Selection,
     /// Only records with this decision
@@ -34,52 +29,21 @@ pub struct Args {
     json: bool,
 }
 
-/// The filters that `log` and `stats` share.
-#[derive(clap::Args)]
-pub struct Selection {
-    /// From this age (2h, 7d), date or UTC time on
-    #[arg(long, value_name = "TIME", value_parser = clock::parse)]
-    pub since: Option<u64>,
-    /// Before this age, date or UTC time
-    #[arg(long, value_name = "TIME", value_parser = clock::parse)]
-    until: Option<u64>,
-    /// Only this hookName
-    #[arg(long, value_name = "NAME")]
-    policy: Option<String>,
-}
-
-impl Selection {
-    pub fn takes(&self, entry: &Entry<'_>) -> bool {
-        let time = || humantime::parse_rfc3339_weak(&entry.time).map_or(0, clock::of);
-        self.since.is_none_or(|since| time() >= since)
-            && self.until.is_none_or(|until| time() < until)
-            && self
-                .policy
-                .as_deref()
-                .is_none_or(|policy| entry.hook_name.as_deref().map(canonical_name) == Some(canonical_name(policy)))
-    }
-}
-
 pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
-    let mut lines = dir::journal(&args.dir.open_or_empty())?.lines(args.selection.since);
+    let mut records = Records::open(&args.selection, args.selection.all || args.call.is_some())?;
     loop {
-        let mut torn = 0;
-        while let Some(line) = lines.next(args.follow)? {
-            let Ok(entry) = serde_json::from_slice::<Entry<'_>>(line) else {
-                torn += 1;
-                continue;
-            };
-            let wanted = args.selection.takes(&entry)
-                && args.decision.is_none_or(|decision| entry.decision == Some(decision))
+        records.read(args.follow, |entry, line| {
+            let wanted = args.decision.is_none_or(|decision| entry.decision == Some(decision))
                 && args.call.as_ref().is_none_or(|call| *call == entry.call);
-            if wanted && args.json {
-                writeln!(out.0, "{}", printable_json(&String::from_utf8_lossy(line)))?;
-            } else if wanted {
-                show(&entry, &serde_json::from_slice(line).unwrap_or_default(), out)?;
+            match (wanted, args.json) {
+                (false, _) => Ok(()),
+                (true, true) => writeln!(out.0, "{}", printable_json(&String::from_utf8_lossy(line))),
+                (true, false) => {
+                    show(&entry, &serde_json::from_slice(line).unwrap_or_default(), args.selection.all, out)
+                }
             }
-        }
+        })?;
         out.0.flush()?;
-        remark_skipped(torn);
         if !args.follow {
             return Ok(true);
         }
@@ -87,7 +51,7 @@ pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
     }
 }
 
-fn show(entry: &Entry<'_>, record: &Value, out: &mut Out<'_>) -> std::io::Result<()> {
+fn show(entry: &Entry<'_>, record: &Value, with_origin: bool, out: &mut Out<'_>) -> std::io::Result<()> {
     let (word, color) = match entry.decision {
         Some(Decision::Blocked) => ("blocked", Color::Red),
         Some(Decision::Asked) => ("asked", Color::Yellow),
@@ -95,6 +59,7 @@ fn show(entry: &Entry<'_>, record: &Value, out: &mut Out<'_>) -> std::io::Result
         None => (&*entry.kind, Color::Cyan),
     };
     let keys: &[&str] = match &*entry.kind {
+        "call" if with_origin => &["user", "host", "dir", "agent", "event", "tool", "subject", "degraded"],
         "call" => &["agent", "event", "tool", "subject", "degraded"],
         "decision" => &["hookName", "rule", "cause", "gate", "exemption", "message"],
         "db" => &["hookName", "database", "status", "request", "error"],

@@ -15,6 +15,7 @@ mod log;
 mod new;
 mod out;
 mod pause;
+mod records;
 mod replay;
 mod run;
 mod stats;

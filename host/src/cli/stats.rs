@@ -3,9 +3,8 @@ use std::collections::BTreeMap;
 use console::Color;
 use serde_json::json;
 
-use super::dir::{self, Dir};
-use super::log::Selection;
-use super::out::{joined, remark_skipped};
+use super::out::joined;
+use super::records::{Records, Selection};
 use super::{Out, Outcome};
 use crate::audit::Entry;
 use crate::base::text::one_line;
@@ -17,8 +16,6 @@ const BAR: usize = 20;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wasmhook stats --since 7d")]
 pub struct Args {
-    #[command(flatten)]
-    dir: Dir,
     #[command(flatten)]
     selection: Selection,
     /// Print JSON
@@ -138,18 +135,13 @@ fn bar(part: u64, whole: u64) -> String {
 }
 
 pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
-    let mut lines = dir::journal(&args.dir.open_or_empty())?.lines(args.selection.since);
-    let (mut tallies, mut torn) = (BTreeMap::<String, Tally>::new(), 0);
-    while let Some(line) = lines.next(false)? {
-        match serde_json::from_slice::<Entry<'_>>(line) {
-            Ok(mut entry) if entry.kind == "decision" && args.selection.takes(&entry) => {
-                tallies.entry(entry.hook_name.take().unwrap_or_default()).or_default().add(entry);
-            }
-            Ok(_) => {}
-            Err(_) => torn += 1,
+    let mut tallies = BTreeMap::<String, Tally>::new();
+    let torn = Records::open(&args.selection, args.selection.all)?.read(false, |mut entry, _| {
+        if entry.kind == "decision" {
+            tallies.entry(entry.hook_name.take().unwrap_or_default()).or_default().add(entry);
         }
-    }
-    remark_skipped(torn);
+        Ok(())
+    })?;
     if args.json {
         let policies: Vec<_> = tallies.iter().map(|(name, tally)| tally.json(name)).collect();
         out.json(&json!({ "policies": policies, "skippedLines": torn }))?;

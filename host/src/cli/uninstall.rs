@@ -22,6 +22,10 @@ pub fn run(Args { target }: &Args, out: &mut Out<'_>) -> Outcome {
                 Ok(settings) => {
                     settings.unregister();
                     changed |= target.save(&settings, out)?;
+                    for hook in settings.hooks().iter().filter(|hook| hook.needs_wasmhook() && !hook.is_from_init()) {
+                        let command = hook.command().unwrap_or_default();
+                        remark(format!("{} keeps an entry written by hand: {command}", path.display()));
+                    }
                 }
                 Err(error) => {
                     remark(format!("{error}; the file is untouched"));
@@ -31,7 +35,7 @@ pub fn run(Args { target }: &Args, out: &mut Out<'_>) -> Outcome {
         }
     }
     if !changed && whole {
-        out.line("There are no entries of wasmhook's to take out.")?;
+        out.line("There are no entries from `wasmhook init` to take out.")?;
     }
     Ok(whole)
 }

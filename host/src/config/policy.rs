@@ -162,7 +162,11 @@ impl Draft {
             }
             Ok(config) => {
                 let mistake = config.undefined_database(host).map(|database| {
-                    toml.mistake(&["grants", "db", database], format!("wasmhook.toml defines no database `{database}`"))
+                    let fix = format!("add [databases.{database}] there, with its `url`");
+                    toml.mistake(
+                        &["grants", "db", database],
+                        format!("wasmhook.toml defines no database `{database}`; {fix}"),
+                    )
                 });
                 (config, true, mistake)
             }

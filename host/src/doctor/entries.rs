@@ -13,6 +13,7 @@ use crate::dialect;
 use crate::model::{Agent, Mode, Moment};
 
 const RERUN: &str = "Run `wasmhook init`, which brings the entries up to date.";
+const REPLACE: &str = "This entry was written by hand. Mend it, or remove it and run `wasmhook init`.";
 
 /// An entry that starts `wasmhook run` on the directory under examination.
 pub struct Ours<'a> {
@@ -92,34 +93,35 @@ fn check_entries(
     let blocks = live().any(|policy| policy.config.blocks_on_failure(&catalog.host));
     for entry in entries {
         let (at, deadline) = (place(entry.settings, &entry.hook), catalog.host.deadline.as_secs_f64());
+        let fix = if entry.hook.is_from_init() { RERUN } else { REPLACE };
         if let Some(timeout) = entry.hook.timeout_seconds(agent).filter(|timeout| *timeout <= deadline) {
             findings.problem(
                 "timeout",
                 format!("{at}: the timeout of {timeout} s is not above the deadline of {deadline} s"),
-                RERUN,
+                fix,
             );
         }
         if entry.invocation.relative {
             findings.problem(
                 "entry",
                 format!("{at}: --dir is relative, and is lost when the agent changes folder"),
-                RERUN,
+                fix,
             );
         }
         if entry.hook.handler["async"] == true {
-            findings.problem("entry", format!("{at}: an `async` hook cannot refuse anything"), RERUN);
+            findings.problem("entry", format!("{at}: an `async` hook cannot refuse anything"), fix);
         }
         let wanted = blocks && Moment::of(entry.event()).precedes_tool();
         match entry.hook.fails_closed(agent) {
             Some(false) if wanted => findings.problem(
                 "fail_closed",
                 format!("{at}: a policy has on_failure = \"block\", but the entry fails open"),
-                RERUN,
+                fix,
             ),
             Some(true) if !wanted => findings.problem(
                 "fail_closed",
                 format!("{at}: the entry fails closed, but no policy blocks on failure there"),
-                RERUN,
+                fix,
             ),
             _ => {}
         }

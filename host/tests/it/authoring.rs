@@ -20,10 +20,15 @@ fn scaffolded(language: &str) -> Machine {
 }
 
 fn build(machine: &Machine) -> Ran {
+    build_with(machine, &[])
+}
+
+fn build_with(machine: &Machine, flags: &[&str]) -> Ran {
     let toolchain = env::var("GUEST_BIN").expect("scripts/test sets GUEST_BIN");
     let mut command = machine.command(BINARY);
     command
         .arg("build")
+        .args(flags)
         .env("PATH", format!("{toolchain}:{}", machine.path()))
         .env("CARGO_TARGET_DIR", repo("guests/target/scaffold"));
     // Cargo keeps its own settings, for its registry and its cache.
@@ -38,8 +43,13 @@ fn build(machine: &Machine) -> Ran {
 }
 
 #[test]
-fn rust_from_nothing_and_a_failed_build_leaves_the_policy_alone() {
+fn rust_from_nothing_and_a_dry_or_failed_build_leaves_the_policy_alone() {
     let machine = scaffolded("rust");
+    machine.write("wasmhook.toml", "audit.record = true").run(&bash("npm pack")).is_silent();
+    machine.write("src/mine/src/lib.rs", machine.read("src/mine/src/lib.rs").replace("npm publish", "npm pack"));
+    let candidate = build_with(&machine, &["--dry-run"]).exits(0).stdout;
+    machine.cli(&["replay", "mine", "--with", candidate.trim_end()]).says("npm pack");
+    machine.run(&bash("npm pack")).is_silent();
     machine.write("src/mine/src/lib.rs", "nonsense");
     build(&machine).exits(1).says("unchanged");
     machine.run(&bash("npm publish")).exits(2);

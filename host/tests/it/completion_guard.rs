@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::server::Server;
+use crate::support::server::{PASSWORD, Server};
 use crate::support::*;
 
 pub fn check_every_case(machine: &Machine) {
@@ -75,4 +75,21 @@ fn a_query_that_could_never_run_is_a_mistake_at_load() {
         let toml = format!("module = 'builtin:completion-guard'\n[settings]\n{settings}");
         Machine::new().write("c.toml", toml).cli(&["check"]).exits(1).says(text);
     }
+}
+
+#[test]
+fn the_readmes_steps_turn_it_on() {
+    let (machine, server) = (Machine::new(), Server::shared());
+    let readme = std::fs::read_to_string(repo("README.md")).unwrap();
+    for block in readme.split("```toml\n# .wasmhook/").skip(1) {
+        let (name, text) = block.split_once("```").unwrap().0.split_once('\n').unwrap();
+        machine.write(name, text);
+    }
+    server.sql(&format!(
+        "CREATE DATABASE ki_dev; USE ki_dev; {}",
+        std::fs::read_to_string(repo("policies/tasks.sql")).unwrap()
+    ));
+    let account = format!("CLAUDE_DB_PORT={}\nCLAUDE_DB_USER=hooks\nCLAUDE_DB_PASSWORD='{PASSWORD}'", server.port);
+    machine.write(".env", account).run(&complete(9)).exits(2).says("tasks_result(id=9");
+    machine.run(&complete(425)).is_silent();
 }

@@ -105,3 +105,15 @@ fn each_way_of_not_being_guarded() {
         assert_finds(breakage(&initialised()), &[], kind, text);
     }
 }
+
+#[test]
+fn an_entry_written_by_hand_gets_a_fix_that_works_and_outlives_uninstall() {
+    let machine = initialised();
+    let entries = ["run --dir \"$CLAUDE_PROJECT_DIR/.wasmhook\"", "wrap -- ./pre-bash.sh"]
+        .map(|rest| json!({ "type": "command", "command": format!("wasmhook {rest}") }));
+    let settings = json!({ "hooks": { "PreToolUse": [{ "hooks": entries }] } });
+    machine.write("../.claude/settings.local.json", settings.to_string());
+    machine.cli(&["doctor"]).exits(1).says("written by hand. Mend it, or remove it");
+    let ran = machine.cli(&["uninstall"]).exits(0).says("by hand: wasmhook wrap -- ./pre-bash.sh");
+    assert_eq!(ran.stderr.matches("written by hand").count(), 2);
+}

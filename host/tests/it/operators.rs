@@ -35,6 +35,13 @@ fn add_validates_installs_and_grants_nothing() {
     machine.cli(&["list"]).exits(0).says("stale").says("ki_dev.task_results");
 }
 
+#[test]
+fn a_policy_file_that_lacks_its_module_or_database_is_told_what_to_add() {
+    let machine = Machine::new();
+    machine.write("team.toml", "mode = 'enforce'").cli(&["check"]).exits(1).says("builtin:NAME");
+    machine.remove("team.toml").copy(&["completion-guard.toml"]).cli(&["check"]).exits(1).says("[databases.ki_dev]");
+}
+
 fn with_history() -> Machine {
     let machine = Machine::new();
     machine
@@ -60,6 +67,22 @@ fn log_filters_skips_torn_lines_and_escapes() {
         assert!(!machine.cli(flags).says("skipped 1 torn").stdout.contains(['\u{1b}', '\u{9b}']));
     }
     machine.write("wasmhook.toml", "x").cli(&["log"]).exits(0).says("no rm here");
+}
+
+#[test]
+fn log_and_stats_keep_to_their_directory_in_the_shared_folder() {
+    let machine = with_history();
+    machine.sh("cp -r .wasmhook other; rm ~/.local/state/wasmhook/audit/2020-*").exits(0);
+    let payload = bash("rm x").to_string();
+    Ran::start(machine.command(BINARY).args(["run", "--dir", "other"]), payload.as_bytes()).exits(2);
+    let call = machine.last("call")["call"].as_str().unwrap().to_owned();
+    machine.cli(&["stats", "--policy", "a"]).says("3 runs").says("--all");
+    machine.cli(&["stats", "--policy", "a", "--dir", "other"]).says("1 runs");
+    machine.cli(&["stats", "--policy", "a", "--all"]).says("4 runs");
+    assert!(!machine.cli(&["log"]).stdout.contains(&call));
+    machine.cli(&["log", "--call", &call]).says("rm x");
+    machine.cli(&["log", "--all"]).says("/other  claude");
+    machine.sh("cd /; wasmhook stats --policy a").says("4 runs");
 }
 
 #[test]
