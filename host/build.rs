@@ -37,10 +37,10 @@ fn gather_hot_functions() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=hot-functions.txt");
     let sections: String = fs::read_to_string("hot-functions.txt")?
         .lines()
-        .map(|name| format!(".text.{name}* .text.unlikely.{name}*\n"))
+        .map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n"))
         .collect();
     let script = Path::new(&env::var("OUT_DIR")?).join("hot.ld");
-    fs::write(&script, format!("SECTIONS {{ .text.hot : {{ *({sections}) }} }} INSERT BEFORE .text;"))?;
+    fs::write(&script, format!("SECTIONS {{ .text.hot : {{ {sections} }} }} INSERT BEFORE .text;"))?;
     println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     Ok(())
 }

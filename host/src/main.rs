@@ -41,6 +41,7 @@ fn main() -> ExitCode {
 /// Ends with 0 or 2, whatever happens.
 fn as_hook(arguments: &[OsString]) -> ! {
     last_resort::install();
+    base::process::reuse_freed_memory();
     if let Ok(reply) = std::panic::catch_unwind(|| cli::hook(arguments)) {
         last_resort::hold(reply);
     }
