@@ -26,9 +26,17 @@ use serde_json::{Value, json};
 pub fn payload(bytes: &[u8]) {
     let event = dialect::read(bytes, None, &Hints::default(), 0);
     if serde_json::from_slice::<Value>(bytes).is_ok_and(|payload| payload.is_object()) {
-        assert!(event.fault.as_ref().is_none_or(|fault| fault.ends_with("names no tool")));
+        assert!(
+            event
+                .fault
+                .as_ref()
+                .is_none_or(|fault| fault.ends_with("names no tool"))
+        );
     }
-    let answer = Answer { verdict: Verdict::Deny("no".into()), ..Answer::default() };
+    let answer = Answer {
+        verdict: Verdict::Deny("no".into()),
+        ..Answer::default()
+    };
     let reply = dialect::render(&event, &dialect::fit(&event, answer));
     assert!(reply.refuses || !event.moment().precedes_tool());
     assert!(reply.stdout.is_empty() || serde_json::from_str::<Value>(&reply.stdout).is_ok());
@@ -60,5 +68,8 @@ pub fn cache(bytes: &[u8]) {
         assert_eq!(envelope::seal("entry", body.into()), bytes);
     }
     let sealed = envelope::seal("entry", bytes.into());
-    assert_eq!((envelope::open("entry", &sealed), envelope::open("other", &sealed)), (Some(bytes), None));
+    assert_eq!(
+        (envelope::open("entry", &sealed), envelope::open("other", &sealed)),
+        (Some(bytes), None)
+    );
 }

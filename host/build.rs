@@ -21,7 +21,9 @@ fn link_for_a_quick_start() -> Result<(), Box<dyn Error>> {
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
     // mold and gold cannot read the script.
-    let chosen = ["CARGO_ENCODED_RUSTFLAGS", "RUSTC_LINKER"].map(|name| env::var(name).unwrap_or_default()).concat();
+    let chosen = ["CARGO_ENCODED_RUSTFLAGS", "RUSTC_LINKER"]
+        .map(|name| env::var(name).unwrap_or_default())
+        .concat();
     if env::var("TARGET")?.ends_with("linux-gnu")
         && env::var("PROFILE")? == "release"
         && !chosen.contains("mold")
@@ -40,7 +42,10 @@ fn gather_hot_functions() -> Result<(), Box<dyn Error>> {
         .map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n"))
         .collect();
     let script = Path::new(&env::var("OUT_DIR")?).join("hot.ld");
-    fs::write(&script, format!("SECTIONS {{ .text.hot : {{ {sections} }} }} INSERT BEFORE .text;"))?;
+    fs::write(
+        &script,
+        format!("SECTIONS {{ .text.hot : {{ {sections} }} }} INSERT BEFORE .text;"),
+    )?;
     println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     Ok(())
 }
@@ -48,14 +53,24 @@ fn gather_hot_functions() -> Result<(), Box<dyn Error>> {
 /// With their digests, so that no call has to hash them.
 fn list_builtins() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=assets");
-    let mut paths: Vec<_> =
-        fs::read_dir("assets/builtin")?.map(|entry| entry.map(|entry| entry.path())).collect::<Result<_, _>>()?;
+    let mut paths: Vec<_> = fs::read_dir("assets/builtin")?
+        .map(|entry| entry.map(|entry| entry.path()))
+        .collect::<Result<_, _>>()?;
     paths.sort();
     let mut list = String::new();
     for path in paths {
-        let (name, sha256) = (path.file_stem().unwrap_or_default(), hex::encode(Sha256::digest(fs::read(&path)?)));
+        let (name, sha256) = (
+            path.file_stem().unwrap_or_default(),
+            hex::encode(Sha256::digest(fs::read(&path)?)),
+        );
         let file = format!("concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?})");
-        writeln!(list, "Builtin {{ name: {name:?}, sha256: {sha256:?}, bytes: include_bytes!({file}) }},")?;
+        writeln!(
+            list,
+            "Builtin {{ name: {name:?}, sha256: {sha256:?}, bytes: include_bytes!({file}) }},"
+        )?;
     }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("builtin.rs"), format!("&[{list}]"))?)
+    Ok(fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("builtin.rs"),
+        format!("&[{list}]"),
+    )?)
 }

@@ -15,7 +15,8 @@ pub fn direct_branch(on_failure: OnFailure, failure: &Failure) -> Branch {
 /// A gate may tighten `on_failure`, but never lifts `block`.
 pub fn gated_branch(on_failure: OnFailure, failure: &Failure, gate: Option<Branch>) -> Branch {
     let direct = direct_branch(on_failure, failure);
-    gate.filter(|branch| branch.blocks() || !direct.blocks()).unwrap_or(direct)
+    gate.filter(|branch| branch.blocks() || !direct.blocks())
+        .unwrap_or(direct)
 }
 
 /// Whether a run's outcome acts on this event.
@@ -46,7 +47,11 @@ pub fn decide(event: &Event, runs: &[Run], call: &str) -> Answer {
                 if !(event.moment() == Moment::Stop && event.stop_hook_active) {
                     answer.context.extend(said.context.iter().cloned());
                 }
-                answer.notices.extend(said.notices.iter().map(|text| Notice::always(format!("[{name}] {text}"))));
+                answer.notices.extend(
+                    said.notices
+                        .iter()
+                        .map(|text| Notice::always(format!("[{name}] {text}"))),
+                );
                 answer.rewrite = answer.rewrite.or_else(|| said.rewrite.clone());
             }
             Err(failure) if effective && run.decision() == Decision::Blocked => {
@@ -56,7 +61,9 @@ pub fn decide(event: &Event, runs: &[Run], call: &str) -> Answer {
             }
             Err(failure) => {
                 let text = format!("wasmhook: [{name}] did not check this because {}", explain(failure));
-                answer.notices.push(Notice::once(format!("{name} {}", failure.cause.word()), text.clone()));
+                answer
+                    .notices
+                    .push(Notice::once(format!("{name} {}", failure.cause.word()), text.clone()));
                 answer.warnings.push(text);
             }
         }
@@ -67,7 +74,11 @@ pub fn decide(event: &Event, runs: &[Run], call: &str) -> Answer {
     }
     let failed = runs.iter().any(|run| run.counts() && run.outcome.is_err());
     let strictest = reasons.iter().map(|reason| reason.0).max().unwrap_or(Decision::Allowed);
-    let mut lines: Vec<_> = reasons.into_iter().filter(|reason| reason.0 == strictest).map(|reason| reason.1).collect();
+    let mut lines: Vec<_> = reasons
+        .into_iter()
+        .filter(|reason| reason.0 == strictest)
+        .map(|reason| reason.1)
+        .collect();
     lines.push(format!("(wasmhook call {call})"));
     answer.verdict = match strictest {
         Decision::Blocked => Verdict::Deny(lines.join("\n")),

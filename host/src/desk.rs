@@ -31,7 +31,13 @@ pub struct Leave {
 impl Leave {
     pub fn new(policies: Option<Vec<String>>, length: Duration, reason: &str) -> Self {
         let from = clock::now();
-        Self { v: VERSION, policies, from, until: from + clock::millis(length), reason: reason.into() }
+        Self {
+            v: VERSION,
+            policies,
+            from,
+            until: from + clock::millis(length),
+            reason: reason.into(),
+        }
     }
 
     /// A clock set back must not stretch it.
@@ -44,7 +50,9 @@ impl Leave {
     }
 
     pub fn covers(&self, policy: &str) -> bool {
-        self.policies.as_ref().is_none_or(|policies| policies.iter().any(|name| name == policy))
+        self.policies
+            .as_ref()
+            .is_none_or(|policies| policies.iter().any(|name| name == policy))
     }
 }
 
@@ -64,7 +72,9 @@ pub struct Desk<'a>(pub &'a Path);
 
 impl Desk<'_> {
     fn key(&self, more: &[&str]) -> String {
-        let parts = [self.0.as_os_str().as_encoded_bytes()].into_iter().chain(more.iter().map(|part| part.as_bytes()));
+        let parts = [self.0.as_os_str().as_encoded_bytes()]
+            .into_iter()
+            .chain(more.iter().map(|part| part.as_bytes()));
         digest::key(&parts.collect::<Vec<_>>())
     }
 
@@ -91,20 +101,33 @@ impl Desk<'_> {
     }
 
     pub fn pauses(&self) -> Vec<Leave> {
-        let entries = self.path("paused", &[]).and_then(fs::read_dir).into_iter().flatten().flatten();
-        entries.filter_map(|entry| read(&entry.path())).filter(Leave::is_running).collect()
+        let entries = self
+            .path("paused", &[])
+            .and_then(fs::read_dir)
+            .into_iter()
+            .flatten()
+            .flatten();
+        entries
+            .filter_map(|entry| read(&entry.path()))
+            .filter(Leave::is_running)
+            .collect()
     }
 
     /// Stands for the exact tool input, or the prompt, in whatever order its keys come.
     fn input_key(&self, event: &Event) -> String {
-        let sorted =
-            event.input.as_deref().and_then(|input| serde_json::from_str::<serde_json::Value>(input).ok()).map(
-                |mut input| {
-                    input.sort_all_objects();
-                    input.to_string()
-                },
-            );
-        let input = sorted.as_ref().or(event.input.as_ref()).or(event.prompt.as_ref()).unwrap_or(&event.raw);
+        let sorted = event
+            .input
+            .as_deref()
+            .and_then(|input| serde_json::from_str::<serde_json::Value>(input).ok())
+            .map(|mut input| {
+                input.sort_all_objects();
+                input.to_string()
+            });
+        let input = sorted
+            .as_ref()
+            .or(event.input.as_ref())
+            .or(event.prompt.as_ref())
+            .unwrap_or(&event.raw);
         self.key(&[&event.name, event.tool.as_ref().map_or("", |tool| &tool.name), input])
     }
 
@@ -130,7 +153,9 @@ impl Desk<'_> {
     pub fn take_allowance(&self, event: &Event, policies: &[String]) -> bool {
         let input = self.input_key(event);
         let running = |policy: &String| {
-            allowance_path(&input, policy).ok().filter(|path| read(path).as_ref().is_some_and(Leave::is_running))
+            allowance_path(&input, policy)
+                .ok()
+                .filter(|path| read(path).as_ref().is_some_and(Leave::is_running))
         };
         let paths: Option<Vec<PathBuf>> = policies.iter().map(running).collect();
         paths.is_some_and(|paths| !paths.is_empty() && paths.iter().all(|path| fs::remove_file(path).is_ok()))
@@ -138,10 +163,14 @@ impl Desk<'_> {
 
     /// Whether the person has yet to hear this in this session. In doubt, they have.
     pub fn is_news(&self, session: Option<&str>, key: &str) -> bool {
-        let Some(path) = session.and_then(|session| self.path("told", &[session, key]).ok()) else { return true };
+        let Some(path) = session.and_then(|session| self.path("told", &[session, key]).ok()) else {
+            return true;
+        };
         let news = !path.exists();
         if news {
-            path.parent().into_iter().for_each(|told| disk::sweep(told, Duration::from_secs(7 * 86_400)));
+            path.parent()
+                .into_iter()
+                .for_each(|told| disk::sweep(told, Duration::from_secs(7 * 86_400)));
             _ = touch(&path);
         }
         news
@@ -149,7 +178,11 @@ impl Desk<'_> {
 
     /// Notes that the person's agent, or `init`, has used this directory.
     pub fn mark_used(&self) -> io::Result<()> {
-        if self.is_used() { Ok(()) } else { touch(&self.path("used", &[])?) }
+        if self.is_used() {
+            Ok(())
+        } else {
+            touch(&self.path("used", &[])?)
+        }
     }
 
     pub fn is_used(&self) -> bool {
@@ -170,17 +203,25 @@ impl Ticket {
 
     pub fn allow(&self, leave: &Leave) -> io::Result<()> {
         disk::sweep(&places::state()?.join("allowed"), ALLOWANCE_LIFE);
-        self.policies.iter().try_for_each(|policy| write(&allowance_path(&self.input, policy)?, leave))
+        self.policies
+            .iter()
+            .try_for_each(|policy| write(&allowance_path(&self.input, policy)?, leave))
     }
 }
 
 fn tickets() -> io::Result<Journal> {
-    Ok(Journal { dir: places::state()?.join("blocked"), keep_days: NonZeroU32::new(1), tenant: None })
+    Ok(Journal {
+        dir: places::state()?.join("blocked"),
+        keep_days: NonZeroU32::new(1),
+        tenant: None,
+    })
 }
 
 /// One for each policy, since two hook entries may block the same input.
 fn allowance_path(input: &str, policy: &str) -> io::Result<PathBuf> {
-    Ok(places::state()?.join("allowed").join(digest::key(&[input.as_bytes(), policy.as_bytes()])))
+    Ok(places::state()?
+        .join("allowed")
+        .join(digest::key(&[input.as_bytes(), policy.as_bytes()])))
 }
 
 fn touch(path: &Path) -> io::Result<()> {

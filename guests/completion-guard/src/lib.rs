@@ -89,7 +89,12 @@ impl CompletionGuard {
         if let Some(template) = &self.message {
             return template.replace("{id}", &id.to_string());
         }
-        let Self { id_field, status_field, status, .. } = self;
+        let Self {
+            id_field,
+            status_field,
+            status,
+            ..
+        } = self;
         let tool = self.tool.rsplit("__").next().unwrap_or_default();
         let store = format!(r#"tasks_result(id={id}, response="…", executor="claude", executor_type="claude")"#);
         let complete = format!(r#"{tool}({id_field}={id}, {status_field}="{status}")"#);

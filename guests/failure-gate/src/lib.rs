@@ -19,7 +19,10 @@ impl Gate for FailureGate {
     fn classify(text: &str) -> Branch {
         let result: Json = json::from_str(text).unwrap_or_else(|_| text.into());
         // serde would also read the struct from a list of four.
-        let branch = json::from_str(text).ok().filter(|_| result.is_object()).map_or(Branch::Schema, branch);
+        let branch = json::from_str(text)
+            .ok()
+            .filter(|_| result.is_object())
+            .map_or(Branch::Schema, branch);
         // A record past the host's cap would end the run, and lose the branch with it.
         let result = if text.len() > 2048 { Json::Null } else { result };
         if let Err(error) = audit::emit("hook_result", &json::json!({ "result": result, "branch": branch })) {

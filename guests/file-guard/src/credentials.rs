@@ -25,12 +25,19 @@ const FORMS: [(&str, usize, &str); 20] = [
 ];
 
 pub fn find(text: &str) -> Option<&'static str> {
-    let tokens = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'-'));
+    let tokens = text
+        .as_bytes()
+        .split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'-'));
     let token = tokens.filter(|token| token.len() >= 20).find_map(|token| {
         let fits = |start: &str, length| {
-            token.strip_prefix(start.as_bytes()).is_some_and(|rest| rest.len() >= length && looks_random(start, rest))
+            token
+                .strip_prefix(start.as_bytes())
+                .is_some_and(|rest| rest.len() >= length && looks_random(start, rest))
         };
-        FORMS.iter().find(|(start, length, _)| fits(start, *length)).map(|form| form.2)
+        FORMS
+            .iter()
+            .find(|(start, length, _)| fits(start, *length))
+            .map(|form| form.2)
     });
     token.or_else(|| holds_private_key(text).then_some("a private key"))
 }
@@ -40,7 +47,10 @@ fn looks_random(start: &str, rest: &[u8]) -> bool {
     let lower = String::from_utf8_lossy(rest).to_lowercase();
     let distinct = rest.iter().fold(0_u128, |seen, byte| seen | 1 << byte).count_ones();
     let mixed = rest.iter().any(u8::is_ascii_digit) || rest.iter().any(u8::is_ascii_uppercase);
-    let is_aws = rest.len() == 16 && rest.iter().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
+    let is_aws = rest.len() == 16
+        && rest
+            .iter()
+            .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
     let is_placeholder = ["example", "xxxxx", "your", "placeholder", "dummy", "fake", "redacted"]
         .iter()
         .any(|word| lower.contains(word));
@@ -50,8 +60,13 @@ fn looks_random(start: &str, rest: &[u8]) -> bool {
 /// The header alone is in every parser of keys, so it takes a body too.
 fn holds_private_key(text: &str) -> bool {
     let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
-    text.split("-----BEGIN ").skip(1).filter_map(|block| block.split_once("-----")).any(|(label, body)| {
-        label.contains("PRIVATE KEY")
-            && body.as_bytes()[..body.len().min(300)].split(|byte| !is_base64(byte)).any(|run| run.len() >= 40)
-    })
+    text.split("-----BEGIN ")
+        .skip(1)
+        .filter_map(|block| block.split_once("-----"))
+        .any(|(label, body)| {
+            label.contains("PRIVATE KEY")
+                && body.as_bytes()[..body.len().min(300)]
+                    .split(|byte| !is_base64(byte))
+                    .any(|run| run.len() >= 40)
+        })
 }

@@ -29,7 +29,10 @@ impl GuardFiles {
         for folder in [Folder::Policy, Folder::Cache, Folder::State] {
             paths.extend(files::locate(folder)?);
         }
-        for root in [files::locate(Folder::Project)?, files::locate(Folder::Home)?].into_iter().flatten() {
+        for root in [files::locate(Folder::Project)?, files::locate(Folder::Home)?]
+            .into_iter()
+            .flatten()
+        {
             for name in SETTINGS {
                 paths.push(Folders::resolve(&format!("{root}/{name}"), true)?);
             }
@@ -39,7 +42,10 @@ impl GuardFiles {
 
     /// A delete takes what is below its path along.
     pub fn hold(&self, path: &str, deletes: bool) -> bool {
-        let (depth, has_glob) = (|path: &str| path.matches('/').count(), path.contains(['*', '?', '[', ANY_DEPTH]));
+        let (depth, has_glob) = (
+            |path: &str| path.matches('/').count(),
+            path.contains(['*', '?', '[', ANY_DEPTH]),
+        );
         let reaches = |own: &String| match has_glob {
             true => is_within(path, own) || (deletes || depth(path) == depth(own)) && could_be(path, own),
             false => is_within(path, own) || deletes && is_within(own, path),

@@ -11,10 +11,22 @@ use wasmhook_shell::{Command, Place, Word};
 
 use guard_files::GuardFiles;
 
-static SECRET_FILE: Rule = Rule { name: "secret-file", asks: false };
-static CREDENTIAL: Rule = Rule { name: "credential-in-source", asks: false };
-static GUARD_FILES: Rule = Rule { name: "guard-files", asks: true };
-static UNPARSED: Rule = Rule { name: "unparsed", asks: true };
+static SECRET_FILE: Rule = Rule {
+    name: "secret-file",
+    asks: false,
+};
+static CREDENTIAL: Rule = Rule {
+    name: "credential-in-source",
+    asks: false,
+};
+static GUARD_FILES: Rule = Rule {
+    name: "guard-files",
+    asks: true,
+};
+static UNPARSED: Rule = Rule {
+    name: "unparsed",
+    asks: true,
+};
 
 /// Fewer than the host allows. Past it, paths are judged by their names alone.
 const MAX_RESOLVED: usize = 5000;
@@ -29,37 +41,51 @@ struct FileGuard {
 
 impl Policy for FileGuard {
     fn describe(&self, setup: &mut Setup) -> Result<()> {
-        setup.summary("Protects secrets, and wasmhook's own files").needs(Grant::Files);
+        setup
+            .summary("Protects secrets, and wasmhook's own files")
+            .needs(Grant::Files);
         setup.on("PreToolUse", &["Bash", "Read", "Grep", "Write", "Edit", "NotebookEdit"]);
         self.rules.check(&[&SECRET_FILE, &CREDENTIAL, &GUARD_FILES, &UNPARSED])
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let folders = Folders::locate()?;
-        let mut check =
-            Check { guard: self, folders: &folders, guard_files: None, resolved: 0, objections: Vec::new() };
+        let mut check = Check {
+            guard: self,
+            folders: &folders,
+            guard_files: None,
+            resolved: 0,
+            objections: Vec::new(),
+        };
         if let Some(line) = event.shell_command() {
             let script = wasmhook_shell::parse(&line, &folders.context(event));
             for command in &script.commands {
                 check.command(command, &script.commands)?;
             }
-            check.objections.extend(guard_kit::unparsed(&script).map(|message| Objection {
-                rule: &UNPARSED,
-                message,
-                command: None,
-                path: None,
-            }));
+            check
+                .objections
+                .extend(guard_kit::unparsed(&script).map(|message| Objection {
+                    rule: &UNPARSED,
+                    message,
+                    command: None,
+                    path: None,
+                }));
         }
         for file in event.files()? {
             let searched = ["/glob", "/include"]
                 .into_iter()
                 .filter(|_| event.is_tool("Grep"))
                 .filter_map(|pointer| event.field(pointer).ok());
-            let globs: Vec<String> =
-                searched.filter_map(|glob| Some(format!("{}/{}", file.path, glob.as_str()?))).collect();
+            let globs: Vec<String> = searched
+                .filter_map(|glob| Some(format!("{}/{}", file.path, glob.as_str()?)))
+                .collect();
             for path in globs.into_iter().chain([file.path]) {
-                let touch =
-                    Touch { path, access: file.access, recursive: true, follows: file.access != Access::Delete };
+                let touch = Touch {
+                    path,
+                    access: file.access,
+                    recursive: true,
+                    follows: file.access != Access::Delete,
+                };
                 check.touch(&touch, file.new_text.as_deref(), None)?;
             }
         }
@@ -90,10 +116,20 @@ impl Check<'_> {
                 follows: true,
             }));
         }
-        let writes = touched.iter().any(|touch| touch.access == Access::Write && !touch.path.starts_with("/dev/"));
+        let writes = touched
+            .iter()
+            .any(|touch| touch.access == Access::Write && !touch.path.starts_with("/dev/"));
         let arguments = command.args().iter().filter(|_| among("echo printf sed", program));
-        let text = writes.then(|| arguments.chain(&command.stdin).map(Word::text).collect::<Vec<_>>().join("\n"));
-        touched.iter().try_for_each(|touch| self.touch(touch, text.as_deref(), Some(command)))
+        let text = writes.then(|| {
+            arguments
+                .chain(&command.stdin)
+                .map(Word::text)
+                .collect::<Vec<_>>()
+                .join("\n")
+        });
+        touched
+            .iter()
+            .try_for_each(|touch| self.touch(touch, text.as_deref(), Some(command)))
     }
 
     fn touch(&mut self, touch: &Touch, new_text: Option<&str>, command: Option<&Command>) -> Result<()> {
@@ -141,20 +177,27 @@ impl Check<'_> {
             object(
                 &CREDENTIAL,
                 &real,
-                format!("This would write {kind} into {}, from where it would leak. {advice}", quoted(&real)),
+                format!(
+                    "This would write {kind} into {}, from where it would leak. {advice}",
+                    quoted(&real)
+                ),
             );
         }
         let guard_files = match &self.guard_files {
             Some(located) => located,
             None => self.guard_files.insert(GuardFiles::locate()?),
         };
-        if let Some(path) =
-            paths.into_iter().find(|path| here && guard_files.hold(path, touch.access == Access::Delete))
+        if let Some(path) = paths
+            .into_iter()
+            .find(|path| here && guard_files.hold(path, touch.access == Access::Delete))
         {
             object(
                 &GUARD_FILES,
                 path,
-                format!("Changing {} could switch a guard off. That is for the person to decide.", quoted(path)),
+                format!(
+                    "Changing {} could switch a guard off. That is for the person to decide.",
+                    quoted(path)
+                ),
             );
         }
         Ok(())

@@ -46,17 +46,25 @@ fn is_secret_name(name: &str) -> bool {
     }
     let is_env =
         name == ".env" || ending == "env" || [".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start));
-    let is_ssh_key = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|start| name.starts_with(start))
+    let is_ssh_key = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"]
+        .iter()
+        .any(|start| name.starts_with(start))
         || name.starts_with("ssh_host_") && name.ends_with("_key");
     let is_certificate = || {
-        words().any(|word| among("cert certs certificate cacert ca crt chain fullchain bundle csr dhparam", word))
-            && !name.contains("key")
+        words().any(|word| {
+            among(
+                "cert certs certificate cacert ca crt chain fullchain bundle csr dhparam",
+                word,
+            )
+        }) && !name.contains("key")
     };
     let is_account = ending == "json" && name.replace(['-', '_'], "").contains("serviceaccount");
     // A glob counts when it is aimed at such files, and not when it merely takes in everything.
     let is_aimed = name.contains(['*', '?'])
         && (name.starts_with('.') || name.contains("env") || name.starts_with("id_"))
-        && [".env", ".env.local", "id_rsa"].iter().any(|secret| could_be(&name, secret));
+        && [".env", ".env.local", "id_rsa"]
+            .iter()
+            .any(|secret| could_be(&name, secret));
     is_env
         || is_ssh_key
         || is_account
@@ -68,21 +76,28 @@ fn is_secret_name(name: &str) -> bool {
 
 fn in_store(path: &str, recursive: bool) -> bool {
     path.contains("/.")
-        && STORES.iter().filter(|store| path.contains(store.0)).any(|(store, files)| {
-            let Some((_, rest)) =
-                path.split_once(&format!("/{store}")).filter(|parts| parts.1.is_empty() || parts.1.starts_with('/'))
-            else {
-                return false;
-            };
-            let Some(entry) = rest.split('/').find(|part| !part.is_empty() && !part.starts_with(ANY_DEPTH)) else {
-                return recursive && among(WHOLE_STORES, store);
-            };
-            match *files {
-                "*" => !among(PUBLIC, entry) && !path.ends_with(".pub"),
-                _ => {
-                    files.split(' ').any(|file| could_be(entry, file))
-                        || entry.starts_with(MARKS) && among(WHOLE_STORES, store)
+        && STORES
+            .iter()
+            .filter(|store| path.contains(store.0))
+            .any(|(store, files)| {
+                let Some((_, rest)) = path
+                    .split_once(&format!("/{store}"))
+                    .filter(|parts| parts.1.is_empty() || parts.1.starts_with('/'))
+                else {
+                    return false;
+                };
+                let Some(entry) = rest
+                    .split('/')
+                    .find(|part| !part.is_empty() && !part.starts_with(ANY_DEPTH))
+                else {
+                    return recursive && among(WHOLE_STORES, store);
+                };
+                match *files {
+                    "*" => !among(PUBLIC, entry) && !path.ends_with(".pub"),
+                    _ => {
+                        files.split(' ').any(|file| could_be(entry, file))
+                            || entry.starts_with(MARKS) && among(WHOLE_STORES, store)
+                    }
                 }
-            }
-        })
+            })
 }

@@ -13,7 +13,9 @@ use wasmhook_shell::{MARKS, Script};
 /// The question to ask about a line that could not be read to its end.
 pub fn unparsed(script: &Script) -> Option<String> {
     let why = script.unparsed.as_ref()?;
-    Some(format!("This command line cannot be checked ({why}). Mend it, or split it into simpler commands."))
+    Some(format!(
+        "This command line cannot be checked ({why}). Mend it, or split it into simpler commands."
+    ))
 }
 
 /// A path or a command as a message quotes it: short, with `…` for what is not known.

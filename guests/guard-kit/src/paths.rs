@@ -47,7 +47,11 @@ impl Folders {
         let glob = Path::new(self.project.as_deref().unwrap_or("/")).join(self.expand(glob));
         glob.to_str()
             .and_then(|glob| glob.split(['*', '?', '[', '{']).next())
-            .is_some_and(|fixed| fixed.rsplit_once('/').is_some_and(|(parent, _)| could_be(folder, parent)))
+            .is_some_and(|fixed| {
+                fixed
+                    .rsplit_once('/')
+                    .is_some_and(|(parent, _)| could_be(folder, parent))
+            })
     }
 
     fn expand(&self, glob: &str) -> String {
@@ -60,14 +64,20 @@ impl Folders {
 
     /// Follows symlinks in as much of an absolute path as is known. `whole` follows one at its end too.
     pub fn resolve(path: &str, whole: bool) -> Result<String> {
-        let vague = path.find(|c| MARKS.contains(&c) || "*?[".contains(c)).or((!whole).then_some(path.len()));
+        let vague = path
+            .find(|c| MARKS.contains(&c) || "*?[".contains(c))
+            .or((!whole).then_some(path.len()));
         let (known, rest) = path.split_at(vague.map_or(path.len(), |at| path[..at].rfind('/').unwrap_or(0)));
         // No program can open so long a path.
         if !known.starts_with('/') || known.len() > 4096 {
             return Ok(path.into());
         }
         match files::resolve(known) {
-            Ok(real) => Ok(if real == "/" && !rest.is_empty() { rest.into() } else { real + rest }),
+            Ok(real) => Ok(if real == "/" && !rest.is_empty() {
+                rest.into()
+            } else {
+                real + rest
+            }),
             Err(error) if error.is_denied() => Err(error),
             // A loop of links leads nowhere.
             Err(_) => Ok(path.into()),
@@ -76,7 +86,8 @@ impl Folders {
 }
 
 pub fn is_within(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(folder.trim_end_matches('/'))
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Whether a path, as the shell or `find` would expand it, could be `target` or a folder above it.

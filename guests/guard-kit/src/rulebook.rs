@@ -53,19 +53,30 @@ impl Rulebook {
     pub fn check(&self, rules: &[&Rule]) -> Result<()> {
         let names: Vec<&str> = rules.iter().map(|rule| rule.name).collect();
         match self.0.keys().find(|name| !names.contains(&name.as_str())) {
-            Some(name) => Err(Error::new(format!("there is no rule `{name}`; the rules are {}", names.join(", ")))),
+            Some(name) => Err(Error::new(format!(
+                "there is no rule `{name}`; the rules are {}",
+                names.join(", ")
+            ))),
             None => Ok(()),
         }
     }
 
     fn action(&self, objection: &Objection, folders: &Folders) -> Action {
         let excepts = |pattern: &String| {
-            objection.command.as_ref().is_some_and(|command| fits_words(pattern, command))
+            objection
+                .command
+                .as_ref()
+                .is_some_and(|command| fits_words(pattern, command))
                 || objection.path.as_ref().is_some_and(|path| folders.fits(pattern, path))
         };
         match self.0.get(objection.rule.name) {
             Some(Setting::Table { except, .. }) if except.iter().any(excepts) => Action::Off,
-            Some(Setting::Action(action) | Setting::Table { action: Some(action), .. }) => *action,
+            Some(
+                Setting::Action(action)
+                | Setting::Table {
+                    action: Some(action), ..
+                },
+            ) => *action,
             _ if objection.rule.asks => Action::Ask,
             _ => Action::Deny,
         }
@@ -83,6 +94,10 @@ impl Rulebook {
         };
         reply::rule(rule.name);
         let reason = format!("{message} (rule {})", rule.name);
-        if action == Action::Ask { Verdict::Ask(reason) } else { Verdict::Deny(reason) }
+        if action == Action::Ask {
+            Verdict::Ask(reason)
+        } else {
+            Verdict::Deny(reason)
+        }
     }
 }

@@ -22,7 +22,11 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn new(event: &'a Event) -> Self {
-        Self { event, folders: OnceCell::new(), script: OnceCell::new() }
+        Self {
+            event,
+            folders: OnceCell::new(),
+            script: OnceCell::new(),
+        }
     }
 
     /// None is known without the `files` grant, which only a rule with a `path` has to have.
@@ -33,7 +37,10 @@ impl<'a> Call<'a> {
     fn script(&self) -> &Script {
         let context = || self.folders().context(self.event);
         self.script.get_or_init(|| {
-            self.event.shell_command().map(|line| wasmhook_shell::parse(&line, &context())).unwrap_or_default()
+            self.event
+                .shell_command()
+                .map(|line| wasmhook_shell::parse(&line, &context()))
+                .unwrap_or_default()
         })
     }
 
@@ -44,21 +51,40 @@ impl<'a> Call<'a> {
 
     pub fn subjects(&self, by_command: bool, by_file: bool) -> Result<Vec<Subject<'_>>> {
         let mut subjects = Vec::new();
-        for command in if by_command || by_file { &self.script().commands[..] } else { &[] } {
+        for command in if by_command || by_file {
+            &self.script().commands[..]
+        } else {
+            &[]
+        } {
             let touched = if by_file { touches(command) } else { Vec::new() };
             if touched.is_empty() {
-                subjects.push(Subject { command: Some(command), ..Subject::default() });
+                subjects.push(Subject {
+                    command: Some(command),
+                    ..Subject::default()
+                });
             }
             for touch in touched {
                 let written = command.args().iter().chain(&command.stdin).map(Word::text);
                 let new_text = (touch.access == Access::Write).then(|| written.collect::<Vec<_>>().join(" "));
-                subjects.push(Subject { command: Some(command), file: Some(touch), new_text });
+                subjects.push(Subject {
+                    command: Some(command),
+                    file: Some(touch),
+                    new_text,
+                });
             }
         }
         for file in if by_file { self.event.files()? } else { Vec::new() } {
-            let touch =
-                Touch { path: file.path, access: file.access, recursive: self.event.is_tool("Grep"), follows: true };
-            subjects.push(Subject { command: None, file: Some(touch), new_text: file.new_text });
+            let touch = Touch {
+                path: file.path,
+                access: file.access,
+                recursive: self.event.is_tool("Grep"),
+                follows: true,
+            };
+            subjects.push(Subject {
+                command: None,
+                file: Some(touch),
+                new_text: file.new_text,
+            });
         }
         if subjects.is_empty() {
             subjects.push(Subject::default());

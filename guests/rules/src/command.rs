@@ -24,21 +24,37 @@ impl TryFrom<String> for CommandPattern {
             return Err("`command` is a program and its words, with `*` as a wildcard: not a regex or a pipeline");
         }
         let words = apart(text.split_whitespace());
-        let program = words.first().and_then(|word| word.rsplit('/').next()).ok_or("`command` is empty")?.into();
-        let options = words[1..].iter().filter(|word| word.starts_with('-')).map(|&word| word.into()).collect();
+        let program = words
+            .first()
+            .and_then(|word| word.rsplit('/').next())
+            .ok_or("`command` is empty")?
+            .into();
+        let options = words[1..]
+            .iter()
+            .filter(|word| word.starts_with('-'))
+            .map(|&word| word.into())
+            .collect();
         let operands = words.windows(2).filter(|pair| !pair[1].starts_with('-'));
         let operands = operands.map(|pair| (pair[0].starts_with('-').then(|| pair[0].into()), pair[1].into()));
-        Ok(Self { program, options, operands: operands.collect() })
+        Ok(Self {
+            program,
+            options,
+            operands: operands.collect(),
+        })
     }
 }
 
 /// With `--name=value` as two words.
 fn apart<'a>(words: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    words.flat_map(|word| word.splitn(if word.starts_with('-') { 2 } else { 1 }, '=')).collect()
+    words
+        .flat_map(|word| word.splitn(if word.starts_with('-') { 2 } else { 1 }, '='))
+        .collect()
 }
 
 fn letters(option: &str) -> Option<&str> {
-    option.strip_prefix('-').filter(|letters| !letters.is_empty() && !letters.starts_with('-'))
+    option
+        .strip_prefix('-')
+        .filter(|letters| !letters.is_empty() && !letters.starts_with('-'))
 }
 
 impl CommandPattern {
@@ -47,7 +63,11 @@ impl CommandPattern {
             return false;
         }
         let args = apart(command.args().iter().map(|word| word.text()));
-        let given = || args.iter().take_while(|given| **given != "--").filter(|given| given.starts_with('-'));
+        let given = || {
+            args.iter()
+                .take_while(|given| **given != "--")
+                .filter(|given| given.starts_with('-'))
+        };
         let has = |wanted: &String| {
             let bundled = |wanted: &str| {
                 let bundles = || {
@@ -55,14 +75,21 @@ impl CommandPattern {
                         .filter_map(|given| letters(given))
                         .filter(|given| wanted.len() == 1 || given.len() <= BUNDLE)
                 };
-                wanted.len() <= BUNDLE && wanted.chars().all(|letter| bundles().any(|given| given.contains(letter)))
+                wanted.len() <= BUNDLE
+                    && wanted
+                        .chars()
+                        .all(|letter| bundles().any(|given| given.contains(letter)))
             };
             given().any(|given| fits_words(wanted, given)) || letters(wanted).is_some_and(bundled)
         };
-        let is_value =
-            |option: &String, value: &str| args.windows(2).any(|pair| pair[0] == option && fits_words(value, pair[1]));
-        let operands =
-            self.operands.iter().filter(|(option, word)| !option.iter().any(|option| is_value(option, word)));
+        let is_value = |option: &String, value: &str| {
+            args.windows(2)
+                .any(|pair| pair[0] == option && fits_words(value, pair[1]))
+        };
+        let operands = self
+            .operands
+            .iter()
+            .filter(|(option, word)| !option.iter().any(|option| is_value(option, word)));
         self.options.iter().all(has) && leads(operands.map(|operand| operand.1.as_str()), &args)
     }
 }

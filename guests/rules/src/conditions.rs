@@ -40,7 +40,9 @@ impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        regex_lite::Regex::new(&text).map(Self).map_err(|error| format!("`{text}` is not a valid regex: {error}"))
+        regex_lite::Regex::new(&text)
+            .map(Self)
+            .map_err(|error| format!("`{text}` is not a valid regex: {error}"))
     }
 }
 
@@ -60,7 +62,11 @@ fn any<T>(list: &[T], fits: impl FnMut(&T) -> bool) -> bool {
 pub fn branch(call: &Call<'_>, subject: &Subject<'_>) -> Result<Option<String>> {
     let git = subject.command.and_then(|command| command.git_subcommand());
     let command = git.as_ref().or(subject.command);
-    let file = subject.file.as_ref().map(|file| file.path.as_str()).filter(|path| path.starts_with('/'));
+    let file = subject
+        .file
+        .as_ref()
+        .map(|file| file.path.as_str())
+        .filter(|path| path.starts_with('/'));
     let folder = match (file.or(command.and_then(|command| command.cwd.as_deref())), command) {
         (_, Some(command)) if command.place != Place::Here => return Ok(None),
         (None, Some(command)) if call.event.cwd().is_some() => {
@@ -121,13 +127,19 @@ impl Conditions {
     }
 
     pub fn hold_for_subject(&self, call: &Call<'_>, subject: &Subject<'_>, reach: Reach) -> Result<bool> {
-        let holds = any(&self.command, |pattern| subject.command.is_some_and(|command| pattern.fits(command)))
-            && any(&self.path, |glob| subject.file.as_ref().is_some_and(|file| reaches(call, glob, file, reach)))
-            && any(&self.access, |access| subject.file.as_ref().is_some_and(|file| file.access == *access))
-            && self
-                .new_text
+        let holds = any(&self.command, |pattern| {
+            subject.command.is_some_and(|command| pattern.fits(command))
+        }) && any(&self.path, |glob| {
+            subject
+                .file
                 .as_ref()
-                .is_none_or(|pattern| subject.new_text.as_ref().is_some_and(|text| pattern.0.is_match(text)));
+                .is_some_and(|file| reaches(call, glob, file, reach))
+        }) && any(&self.access, |access| {
+            subject.file.as_ref().is_some_and(|file| file.access == *access)
+        }) && self
+            .new_text
+            .as_ref()
+            .is_none_or(|pattern| subject.new_text.as_ref().is_some_and(|text| pattern.0.is_match(text)));
         if !holds || self.branch.is_empty() {
             return Ok(holds);
         }

@@ -25,7 +25,9 @@ impl Rules {
     fn read(&self) -> Result<Vec<Rule>> {
         let mut rules: Vec<Rule> = Vec::new();
         for (index, json) in self.rule.iter().enumerate() {
-            let name = json["name"].as_str().map_or(format!("number {}", index + 1), |name| format!("`{name}`"));
+            let name = json["name"]
+                .as_str()
+                .map_or(format!("number {}", index + 1), |name| format!("`{name}`"));
             let rule = Rule::read(json).map_err(|error| Error::new(format!("rule {name}: {error}")))?;
             if rules.iter().any(|other| other.name == rule.name) {
                 return Err(Error::new(format!("rule {name}: another rule has the same name")));
@@ -44,8 +46,14 @@ impl Policy for Rules {
                 "there is no [[settings.rule]]; `wasmhook new NAME --lang rules` writes a first one",
             ));
         }
-        setup
-            .summary(&format!("Rules: {}", rules.iter().map(|rule| rule.name.as_str()).collect::<Vec<_>>().join(", ")));
+        setup.summary(&format!(
+            "Rules: {}",
+            rules
+                .iter()
+                .map(|rule| rule.name.as_str())
+                .collect::<Vec<_>>()
+                .join(", ")
+        ));
         rules.iter().for_each(|rule| rule.declare(setup));
         Ok(())
     }
@@ -69,16 +77,25 @@ impl Policy for Rules {
                 }
             };
             let say = |message: &Option<template::Template>| {
-                message.as_ref().map(|message| (&rule.name, message.fill(event, &fields)))
+                message
+                    .as_ref()
+                    .map(|message| (&rule.name, message.fill(event, &fields)))
             };
             denials.extend(say(&rule.deny));
             questions.extend(say(&rule.ask));
             others.extend(say(&rule.context).inspect(|said| reply::add_context(&said.1)));
             others.extend(say(&rule.notify).inspect(|said| reply::notify(&said.1)));
         }
-        [&denials, &questions, &others].into_iter().flatten().take(1).for_each(|said| reply::rule(said.0));
+        [&denials, &questions, &others]
+            .into_iter()
+            .flatten()
+            .take(1)
+            .for_each(|said| reply::rule(said.0));
         let joined = |said: Vec<(&String, String)>| {
-            said.into_iter().map(|(name, text)| format!("{text} (rule {name})")).collect::<Vec<_>>().join("\n")
+            said.into_iter()
+                .map(|(name, text)| format!("{text} (rule {name})"))
+                .collect::<Vec<_>>()
+                .join("\n")
         };
         // One rule's failed lookup must not cost another its denial or its question.
         match failure {

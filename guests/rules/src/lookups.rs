@@ -76,7 +76,9 @@ impl Sql {
         }
         let rows = statement.query()?.rows;
         fields.extend(
-            rows.iter().flat_map(db::Row::iter).map(|(column, value)| (format!("row.{column}"), json::json!(value))),
+            rows.iter()
+                .flat_map(db::Row::iter)
+                .map(|(column, value)| (format!("row.{column}"), json::json!(value))),
         );
         Ok(rows.is_empty() == (self.when == When::NoRows))
     }

@@ -38,12 +38,26 @@ pub struct Rule {
 
 impl Rule {
     pub fn read(table: &Json) -> Result<Self> {
-        let others = table.as_object().into_iter().flatten().filter(|(key, _)| !OWN_KEYS.contains(&key.as_str()));
+        let others = table
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| !OWN_KEYS.contains(&key.as_str()));
         let mut when: Conditions = json::from_value(others.map(|(key, value)| (key.clone(), value.clone())).collect())?;
         if when.event.is_empty() {
-            when.event.push(if when.prompt.is_some() { "UserPromptSubmit" } else { "PreToolUse" }.into());
+            when.event.push(
+                if when.prompt.is_some() {
+                    "UserPromptSubmit"
+                } else {
+                    "PreToolUse"
+                }
+                .into(),
+            );
         }
-        let rule = Self { when, ..Self::deserialize(table)? };
+        let rule = Self {
+            when,
+            ..Self::deserialize(table)?
+        };
         rule.mistake().map_or(Ok(rule), |mistake| Err(Error::new(mistake)))
     }
 
@@ -55,7 +69,9 @@ impl Rule {
     }
 
     fn quotes(&self, start: &str) -> bool {
-        self.templates().flat_map(Template::fields).any(|field| field.starts_with(start))
+        self.templates()
+            .flat_map(Template::fields)
+            .any(|field| field.starts_with(start))
     }
 
     fn all_conditions(&self) -> impl Iterator<Item = &Conditions> {
@@ -68,20 +84,35 @@ impl Rule {
             event.contains("ToolUse") || event.starts_with("Permission") || event == "PreSkillShellCommand"
         };
         let is_regex = |tool: &&String| tool.contains(".*") || tool.contains(|c| "|^$+?()[]{}\\, ".contains(c));
-        let placeholders =
-            |sql: &Sql| sql.query.split('\'').step_by(2).map(|code| code.matches('?').count()).sum::<usize>();
+        let placeholders = |sql: &Sql| {
+            sql.query
+                .split('\'')
+                .step_by(2)
+                .map(|code| code.matches('?').count())
+                .sum::<usize>()
+        };
         if let Some(event) = when.event.iter().find(|event| !EVENTS.contains(&event.as_str())) {
             return Some(format!("`{event}` is not an event"));
         }
         let mistakes = [
-            (self.name.is_empty() || self.name.len() > 100, "its name must have 1 to 100 characters"),
-            (self.deny.is_some() && self.ask.is_some(), "it cannot both `deny` and `ask`"),
             (
-                [&self.deny, &self.ask, &self.context, &self.notify].iter().all(|said| said.is_none()),
+                self.name.is_empty() || self.name.len() > 100,
+                "its name must have 1 to 100 characters",
+            ),
+            (
+                self.deny.is_some() && self.ask.is_some(),
+                "it cannot both `deny` and `ask`",
+            ),
+            (
+                [&self.deny, &self.ask, &self.context, &self.notify]
+                    .iter()
+                    .all(|said| said.is_none()),
                 "it needs a `deny`, `ask`, `context` or `notify` message",
             ),
             (
-                self.all_conditions().flat_map(|when| &when.tool).any(|tool| is_regex(&tool)),
+                self.all_conditions()
+                    .flat_map(|when| &when.tool)
+                    .any(|tool| is_regex(&tool)),
                 "`tool` is a name or a list of names, with `*` as a wildcard, and not a regex",
             ),
             (
@@ -92,15 +123,31 @@ impl Rule {
                 when.prompt.is_some() && when.event.iter().any(has_tool),
                 "it asks about a prompt at an event that has none",
             ),
-            (self.count.as_ref().is_some_and(|count| !(1..=500).contains(&count.more_than)), "`more_than` is 1 to 500"),
             (
-                self.sql.as_ref().is_some_and(|sql| placeholders(sql) != sql.params.len()),
+                self.count
+                    .as_ref()
+                    .is_some_and(|count| !(1..=500).contains(&count.more_than)),
+                "`more_than` is 1 to 500",
+            ),
+            (
+                self.sql
+                    .as_ref()
+                    .is_some_and(|sql| placeholders(sql) != sql.params.len()),
                 "its query needs one of `params` for each ?",
             ),
-            (self.sql.as_ref().is_some_and(|sql| sql.table.is_empty()), "its `sql` needs the `table` that it reads"),
-            (self.sql.is_none() && self.quotes("row."), "it quotes a row, but has no `sql`"),
+            (
+                self.sql.as_ref().is_some_and(|sql| sql.table.is_empty()),
+                "its `sql` needs the `table` that it reads",
+            ),
+            (
+                self.sql.is_none() && self.quotes("row."),
+                "it quotes a row, but has no `sql`",
+            ),
         ];
-        mistakes.into_iter().find(|mistake| mistake.0).map(|mistake| mistake.1.into())
+        mistakes
+            .into_iter()
+            .find(|mistake| mistake.0)
+            .map(|mistake| mistake.1.into())
     }
 
     pub fn declare(&self, setup: &mut Setup) {
@@ -120,7 +167,9 @@ impl Rule {
             setup.needs(Grant::State);
         }
         for sql in self.sql.iter() {
-            sql.table.iter().for_each(|table| _ = setup.needs_table(sql.database.as_deref(), table));
+            sql.table
+                .iter()
+                .for_each(|table| _ = setup.needs_table(sql.database.as_deref(), table));
         }
     }
 
@@ -147,15 +196,30 @@ impl Rule {
                 }
             }
             let mut fields = Fields::new();
-            fields.extend(subject.command.map(|command| ("command".into(), command.to_string().into())));
             fields.extend(
-                subject.file.as_ref().map(|file| ("path".into(), file.path.replace(wasmhook_shell::MARKS, "…").into())),
+                subject
+                    .command
+                    .map(|command| ("command".into(), command.to_string().into())),
+            );
+            fields.extend(
+                subject
+                    .file
+                    .as_ref()
+                    .map(|file| ("path".into(), file.path.replace(wasmhook_shell::MARKS, "…").into())),
             );
             if self.quotes("branch") {
                 fields.insert("branch".into(), conditions::branch(call, &subject)?.into());
             }
-            let found = self.sql.as_ref().map_or(Ok(true), |sql| sql.holds(call.event, &mut fields))?;
-            if found && self.count.as_ref().map_or(Ok(true), |count| count.is_passed(&self.name))? {
+            let found = self
+                .sql
+                .as_ref()
+                .map_or(Ok(true), |sql| sql.holds(call.event, &mut fields))?;
+            if found
+                && self
+                    .count
+                    .as_ref()
+                    .map_or(Ok(true), |count| count.is_passed(&self.name))?
+            {
                 return Ok(Some(fields));
             }
         }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use wasmhook_sdk::{Event, Json, Result};
 
-const FIELDS: [&str; 9] = ["command", "path", "branch", "tool", "prompt", "event", "agent", "session", "cwd"];
+const FIELDS: [&str; 9] = [
+    "command", "path", "branch", "tool", "prompt", "event", "agent", "session", "cwd",
+];
 
 /// What a rule's match has found out.
 pub type Fields = BTreeMap<String, Json>;
@@ -42,7 +44,11 @@ impl TryFrom<String> for Template {
 
 /// `a.b`, or a JSON Pointer.
 pub fn input_field(event: &Event, name: &str) -> Result<Json> {
-    event.field(&if name.starts_with('/') { name.into() } else { format!("/{}", name.replace('.', "/")) })
+    event.field(&if name.starts_with('/') {
+        name.into()
+    } else {
+        format!("/{}", name.replace('.', "/"))
+    })
 }
 
 fn field(event: &Event, fields: &Fields, name: &str) -> Result<Json> {
@@ -55,7 +61,9 @@ fn field(event: &Event, fields: &Fields, name: &str) -> Result<Json> {
         (_, "agent") => event.agent().into(),
         (_, "session") => event.session().into(),
         (_, "cwd") => event.cwd().into(),
-        _ => name.strip_prefix("input.").map_or(Ok(Json::Null), |name| input_field(event, name))?,
+        _ => name
+            .strip_prefix("input.")
+            .map_or(Ok(Json::Null), |name| input_field(event, name))?,
     })
 }
 
@@ -70,7 +78,11 @@ impl Template {
             Json::String(text) => text,
             other => other.to_string(),
         };
-        self.0.iter().enumerate().map(|(index, part)| if index % 2 == 0 { part.clone() } else { quote(part) }).collect()
+        self.0
+            .iter()
+            .enumerate()
+            .map(|(index, part)| if index % 2 == 0 { part.clone() } else { quote(part) })
+            .collect()
     }
 
     /// A field that stands alone keeps its type.

@@ -6,7 +6,10 @@ use wasmhook_shell::{ANY_DEPTH, Command, Place, UNKNOWN};
 
 use crate::object;
 
-pub static RULE: Rule = Rule { name: "recursive-delete", asks: false };
+pub static RULE: Rule = Rule {
+    name: "recursive-delete",
+    asks: false,
+};
 
 const USUAL_TEMP: [&str; 4] = ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp"];
 
@@ -17,9 +20,10 @@ pub fn check(command: &Command, touch: &Touch, folders: &Folders) -> Result<Opti
     // What is unknown may be empty, which is how `rm -rf $HOME/$DIR` goes wrong.
     let emptied = command.path(&touch.path.replace(UNKNOWN, ""));
     let (path, lost) = match command.place {
-        Place::Container => {
-            (emptied.clone(), (touch.path == "/" || touch.path == "/*").then_some("the whole container"))
-        }
+        Place::Container => (
+            emptied.clone(),
+            (touch.path == "/" || touch.path == "/*").then_some("the whole container"),
+        ),
         _ if touch.path.starts_with(UNKNOWN) => {
             (touch.path.clone(), Some("a target that cannot be known before it runs"))
         }
@@ -38,16 +42,24 @@ pub fn check(command: &Command, touch: &Touch, folders: &Folders) -> Result<Opti
             "would delete {lost}: {}. Name the exact folder, inside the project or the temp folder.",
             quoted(&path)
         );
-        Objection { path: Some(path), ..object(&RULE, command, &message) }
+        Objection {
+            path: Some(path),
+            ..object(&RULE, command, &message)
+        }
     }))
 }
 
 fn loss(path: &str, Folders { home, temp, project }: &Folders) -> Option<&'static str> {
     let empties = |folder: &str| {
-        [format!("{folder}/*"), format!("{folder}/{ANY_DEPTH}/*")].iter().any(|all| is_within(all, path) || all == path)
+        [format!("{folder}/*"), format!("{folder}/{ANY_DEPTH}/*")]
+            .iter()
+            .any(|all| is_within(all, path) || all == path)
     };
-    let wipes =
-        |folder: &Option<String>| folder.as_deref().is_some_and(|folder| could_be(path, folder) || empties(folder));
+    let wipes = |folder: &Option<String>| {
+        folder
+            .as_deref()
+            .is_some_and(|folder| could_be(path, folder) || empties(folder))
+    };
     let inside = |folder: &Option<String>| folder.as_deref().is_some_and(|folder| is_within(path, folder));
     // A temp folder inside the home folder, or the other way round: the nearer one counts.
     let in_temp = |temp: &str| {
@@ -55,7 +67,9 @@ fn loss(path: &str, Folders { home, temp, project }: &Folders) -> Option<&'stati
     };
     // A project that happens to lie under /tmp has neighbours that are not temporary files.
     let neighbours = |usual: &str| {
-        let top = project.as_deref().and_then(|project| project.strip_prefix(usual)?.split('/').nth(1));
+        let top = project
+            .as_deref()
+            .and_then(|project| project.strip_prefix(usual)?.split('/').nth(1));
         top.is_some_and(|top| is_within(path, &format!("{usual}/{top}")))
     };
     if wipes(home) {

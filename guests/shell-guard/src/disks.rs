@@ -6,10 +6,14 @@ use wasmhook_shell::{Command, UNKNOWN};
 
 use crate::object;
 
-pub static RULE: Rule = Rule { name: "disk-write", asks: false };
+pub static RULE: Rule = Rule {
+    name: "disk-write",
+    asks: false,
+};
 
-const DEVICES: [&str; 14] =
-    ["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "loop", "nbd", "root"];
+const DEVICES: [&str; 14] = [
+    "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "loop", "nbd", "root",
+];
 
 fn is_disk(path: &str) -> bool {
     path.strip_prefix("/dev/")
@@ -19,8 +23,12 @@ fn is_disk(path: &str) -> bool {
 pub fn check(command: &Command, touched: &[Touch]) -> Option<Objection> {
     let program = command.program();
     let given = |words: &str| command.args().iter().any(|word| among(words, word.text()));
-    let on_device =
-        || command.args().iter().any(|word| word.text().starts_with("/dev/") || word.text().starts_with(UNKNOWN));
+    let on_device = || {
+        command
+            .args()
+            .iter()
+            .any(|word| word.text().starts_with("/dev/") || word.text().starts_with(UNKNOWN))
+    };
     let formats = match program {
         "wipefs" => command.options("", &[]).has("ao", "all") && !given("-n --no-act"),
         "fdisk" | "sfdisk" | "gdisk" | "cfdisk" => on_device() && !given("-l --list -d --dump -J --json -s"),
@@ -45,7 +53,9 @@ pub fn check(command: &Command, touched: &[Touch]) -> Option<Objection> {
                 && on_device()
         }
     };
-    let writes = touched.iter().any(|touch| touch.access == Access::Write && is_disk(&touch.path))
+    let writes = touched
+        .iter()
+        .any(|touch| touch.access == Access::Write && is_disk(&touch.path))
         && !among("chmod chown", program);
     (formats || writes).then(|| {
         object(

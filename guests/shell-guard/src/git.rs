@@ -8,11 +8,26 @@ use wasmhook_shell::{Command, MARKS, Options, Place, Word};
 
 use crate::object;
 
-static DISCARD: Rule = Rule { name: "git-discard", asks: false };
-static STASH: Rule = Rule { name: "git-stash", asks: false };
-static HISTORY: Rule = Rule { name: "git-history", asks: false };
-static PUSH: Rule = Rule { name: "git-push", asks: false };
-static PROTECTED: Rule = Rule { name: "protected-branch", asks: false };
+static DISCARD: Rule = Rule {
+    name: "git-discard",
+    asks: false,
+};
+static STASH: Rule = Rule {
+    name: "git-stash",
+    asks: false,
+};
+static HISTORY: Rule = Rule {
+    name: "git-history",
+    asks: false,
+};
+static PUSH: Rule = Rule {
+    name: "git-push",
+    asks: false,
+};
+static PROTECTED: Rule = Rule {
+    name: "protected-branch",
+    asks: false,
+};
 pub static RULES: [&Rule; 5] = [&DISCARD, &STASH, &HISTORY, &PUSH, &PROTECTED];
 
 const FILE_ENDINGS: &str = "c cc cfg cjs conf cpp cs css csv dart ex exs go gradle h hpp html ini ipynb java js json jsx kt lock lua \
@@ -48,9 +63,10 @@ pub fn check(git: &Command, whole: &Command) -> Option<Objection> {
         }
         "checkout-index" if force && !options.has("", "prefix") => (&DISCARD, discards),
         "read-tree" if options.has("", "reset") && options.has("u", "") => (&DISCARD, discards),
-        "rm" if force && !options.has("", "cached") && !options.has("n", "dry-run") => {
-            (&DISCARD, "would remove files even if they have uncommitted changes. Leave out -f, and git keeps those.")
-        }
+        "rm" if force && !options.has("", "cached") && !options.has("n", "dry-run") => (
+            &DISCARD,
+            "would remove files even if they have uncommitted changes. Leave out -f, and git keeps those.",
+        ),
         "clean"
             if !options.has("n", "dry-run")
                 && !options.has("i", "interactive")
@@ -61,27 +77,32 @@ pub fn check(git: &Command, whole: &Command) -> Option<Objection> {
                 "would delete untracked files, which git cannot bring back. List them with `git clean -n`, and remove them by name.",
             )
         }
-        "worktree" | "submodule" if force && among("remove deinit", first) => {
-            (&DISCARD, "would delete a working tree with its uncommitted changes. Commit them, and leave out --force.")
-        }
-        "stash" if among("drop clear", first) => {
-            (&STASH, "would delete stashed work. Use `git stash pop`, or leave the stash.")
-        }
-        "branch" if (options.has("D", "") || force && options.has("d", "delete")) && !options.has("r", "remotes") => {
-            (&HISTORY, "would delete a branch even if it is not merged. Use `git branch -d`.")
-        }
+        "worktree" | "submodule" if force && among("remove deinit", first) => (
+            &DISCARD,
+            "would delete a working tree with its uncommitted changes. Commit them, and leave out --force.",
+        ),
+        "stash" if among("drop clear", first) => (
+            &STASH,
+            "would delete stashed work. Use `git stash pop`, or leave the stash.",
+        ),
+        "branch" if (options.has("D", "") || force && options.has("d", "delete")) && !options.has("r", "remotes") => (
+            &HISTORY,
+            "would delete a branch even if it is not merged. Use `git branch -d`.",
+        ),
         "update-ref" if options.has("d", "") && first.contains("stash") => {
             (&STASH, "would delete every stash. Leave them.")
         }
-        "update-ref" if options.has("d", "") && !first.starts_with("refs/remotes/") => {
-            (&HISTORY, "would delete a ref even if it is not merged. Use `git branch -d`.")
-        }
+        "update-ref" if options.has("d", "") && !first.starts_with("refs/remotes/") => (
+            &HISTORY,
+            "would delete a ref even if it is not merged. Use `git branch -d`.",
+        ),
         "reflog" if among("expire delete drop", first) && !options.has("n", "dry-run") => (&HISTORY, rewrites),
         "gc" if options.values("", "prune").any(|age| among("now all", age.text())) => (&HISTORY, rewrites),
         "prune" if !options.has("n", "dry-run") => (&HISTORY, rewrites),
-        "filter-branch" | "filter-repo" if !options.has("", "analyze") && !options.has("", "dry-run") => {
-            (&HISTORY, "would rewrite the whole history. Work on a fresh clone, with the person's consent.")
-        }
+        "filter-branch" | "filter-repo" if !options.has("", "analyze") && !options.has("", "dry-run") => (
+            &HISTORY,
+            "would rewrite the whole history. Work on a fresh clone, with the person's consent.",
+        ),
         "push" if options.has("n", "dry-run") => return None,
         "push" if force || options.has("", "mirror") || refspecs(&options).any(|spec| spec.starts_with('+')) => (
             &PUSH,
@@ -136,7 +157,10 @@ pub struct Branches<'a> {
 
 impl<'a> Branches<'a> {
     pub fn new(protected: &'a [String]) -> Self {
-        Self { protected, switched: BTreeMap::new() }
+        Self {
+            protected,
+            switched: BTreeMap::new(),
+        }
     }
 
     pub fn check(&mut self, git: &Command, whole: &Command) -> Result<Option<Objection>> {
@@ -147,19 +171,29 @@ impl<'a> Branches<'a> {
         {
             return Ok(None);
         }
-        let repository =
-            git.cwd.as_ref().filter(|cwd| !cwd.contains(MARKS)).map(|cwd| git::find(cwd)).transpose()?.flatten();
+        let repository = git
+            .cwd
+            .as_ref()
+            .filter(|cwd| !cwd.contains(MARKS))
+            .map(|cwd| git::find(cwd))
+            .transpose()?
+            .flatten();
         let (root, branch) = repository.map_or((String::new(), None), |found| (found.root, found.branch));
         let (options, current) = (options(git), self.switched.get(&root).cloned().unwrap_or(branch));
         let is_protected = |branch: &&str| self.protected.iter().any(|pattern| fits_words(pattern, branch));
         let reached = match git.program() {
-            _ if ["dry-run", "abort", "ff-only", "help"].iter().any(|long| options.has("", long)) => None,
+            _ if ["dry-run", "abort", "ff-only", "help"]
+                .iter()
+                .any(|long| options.has("", long)) =>
+            {
+                None
+            }
             _ if commits => current.as_deref().filter(is_protected),
             "push" if options.has("n", "") => None,
             "push" if options.has("", "all") || options.has("", "mirror") => self.protected.first().map(String::as_str),
-            "push" if options.operands.len() < 2 => {
-                current.as_deref().filter(|branch| is_protected(branch) && !options.has("", "tags"))
-            }
+            "push" if options.operands.len() < 2 => current
+                .as_deref()
+                .filter(|branch| is_protected(branch) && !options.has("", "tags")),
             "push" => {
                 let targets = refspecs(&options).filter_map(|spec| spec.trim_start_matches('+').rsplit(':').next());
                 targets
@@ -173,8 +207,15 @@ impl<'a> Branches<'a> {
                     .find(is_protected)
             }
             _ => {
-                let new = options.values("bBcC", "create").chain(options.values("", "orphan")).next();
-                if let Some(branch) = new.or(options.operands.first().copied().filter(|_| !checks_out_paths(&options)))
+                let new = options
+                    .values("bBcC", "create")
+                    .chain(options.values("", "orphan"))
+                    .next();
+                if let Some(branch) = new.or(options
+                    .operands
+                    .first()
+                    .copied()
+                    .filter(|_| !checks_out_paths(&options)))
                 {
                     self.switched.insert(root, Word::known(branch).map(String::from));
                 }

@@ -11,8 +11,14 @@ use serde::Deserialize;
 use wasmhook_sdk::{Event, Grant, Policy, Result, Setup, Verdict};
 use wasmhook_shell::Command;
 
-static UNPARSED: Rule = Rule { name: "unparsed", asks: true };
-static GUARD_OFF: Rule = Rule { name: "guard-off", asks: false };
+static UNPARSED: Rule = Rule {
+    name: "unparsed",
+    asks: true,
+};
+static GUARD_OFF: Rule = Rule {
+    name: "guard-off",
+    asks: false,
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -23,11 +29,21 @@ struct ShellGuard {
 
 impl Policy for ShellGuard {
     fn describe(&self, setup: &mut Setup) -> Result<()> {
-        setup.summary("Stops shell commands that destroy work").on("PreToolUse", &["Bash"]).needs(Grant::Files);
+        setup
+            .summary("Stops shell commands that destroy work")
+            .on("PreToolUse", &["Bash"])
+            .needs(Grant::Files);
         if !self.protected_branches.is_empty() {
             setup.needs(Grant::Git);
         }
-        let others = [&deletes::RULE, &disks::RULE, &sql::RULE, &downloads::RULE, &GUARD_OFF, &UNPARSED];
+        let others = [
+            &deletes::RULE,
+            &disks::RULE,
+            &sql::RULE,
+            &downloads::RULE,
+            &GUARD_OFF,
+            &UNPARSED,
+        ];
         self.rules.check(&[&git::RULES[..], &others].concat())
     }
 
@@ -35,12 +51,18 @@ impl Policy for ShellGuard {
         let folders = Folders::locate()?;
         let script = wasmhook_shell::parse(&event.shell_command().unwrap_or_default(), &folders.context(event));
         let mut objections = Vec::new();
-        let (mut branches, mut downloads) =
-            (git::Branches::new(&self.protected_branches), downloads::Downloads::default());
+        let (mut branches, mut downloads) = (
+            git::Branches::new(&self.protected_branches),
+            downloads::Downloads::default(),
+        );
         for (index, command) in script.commands.iter().enumerate() {
             let touched = touches(command);
             if let Some(git) = command.git_subcommand() {
-                objections.extend(git::check(&git, command).into_iter().chain(branches.check(&git, command)?));
+                objections.extend(
+                    git::check(&git, command)
+                        .into_iter()
+                        .chain(branches.check(&git, command)?),
+                );
             }
             for touch in &touched {
                 objections.extend(deletes::check(command, touch, &folders)?);
@@ -65,8 +87,17 @@ impl Policy for ShellGuard {
 
 /// `rest` goes on from the quoted command: what would be lost, then what to do instead.
 fn object(rule: &'static Rule, command: &Command, rest: &str) -> Objection {
-    let shown = if command.words.is_empty() { "This redirection".into() } else { quoted(command) };
-    Objection { rule, message: format!("{shown} {rest}"), command: Some(command.to_string()), path: None }
+    let shown = if command.words.is_empty() {
+        "This redirection".into()
+    } else {
+        quoted(command)
+    };
+    Objection {
+        rule,
+        message: format!("{shown} {rest}"),
+        command: Some(command.to_string()),
+        path: None,
+    }
 }
 
 fn guard_off(command: &Command) -> Option<Objection> {

@@ -5,14 +5,23 @@ use wasmhook_shell::Command;
 
 use crate::object;
 
-pub static RULE: Rule = Rule { name: "sql-drop", asks: false };
+pub static RULE: Rule = Rule {
+    name: "sql-drop",
+    asks: false,
+};
 
 const CLIENTS: &str = "psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb clickhouse clickhouse-client sqlcmd \
     sqlplus cqlsh cockroach usql snowsql bq trino turso wrangler";
 
 pub fn check(command: &Command) -> Option<Objection> {
     let program = command.program();
-    let texts = || command.args().iter().chain(&command.stdin).map(|word| without_option(word.text()));
+    let texts = || {
+        command
+            .args()
+            .iter()
+            .chain(&command.stdin)
+            .map(|word| without_option(word.text()))
+    };
     let drops = match program {
         "dropdb" => true,
         "mysqladmin" | "mariadb-admin" => texts().any(|text| text == "drop"),
@@ -34,7 +43,10 @@ pub fn check(command: &Command) -> Option<Objection> {
 fn without_option(text: &str) -> &str {
     match text.strip_prefix("--") {
         Some(long) if !long.starts_with(char::is_whitespace) => long.split_once('=').map_or(text, |parts| parts.1),
-        _ => ["-e", "-c", "-q", "-Q"].iter().find_map(|option| text.strip_prefix(option)).unwrap_or(text),
+        _ => ["-e", "-c", "-q", "-Q"]
+            .iter()
+            .find_map(|option| text.strip_prefix(option))
+            .unwrap_or(text),
     }
 }
 
@@ -56,18 +68,31 @@ fn destroys(sql: &str) -> bool {
     code += rest;
     let code: String = code
         .lines()
-        .flat_map(|line| [line, if line.starts_with('.') || line.trim() == "GO" { ";" } else { " " }])
+        .flat_map(|line| {
+            [
+                line,
+                if line.starts_with('.') || line.trim() == "GO" {
+                    ";"
+                } else {
+                    " "
+                },
+            ]
+        })
         .collect();
-    code.to_uppercase().split(';').any(|statement| match statement.split_whitespace().collect::<Vec<_>>().as_slice() {
-        ["DROP", "TEMPORARY", ..] => false,
-        ["DROP" | "TRUNCATE", _, ..] => true,
-        ["ALTER", "TABLE", rest @ ..] => {
-            rest.windows(2).any(|pair| pair[0] == "DROP" && among("COLUMN PARTITION", pair[1]))
-        }
-        // T-SQL needs no semicolon, and a block or a condition leads straight into a statement.
-        words => {
-            words.windows(2).any(|pair| among("DROP TRUNCATE", pair[0]) && among("TABLE DATABASE SCHEMA", pair[1]))
-                && !among("ALTER CREATE GRANT REVOKE SHOW HELP EXPLAIN", words[0])
-        }
-    })
+    code.to_uppercase().split(';').any(
+        |statement| match statement.split_whitespace().collect::<Vec<_>>().as_slice() {
+            ["DROP", "TEMPORARY", ..] => false,
+            ["DROP" | "TRUNCATE", _, ..] => true,
+            ["ALTER", "TABLE", rest @ ..] => rest
+                .windows(2)
+                .any(|pair| pair[0] == "DROP" && among("COLUMN PARTITION", pair[1])),
+            // T-SQL needs no semicolon, and a block or a condition leads straight into a statement.
+            words => {
+                words
+                    .windows(2)
+                    .any(|pair| among("DROP TRUNCATE", pair[0]) && among("TABLE DATABASE SCHEMA", pair[1]))
+                    && !among("ALTER CREATE GRANT REVOKE SHOW HELP EXPLAIN", words[0])
+            }
+        },
+    )
 }

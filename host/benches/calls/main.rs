@@ -18,8 +18,14 @@ const FLOOR: &str = "fn main() { std::io::copy(&mut std::io::stdin(), &mut std::
 /// Distinct modules, so that none shares another's load.
 fn add_guests(machine: &Machine, count: usize) {
     for index in 0..count {
-        machine.write(&format!("p{index}.wasm"), variant(guest("completion-guard"), (index % 10) as u8));
-        machine.write(&format!("p{index}.toml"), format!("[settings]\ntool = 'Bash'\nquery = 'SELECT {index}'"));
+        machine.write(
+            &format!("p{index}.wasm"),
+            variant(guest("completion-guard"), (index % 10) as u8),
+        );
+        machine.write(
+            &format!("p{index}.toml"),
+            format!("[settings]\ntool = 'Bash'\nquery = 'SELECT {index}'"),
+        );
     }
 }
 
@@ -34,15 +40,29 @@ fn main() {
     let [guards, tasks, python] = [(); 3].map(|()| Machine::cold());
     guards.copy(&["shell-guard.toml", "file-guard.toml"]).sh("git init -q");
     let schema = server.attach(tasks.copy(&["completion-guard.toml"]), "");
-    tasks.write("wasmhook.toml", tasks.read("wasmhook.toml").replace("localhost", "127.0.0.1"));
+    tasks.write(
+        "wasmhook.toml",
+        tasks.read("wasmhook.toml").replace("localhost", "127.0.0.1"),
+    );
     python.sh("wasmhook new p --lang python; wasmhook build");
     one.write("../floor.rs", FLOOR);
-    Ran::start(Command::new("rustc").args(["-O", "-Cstrip=symbols", "floor.rs"]).current_dir(&one.project), b"")
-        .exits(0);
-    let (status, read) =
-        (with(bash("git status"), json!({ "cwd": guards.project })), tool("Read", json!({ "file_path": "a" })));
+    Ran::start(
+        Command::new("rustc")
+            .args(["-O", "-Cstrip=symbols", "floor.rs"])
+            .current_dir(&one.project),
+        b"",
+    )
+    .exits(0);
+    let (status, read) = (
+        with(bash("git status"), json!({ "cwd": guards.project })),
+        tool("Read", json!({ "file_path": "a" })),
+    );
     logged.run(&status);
-    fs::write(&files(&logged.audit_dir())[0], format!("{}\n", logged.last("decision")).repeat(500_000)).unwrap();
+    fs::write(
+        &files(&logged.audit_dir())[0],
+        format!("{}\n", logged.last("decision")).repeat(500_000),
+    )
+    .unwrap();
 
     let padded = |bytes| with(status.clone(), json!({ "pad": "x".repeat(bytes) }));
     let rows: [(&str, &Machine, Value, i32); 10] = [
@@ -58,7 +78,10 @@ fn main() {
         ("one Rust guest, 500,000 records logged", &logged, status.clone(), 0),
     ];
     let mut script = tasks.command("python");
-    script.arg(repo("host/benches/calls/completion_guard.py")).arg(server.port.to_string()).arg(schema);
+    script
+        .arg(repo("host/benches/calls/completion_guard.py"))
+        .arg(server.port.to_string())
+        .arg(schema);
     let mut net = guards.command("cc-safety-net");
     net.args(["hook", "--claude-code"]);
     let mut cases = vec![
@@ -100,7 +123,13 @@ fn main() {
 }
 
 fn replay(machine: &Machine) {
-    machine.write("wasmhook.toml", machine.read("wasmhook.toml") + "[audit]\nrecord = true").cli(&["check"]).exits(0);
+    machine
+        .write(
+            "wasmhook.toml",
+            machine.read("wasmhook.toml") + "[audit]\nrecord = true",
+        )
+        .cli(&["check"])
+        .exits(0);
     let mut run = Case::new("run", machine.hook(), &complete(9), 2);
     let mut command = machine.command(BINARY);
     command.args(["replay", "completion-guard"]);
@@ -109,7 +138,9 @@ fn replay(machine: &Machine) {
     let early = replay.peak();
     through_run += (0..9000).map(|_| run.run()).sum::<f64>();
     let started = Instant::now();
-    machine.cli(&["replay", "completion-guard"]).says("10000 calls: 10000 unchanged");
+    machine
+        .cli(&["replay", "completion-guard"])
+        .says("10000 calls: 10000 unchanged");
     let ratio = through_run / (started.elapsed().as_secs_f64() * 1000.0);
     println!(
         "10,000 calls replay {ratio:.1} times faster than through `run`, in {:.1} MiB (1,000 calls: {early:.1}).",

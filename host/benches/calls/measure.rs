@@ -16,7 +16,13 @@ pub struct Case {
 
 impl Case {
     pub fn new(name: &str, command: Command, input: &serde_json::Value, exit: i32) -> Self {
-        Self { name: name.into(), command, input: input.to_string().into(), exit, millis: Vec::new() }
+        Self {
+            name: name.into(),
+            command,
+            input: input.to_string().into(),
+            exit,
+            millis: Vec::new(),
+        }
     }
 
     pub fn run(&mut self) -> f64 {
@@ -40,7 +46,11 @@ impl Case {
     /// In MiB, by GNU time: a child of this process would count this process's own memory.
     pub fn peak(&self) -> f64 {
         let mut timed = Command::new("/usr/bin/time");
-        timed.args(["-f", "%M"]).arg(self.command.get_program()).args(self.command.get_args()).env_clear();
+        timed
+            .args(["-f", "%M"])
+            .arg(self.command.get_program())
+            .args(self.command.get_args())
+            .env_clear();
         timed.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         let ran = Ran::start(timed.current_dir(self.command.get_current_dir().unwrap()), &self.input);
         ran.stderr.lines().last().unwrap().parse::<f64>().unwrap() / 1024.0
@@ -49,8 +59,10 @@ impl Case {
 
 /// A case that takes over 20 ms sits out nine rounds in ten.
 pub fn interleave(cases: &mut [Case], rounds: usize) {
-    let slow: Vec<bool> =
-        cases.iter_mut().map(|case| (0..3).map(|_| case.run()).fold(f64::MAX, f64::min) > 20.0).collect();
+    let slow: Vec<bool> = cases
+        .iter_mut()
+        .map(|case| (0..3).map(|_| case.run()).fold(f64::MAX, f64::min) > 20.0)
+        .collect();
     let (mut order, mut rng): (Vec<usize>, _) = ((0..cases.len()).collect(), fastrand::Rng::with_seed(1));
     for round in 0..rounds {
         rng.shuffle(&mut order);

@@ -28,7 +28,9 @@ fn project_root(agent: Agent) -> &'static str {
 
 /// The folder that [`project_root`] expands to.
 pub fn expanded_root(agent: Agent, root: &Path) -> &Path {
-    git_root(root).filter(|_| matches!(agent, Agent::Codex | Agent::Copilot)).unwrap_or(root)
+    git_root(root)
+        .filter(|_| matches!(agent, Agent::Codex | Agent::Copilot))
+        .unwrap_or(root)
 }
 
 /// All that decides what our entries for one agent hold.
@@ -66,9 +68,16 @@ impl Registration<'_> {
 
     pub fn command(&self, event: &str) -> String {
         let Self { agent, scope, dir, .. } = self;
-        let quote = |path: &Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
-        let below =
-            if let Scope::Project(root) = scope { dir.strip_prefix(expanded_root(*agent, root)).ok() } else { None };
+        let quote = |path: &Path| {
+            shlex::try_quote(&path.to_string_lossy())
+                .unwrap_or_default()
+                .into_owned()
+        };
+        let below = if let Scope::Project(root) = scope {
+            dir.strip_prefix(expanded_root(*agent, root)).ok()
+        } else {
+            None
+        };
         let dir = match below {
             Some(below) if below.as_os_str() == quote(below).as_str() => {
                 format!("\"{}/{}\"", project_root(*agent), below.display())
@@ -117,7 +126,9 @@ pub fn fail_closed_switch(agent: Agent) -> Option<(&'static str, Value)> {
 
 /// Whether `init` wrote this command.
 pub fn is_ours(command: &str) -> bool {
-    command.strip_prefix(PREFIX).is_some_and(|rest| rest.starts_with("wasmhook run "))
+    command
+        .strip_prefix(PREFIX)
+        .is_some_and(|rest| rest.starts_with("wasmhook run "))
 }
 
 /// A command that starts `wasmhook run`, written by `init` or by hand.
@@ -154,12 +165,17 @@ impl Invocation {
                 .unwrap_or(word)
         };
         let words: Vec<String> = shlex::Shlex::new(&command).map(expand).collect();
-        let [program, run, flags @ ..] = words.as_slice() else { return None };
+        let [program, run, flags @ ..] = words.as_slice() else {
+            return None;
+        };
         if Path::new(program).file_name()? != "wasmhook" || run.trim_end_matches(';') != "run" {
             return None;
         }
         let flag = |name: &str| {
-            let apart = flags.windows(2).find(|pair| pair[0] == name).map(|pair| pair[1].as_str());
+            let apart = flags
+                .windows(2)
+                .find(|pair| pair[0] == name)
+                .map(|pair| pair[1].as_str());
             apart.or_else(|| flags.iter().find_map(|flag| flag.strip_prefix(name)?.strip_prefix('=')))
         };
         let dir = flag("--dir")
@@ -167,7 +183,13 @@ impl Invocation {
             .or_else(|| places::from_env("WASMHOOK_DIR"))
             .or_else(|| places::config().ok());
         let relative = dir.as_ref().is_some_and(|dir| dir.is_relative());
-        let dir = dir.map(|dir| if let Scope::Project(root) = scope { root.join(dir) } else { dir });
+        let dir = dir.map(|dir| {
+            if let Scope::Project(root) = scope {
+                root.join(dir)
+            } else {
+                dir
+            }
+        });
         let dir = dir.map(|dir| dir.canonicalize().unwrap_or(dir));
         Some(Self {
             program: program.clone(),

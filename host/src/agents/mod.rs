@@ -29,7 +29,9 @@ pub enum Scope {
 impl Scope {
     /// The project that a policy directory belongs to, if it is a project's.
     pub fn of(dir: &Path) -> Option<Self> {
-        dir.parent().filter(|_| dir.ends_with(places::PROJECT_DIR)).map(|root| Self::Project(root.into()))
+        dir.parent()
+            .filter(|_| dir.ends_with(places::PROJECT_DIR))
+            .map(|root| Self::Project(root.into()))
     }
 
     /// The folder that holds an agent's settings.
@@ -66,8 +68,14 @@ impl Scope {
         match (agent, self.folder(agent)) {
             (Agent::Claude, Some(folder)) if *self != Self::User => files.push(folder.join("settings.local.json")),
             (Agent::Copilot, Some(folder)) => {
-                files =
-                    folder.join("hooks").read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+                files = folder
+                    .join("hooks")
+                    .read_dir()
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|entry| entry.path())
+                    .collect();
                 files.retain(|path| path.extension().is_some_and(|ending| ending == "json"));
                 files.sort();
             }
@@ -85,22 +93,41 @@ fn git_root(folder: &Path) -> Option<&Path> {
 /// Whether the agent seems to be in use, here or on this machine.
 pub fn is_present(agent: Agent, scope: &Scope) -> bool {
     // Most repositories have a `.github`, whether or not anyone uses Copilot.
-    let marker =
-        |folder: PathBuf| if agent == Agent::Copilot && *scope != Scope::User { folder.join("hooks") } else { folder };
-    scope.folder(agent).map(marker).into_iter().chain(Scope::User.folder(agent)).any(|folder| folder.is_dir())
+    let marker = |folder: PathBuf| {
+        if agent == Agent::Copilot && *scope != Scope::User {
+            folder.join("hooks")
+        } else {
+            folder
+        }
+    };
+    scope
+        .folder(agent)
+        .map(marker)
+        .into_iter()
+        .chain(Scope::User.folder(agent))
+        .any(|folder| folder.is_dir())
         || which::which(agent.to_string()).is_ok()
 }
 
 /// Whether the agent that made this call has an entry of its own for the same directory and event.
 pub fn has_own_entry(event: &Event, dir: &Path) -> bool {
     Scope::of(dir).into_iter().chain([Scope::User]).any(|scope| {
-        let files = scope.files(event.agent).into_iter().filter_map(|path| Settings::read(&path, event.agent).ok());
-        files.filter(|settings| !settings.disables_hooks()).flat_map(|settings| settings.hooks()).any(|hook| {
-            let native = dialect::native_event(event.agent, &event.name);
-            let own = |found: Invocation| found.agent != Some(Agent::Claude) && found.dir.as_deref() == Some(dir);
-            hook.event == native
-                && hook.matcher.is_none()
-                && hook.command().and_then(|command| Invocation::read(command, &scope)).is_some_and(own)
-        })
+        let files = scope
+            .files(event.agent)
+            .into_iter()
+            .filter_map(|path| Settings::read(&path, event.agent).ok());
+        files
+            .filter(|settings| !settings.disables_hooks())
+            .flat_map(|settings| settings.hooks())
+            .any(|hook| {
+                let native = dialect::native_event(event.agent, &event.name);
+                let own = |found: Invocation| found.agent != Some(Agent::Claude) && found.dir.as_deref() == Some(dir);
+                hook.event == native
+                    && hook.matcher.is_none()
+                    && hook
+                        .command()
+                        .and_then(|command| Invocation::read(command, &scope))
+                        .is_some_and(own)
+            })
     })
 }

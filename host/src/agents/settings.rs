@@ -21,9 +21,17 @@ pub enum SettingsError {
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
     #[error("{}, line {line}: not valid JSON: {problem}", path.display())]
-    Syntax { path: PathBuf, line: usize, problem: String },
+    Syntax {
+        path: PathBuf,
+        line: usize,
+        problem: String,
+    },
     #[error("{}, line {line}: {problem}", path.display())]
-    Shape { path: PathBuf, line: usize, problem: String },
+    Shape {
+        path: PathBuf,
+        line: usize,
+        problem: String,
+    },
 }
 
 pub struct Settings {
@@ -59,7 +67,9 @@ impl Hook {
     /// Starts wasmhook's `run` or `wrap`, whoever wrote it.
     pub fn needs_wasmhook(&self) -> bool {
         let words: Vec<String> = shlex::Shlex::new(self.command().unwrap_or_default()).collect();
-        words.windows(2).any(|pair| Path::new(&pair[0]).ends_with("wasmhook") && ["run", "wrap"].contains(&&*pair[1]))
+        words
+            .windows(2)
+            .any(|pair| Path::new(&pair[0]).ends_with("wasmhook") && ["run", "wrap"].contains(&&*pair[1]))
     }
 
     pub fn fails_closed(&self, agent: Agent) -> Option<bool> {
@@ -97,8 +107,14 @@ fn parse_options(agent: Agent) -> ParseOptions {
 impl Settings {
     /// A missing file reads as an empty one.
     pub fn read(path: &Path, agent: Agent) -> Result<Self, SettingsError> {
-        let unread = |source| SettingsError::Io { path: path.into(), source };
-        let bytes = disk::optional(disk::read(path, 16 * MIB)).map_err(unread)?.map(|read| read.0).unwrap_or_default();
+        let unread = |source| SettingsError::Io {
+            path: path.into(),
+            source,
+        };
+        let bytes = disk::optional(disk::read(path, 16 * MIB))
+            .map_err(unread)?
+            .map(|read| read.0)
+            .unwrap_or_default();
         let original = String::from_utf8(bytes).map_err(|_| unread(io::Error::other("it is not UTF-8 text")))?;
         let (text, options) = (original.trim_start_matches(BOM), parse_options(agent));
         let broken = |error: jsonc_parser::errors::ParseError| SettingsError::Syntax {
@@ -108,7 +124,13 @@ impl Settings {
         };
         let tree = CstRootNode::parse(text, &options).map_err(broken)?;
         let value: Option<Value> = jsonc_parser::parse_to_serde_value(text, &options).map_err(broken)?;
-        Ok(Self { path: path.into(), agent, tree, value: value.unwrap_or_else(|| json!({})), original })
+        Ok(Self {
+            path: path.into(),
+            agent,
+            tree,
+            value: value.unwrap_or_else(|| json!({})),
+            original,
+        })
     }
 
     /// Whether handlers stand in matcher groups, or straight in the event's list.
@@ -129,13 +151,19 @@ impl Settings {
                 } else {
                     std::slice::from_ref(item)
                 };
-                let matcher = item["matcher"].as_str().filter(|matcher| !["", "*"].contains(matcher)).map(String::from);
+                let matcher = item["matcher"]
+                    .as_str()
+                    .filter(|matcher| !["", "*"].contains(matcher))
+                    .map(String::from);
                 hooks.extend(handlers.iter().enumerate().map(|(index, handler)| {
                     let words = handler["args"]
                         .as_array()
                         .map(|args| [&handler["command"]].into_iter().chain(args).filter_map(Value::as_str));
                     let joined = words.map(|words| {
-                        words.map(|word| format!("\"{}\"", word.replace('"', "\\\""))).collect::<Vec<_>>().join(" ")
+                        words
+                            .map(|word| format!("\"{}\"", word.replace('"', "\\\"")))
+                            .collect::<Vec<_>>()
+                            .join(" ")
                     });
                     Hook {
                         event: event.clone(),
@@ -157,7 +185,10 @@ impl Settings {
 
     /// Whether our entries were written with `--require`.
     pub fn requires_us(&self) -> bool {
-        self.hooks().iter().filter_map(Hook::command).any(|command| is_ours(command) && command.ends_with("exit 2"))
+        self.hooks()
+            .iter()
+            .filter_map(Hook::command)
+            .any(|command| is_ours(command) && command.ends_with("exit 2"))
     }
 
     /// The line where a quoted key first stands.
@@ -166,7 +197,11 @@ impl Settings {
     }
 
     fn misshapen(&self, key: &str, kind: &str) -> SettingsError {
-        let name = if key.is_empty() { "the file".into() } else { format!("`{key}`") };
+        let name = if key.is_empty() {
+            "the file".into()
+        } else {
+            format!("`{key}`")
+        };
         SettingsError::Shape {
             path: self.path.clone(),
             line: self.line_of(key),
@@ -176,19 +211,30 @@ impl Settings {
 
     /// Adds our entries, or brings them up to date in place.
     pub fn register(&self, registration: &Registration<'_>) -> Result<(), SettingsError> {
-        let root = self.tree.object_value_or_create().ok_or_else(|| self.misshapen("", "a JSON object"))?;
+        let root = self
+            .tree
+            .object_value_or_create()
+            .ok_or_else(|| self.misshapen("", "a JSON object"))?;
         if !self.is_grouped() && root.get("version").is_none() {
             root.append("version", input(&json!(1)));
         }
-        let hooks = root.object_value_or_create("hooks").ok_or_else(|| self.misshapen("hooks", "an object"))?;
+        let hooks = root
+            .object_value_or_create("hooks")
+            .ok_or_else(|| self.misshapen("hooks", "an object"))?;
         for event in Registration::events(self.agent) {
             let (native, handler) = (dialect::native_event(self.agent, event), registration.handler(event));
-            let list = hooks.array_value_or_create(native).ok_or_else(|| self.misshapen(native, "a list"))?;
+            let list = hooks
+                .array_value_or_create(native)
+                .ok_or_else(|| self.misshapen(native, "a list"))?;
             match self.our_handlers(&list).into_iter().next() {
                 Some((_, old)) if self.read_back(&old) == handler => {}
                 Some((_, old)) => _ = old.replace_with(input(&handler)),
                 None => {
-                    _ = list.append(input(&if self.is_grouped() { json!({ "hooks": [handler] }) } else { handler }))
+                    _ = list.append(input(&if self.is_grouped() {
+                        json!({ "hooks": [handler] })
+                    } else {
+                        handler
+                    }))
                 }
             }
         }
@@ -197,7 +243,9 @@ impl Settings {
 
     /// Takes out our entries, and whatever that alone leaves empty.
     pub fn unregister(&self) {
-        let Some(property) = self.tree.object_value().and_then(|root| root.get("hooks")) else { return };
+        let Some(property) = self.tree.object_value().and_then(|root| root.get("hooks")) else {
+            return;
+        };
         let Some(hooks) = property.object_value() else { return };
         let mut emptied = false;
         for event in hooks.properties() {
@@ -206,8 +254,11 @@ impl Settings {
             let held_ours = !ours.is_empty();
             for (group, handler) in ours {
                 handler.remove();
-                let is_empty =
-                    |group: &CstObject| group.array_value("hooks").is_some_and(|hooks| hooks.elements().is_empty());
+                let is_empty = |group: &CstObject| {
+                    group
+                        .array_value("hooks")
+                        .is_some_and(|hooks| hooks.elements().is_empty())
+                };
                 group.filter(is_empty).into_iter().for_each(CstObject::remove);
             }
             if held_ours && list.elements().is_empty() {
@@ -223,13 +274,25 @@ impl Settings {
 
     /// Each with its matcher group, if the agent has those.
     fn our_handlers(&self, list: &CstArray) -> Vec<(Option<CstObject>, CstObject)> {
-        let objects = |list: &CstArray| list.elements().iter().filter_map(|item| item.as_object()).collect::<Vec<_>>();
+        let objects = |list: &CstArray| {
+            list.elements()
+                .iter()
+                .filter_map(|item| item.as_object())
+                .collect::<Vec<_>>()
+        };
         let handlers =
-            objects(list).into_iter().flat_map(|item| match item.array_value("hooks").filter(|_| self.is_grouped()) {
-                Some(handlers) => objects(&handlers).into_iter().map(|handler| (Some(item.clone()), handler)).collect(),
-                None => vec![(None, item)],
-            });
-        handlers.filter(|(_, handler)| command(&self.read_back(handler)).is_some_and(is_ours)).collect()
+            objects(list)
+                .into_iter()
+                .flat_map(|item| match item.array_value("hooks").filter(|_| self.is_grouped()) {
+                    Some(handlers) => objects(&handlers)
+                        .into_iter()
+                        .map(|handler| (Some(item.clone()), handler))
+                        .collect(),
+                    None => vec![(None, item)],
+                });
+        handlers
+            .filter(|(_, handler)| command(&self.read_back(handler)).is_some_and(is_ours))
+            .collect()
     }
 
     fn read_back(&self, object: &CstObject) -> Value {
@@ -249,7 +312,10 @@ impl Settings {
             let mode = disk::optional(fs::metadata(&target))?.map_or(SHARED, |meta| meta.permissions().mode());
             disk::publish(&target, text.as_bytes(), mode)
         };
-        write().map_err(|source| SettingsError::Io { path: self.path.clone(), source })
+        write().map_err(|source| SettingsError::Io {
+            path: self.path.clone(),
+            source,
+        })
     }
 }
 

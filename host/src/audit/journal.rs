@@ -21,11 +21,18 @@ pub struct Journal {
 impl Journal {
     pub fn audit(dir: &Path, host: &HostConfig) -> io::Result<Self> {
         let tenant = host.audit.dir.is_none().then(|| dir.into());
-        Ok(Self { dir: host.audit_dir(dir)?, keep_days: host.audit.keep_days, tenant })
+        Ok(Self {
+            dir: host.audit_dir(dir)?,
+            keep_days: host.audit.keep_days,
+            tenant,
+        })
     }
 
     pub fn recordings(&self) -> Self {
-        Self { dir: self.dir.join("recordings"), ..self.clone() }
+        Self {
+            dir: self.dir.join("recordings"),
+            ..self.clone()
+        }
     }
 
     /// One write, so that records from calls at the same time never interleave.
@@ -40,7 +47,11 @@ impl Journal {
             if meta.len() > 0 {
                 file.read_exact_at(&mut last, meta.len() - 1)?;
             }
-            if last == [b'\n'] { file.write_all(lines) } else { file.write_all(&[b"\n", lines].concat()) }
+            if last == [b'\n'] {
+                file.write_all(lines)
+            } else {
+                file.write_all(&[b"\n", lines].concat())
+            }
         };
         let written = write().map_err(|error| disk::naming(&path, &error));
         self.expire(time);
@@ -51,7 +62,9 @@ impl Journal {
     pub fn probe(&self, time: u64) -> io::Result<()> {
         let path = self.file(&clock::date(time));
         let today = || {
-            disk::optional(disk::open_private(&path, OpenOptions::new().append(true)))?.map(disk::regular).transpose()
+            disk::optional(disk::open_private(&path, OpenOptions::new().append(true)))?
+                .map(disk::regular)
+                .transpose()
         };
         disk::probe(&self.dir).and_then(|()| today().map(drop).map_err(|error| disk::naming(&path, &error)))
     }
@@ -63,7 +76,11 @@ impl Journal {
     /// The dates that have a file, in order.
     pub(super) fn days(&self) -> io::Result<Vec<String>> {
         let is_date = |day: &&str| {
-            day.len() == 10 && day.bytes().zip(b"0000-00-00").all(|(a, b)| a == *b || a.is_ascii_digit() && *b == b'0')
+            day.len() == 10
+                && day
+                    .bytes()
+                    .zip(b"0000-00-00")
+                    .all(|(a, b)| a == *b || a.is_ascii_digit() && *b == b'0')
         };
         let mut days = Vec::new();
         for entry in disk::optional(fs::read_dir(&self.dir))?.into_iter().flatten() {
@@ -83,7 +100,13 @@ impl Journal {
     /// Reads from the day of `since` on.
     pub fn lines(&self, since: Option<u64>) -> Lines {
         let first = since.map(clock::date).unwrap_or_default();
-        Lines { journal: self.clone(), first, open: None, line: Vec::new(), bytes_read: 0 }
+        Lines {
+            journal: self.clone(),
+            first,
+            open: None,
+            line: Vec::new(),
+            bytes_read: 0,
+        }
     }
 }
 
@@ -107,8 +130,15 @@ pub struct Lines {
 
 impl Lines {
     pub fn total_bytes(&self) -> u64 {
-        let days = self.journal.days().unwrap_or_default().into_iter().filter(|day| *day >= self.first);
-        days.filter_map(|day| fs::metadata(self.journal.file(&day)).ok()).map(|meta| meta.len()).sum()
+        let days = self
+            .journal
+            .days()
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|day| *day >= self.first);
+        days.filter_map(|day| fs::metadata(self.journal.file(&day)).ok())
+            .map(|meta| meta.len())
+            .sum()
     }
 
     /// The next line that is not blank. When `following`, a last line with no end is left until it has one.
@@ -127,7 +157,9 @@ impl Lines {
                         *open = Some((day, BufReader::with_capacity(1 << 16, file)));
                     }
                     (None, Some((_, reader))) if following => {
-                        return reader.seek(io::SeekFrom::Current(-(self.line.len() as i64))).map(|_| None);
+                        return reader
+                            .seek(io::SeekFrom::Current(-(self.line.len() as i64)))
+                            .map(|_| None);
                     }
                     (None, _) if blank => return Ok(None),
                     (None, _) => {}

@@ -38,7 +38,13 @@ struct Stamped<'a, T> {
 
 impl Caller<'_> {
     fn write(&self, out: &mut Vec<u8>, hook_name: Option<&str>, body: impl Serialize) {
-        let record = Stamped { v: VERSION, time: &clock::rfc3339(self.time), call: self.call, hook_name, body };
+        let record = Stamped {
+            v: VERSION,
+            time: &clock::rfc3339(self.time),
+            call: self.call,
+            hook_name,
+            body,
+        };
         // Writing maps with text keys to memory cannot fail.
         _ = serde_json::to_writer(&mut *out, &record);
         out.push(b'\n');
@@ -47,12 +53,17 @@ impl Caller<'_> {
 
 /// A field that does not apply is left out.
 fn without_nulls(mut record: Value) -> Value {
-    record.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    record
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
     record
 }
 
 fn user() -> String {
-    let named = ["USER", "LOGNAME"].into_iter().find_map(|variable| std::env::var(variable).ok());
+    let named = ["USER", "LOGNAME"]
+        .into_iter()
+        .find_map(|variable| std::env::var(variable).ok());
     named.unwrap_or_else(|| rustix::process::getuid().as_raw().to_string())
 }
 
@@ -117,8 +128,12 @@ pub fn call(caller: &Caller<'_>, event: &Event, runs: &[Run], answer: &Answer, d
             "gateError": run.gate_fault,
         });
         caller.write(&mut out, Some(&run.name), without_nulls(decision));
-        run.notes.iter().for_each(|note| caller.write(&mut out, Some(&run.name), note));
-        run.gate_notes.iter().for_each(|note| caller.write(&mut out, Some(GATE), note));
+        run.notes
+            .iter()
+            .for_each(|note| caller.write(&mut out, Some(&run.name), note));
+        run.gate_notes
+            .iter()
+            .for_each(|note| caller.write(&mut out, Some(GATE), note));
     }
     out
 }

@@ -55,7 +55,9 @@ impl Recorded {
 
     /// `None` for a torn line, or one in a later format.
     pub fn parse(line: &[u8]) -> Option<Self> {
-        serde_json::from_slice(line).ok().filter(|recorded: &Self| recorded.v == VERSION)
+        serde_json::from_slice(line)
+            .ok()
+            .filter(|recorded: &Self| recorded.v == VERSION)
     }
 
     pub fn line(&self) -> Vec<u8> {
@@ -63,14 +65,20 @@ impl Recorded {
     }
 
     pub fn event(&self) -> Event {
-        let hints = Hints { agent: Some(self.agent), event: Some(self.event.clone()) };
+        let hints = Hints {
+            agent: Some(self.agent),
+            event: Some(self.event.clone()),
+        };
         dialect::read(self.payload.as_bytes(), self.fault.clone(), &hints, self.time)
     }
 
     /// Services that give the recorded answers, which they take from `self`.
     pub fn take_backend(&mut self) -> Backend {
         Backend::Replay(
-            self.policies.iter_mut().map(|(name, run)| (name.clone(), std::mem::take(&mut run.answers))).collect(),
+            self.policies
+                .iter_mut()
+                .map(|(name, run)| (name.clone(), std::mem::take(&mut run.answers)))
+                .collect(),
         )
     }
 

@@ -12,8 +12,9 @@ use crate::dialect::{self, Hints};
 use crate::model::{Agent, Event};
 use crate::services::Exchange;
 
-const OUTCOMES: [&str; 11] =
-    ["pass", "approve", "ask", "deny", "failure", "error", "trap", "memory", "fuel", "timeout", "input"];
+const OUTCOMES: [&str; 11] = [
+    "pass", "approve", "ask", "deny", "failure", "error", "trap", "memory", "fuel", "timeout", "input",
+];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -77,7 +78,12 @@ pub struct Emitted {
 pub fn read_cases(dir: &Path, only: Option<&str>) -> Result<Vec<Case>, Mistake> {
     let folder = dir.join("tests");
     let entries = disk::optional(folder.read_dir()).map_err(|error| Mistake::in_file(&folder, error))?;
-    let mut paths: Vec<PathBuf> = entries.into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<PathBuf> = entries
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.retain(|path| path.extension().is_some_and(|ending| ending == "toml"));
     paths.sort();
     let mut cases = Vec::new();
@@ -90,21 +96,41 @@ pub fn read_cases(dir: &Path, only: Option<&str>) -> Result<Vec<Case>, Mistake> 
             .next()
             .map(String::from)
             .unwrap_or_default();
-        let Some(file) = TomlFile::read(&path)?.filter(|_| !stem.is_empty()) else { continue };
+        let Some(file) = TomlFile::read(&path)?.filter(|_| !stem.is_empty()) else {
+            continue;
+        };
         let parsed = file.parse::<CaseFile>();
-        let policy = canonical_name(parsed.as_ref().ok().and_then(|parsed| parsed.policy.as_ref()).unwrap_or(&stem));
+        let policy = canonical_name(
+            parsed
+                .as_ref()
+                .ok()
+                .and_then(|parsed| parsed.policy.as_ref())
+                .unwrap_or(&stem),
+        );
         if only.is_some_and(|only| canonical_name(only) != policy) {
             continue;
         }
         let parsed = parsed?;
         for spanned in parsed.case {
             let line = crate::base::text::line_at(&file.text, spanned.span().start);
-            let mut case =
-                Case { policy: policy.clone(), place: format!("{}:{line}", path.display()), ..spanned.into_inner() };
-            case.settings =
-                Some(parsed.settings.clone().into_iter().chain(case.settings.unwrap_or_default()).collect());
+            let mut case = Case {
+                policy: policy.clone(),
+                place: format!("{}:{line}", path.display()),
+                ..spanned.into_inner()
+            };
+            case.settings = Some(
+                parsed
+                    .settings
+                    .clone()
+                    .into_iter()
+                    .chain(case.settings.unwrap_or_default())
+                    .collect(),
+            );
             case.fixture = case.fixture.or(parsed.fixture.clone());
-            case.prepare(dir).map_err(|problem| Mistake { line: Some(line), ..Mistake::in_file(&path, problem) })?;
+            case.prepare(dir).map_err(|problem| Mistake {
+                line: Some(line),
+                ..Mistake::in_file(&path, problem)
+            })?;
             cases.push(case);
         }
     }
@@ -113,7 +139,10 @@ pub fn read_cases(dir: &Path, only: Option<&str>) -> Result<Vec<Case>, Mistake> 
 
 impl Case {
     fn prepare(&mut self, dir: &Path) -> Result<(), String> {
-        let given = [&self.bash, &self.read, &self.write, &self.tool, &self.prompt].into_iter().flatten().count()
+        let given = [&self.bash, &self.read, &self.write, &self.tool, &self.prompt]
+            .into_iter()
+            .flatten()
+            .count()
             + usize::from(self.payload.is_some());
         if given > 1 || given == 0 && self.event.is_none() {
             return Err("a case needs exactly one of `bash`, `read`, `write`, `tool`, `prompt` and `payload`, or an `event` alone".into());
@@ -121,20 +150,36 @@ impl Case {
         if !OUTCOMES.contains(&self.expect.as_str()) {
             return Err(format!("`expect` is one of {}", OUTCOMES.join(", ")));
         }
-        if let Some(path) = self.fixture.as_ref().filter(|fixture| fixture.ends_with(".sql")).map(|path| dir.join(path))
+        if let Some(path) = self
+            .fixture
+            .as_ref()
+            .filter(|fixture| fixture.ends_with(".sql"))
+            .map(|path| dir.join(path))
         {
-            self.fixture = Some(disk::read_text(&path).map_err(|error| disk::naming(&path, &error).to_string())?.0);
+            self.fixture = Some(
+                disk::read_text(&path)
+                    .map_err(|error| disk::naming(&path, &error).to_string())?
+                    .0,
+            );
         }
-        self.recorded_answers().map_err(|error| format!("`answers` cannot be read: {error}"))?;
+        self.recorded_answers()
+            .map_err(|error| format!("`answers` cannot be read: {error}"))?;
         self.time().map(drop).map_err(|error| format!("`time`: {error}"))
     }
 
     pub fn title(&self) -> &str {
-        [&self.name, &self.bash, &self.read, &self.write, &self.tool, &self.prompt]
-            .into_iter()
-            .flatten()
-            .next()
-            .unwrap_or(&self.place)
+        [
+            &self.name,
+            &self.bash,
+            &self.read,
+            &self.write,
+            &self.tool,
+            &self.prompt,
+        ]
+        .into_iter()
+        .flatten()
+        .next()
+        .unwrap_or(&self.place)
     }
 
     pub fn recorded_answers(&self) -> serde_json::Result<Option<Vec<Exchange>>> {
@@ -142,17 +187,26 @@ impl Case {
     }
 
     fn time(&self) -> Result<u64, clock::BadTime> {
-        self.time.as_ref().map_or(Ok(clock::now()), |time| clock::parse(to_json(time).as_str().unwrap_or_default()))
+        self.time.as_ref().map_or(Ok(clock::now()), |time| {
+            clock::parse(to_json(time).as_str().unwrap_or_default())
+        })
     }
 
     /// `project` is where the call is made, unless the case moves it.
     pub fn event(&self, project: &Path) -> Event {
         let (tool, input) = match self {
-            Self { bash: Some(command), .. } => (Some("Bash"), json!({ "command": command })),
+            Self {
+                bash: Some(command), ..
+            } => (Some("Bash"), json!({ "command": command })),
             Self { read: Some(path), .. } => (Some("Read"), json!({ "file_path": path })),
-            Self { write: Some(path), text, .. } => {
-                (Some("Write"), json!({ "file_path": path, "content": text.as_deref().unwrap_or_default() }))
-            }
+            Self {
+                write: Some(path),
+                text,
+                ..
+            } => (
+                Some("Write"),
+                json!({ "file_path": path, "content": text.as_deref().unwrap_or_default() }),
+            ),
             _ => (self.tool.as_deref(), self.input.as_ref().map_or(json!({}), to_json)),
         };
         let payload = match &self.payload {
@@ -164,11 +218,17 @@ impl Case {
                 json!({ "session_id": "test", "cwd": cwd, "tool_name": tool, "tool_input": input, "prompt": self.prompt }).to_string()
             }
         };
-        let event = self.event.clone().or(self.prompt.as_ref().map(|_| "UserPromptSubmit".into()));
+        let event = self
+            .event
+            .clone()
+            .or(self.prompt.as_ref().map(|_| "UserPromptSubmit".into()));
         let event = dialect::read(
             payload.as_bytes(),
             None,
-            &Hints { agent: self.agent, event },
+            &Hints {
+                agent: self.agent,
+                event,
+            },
             self.time().unwrap_or_default(),
         );
         match self.input.as_ref().filter(|_| self.payload.is_some()) {
@@ -185,12 +245,21 @@ pub fn recorded_case(recorded: &Recorded, policy: &str) -> Result<String, toml::
     let case = Case {
         name: Some(format!("call {}", recorded.call)),
         payload: Some(recorded.payload.as_str().into()),
-        input: recorded.rewrite.as_ref().filter(|rewrite| rewrite.0 != policy).map(|rewrite| rewrite.1.as_str().into()),
+        input: recorded
+            .rewrite
+            .as_ref()
+            .filter(|rewrite| rewrite.0 != policy)
+            .map(|rewrite| rewrite.1.as_str().into()),
         event: Some(event.native_name),
         agent: Some(event.agent),
         time: Some(clock::rfc3339(recorded.time).into()),
         answers: serde_json::to_string(run.map_or(&[][..], |run| &run.answers)).ok(),
-        expect: if OUTCOMES.contains(&outcome) { outcome } else { "failure" }.into(),
+        expect: if OUTCOMES.contains(&outcome) {
+            outcome
+        } else {
+            "failure"
+        }
+        .into(),
         ..Case::default()
     };
     toml::to_string_pretty(&std::collections::BTreeMap::from([("case", [case])]))

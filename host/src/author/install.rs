@@ -34,7 +34,11 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
     if let Some(mistake) = catalog.host_mistake.clone().or(draft.mistake.clone()) {
         return Err(mistake.into());
     }
-    let mut toml: DocumentMut = draft.toml.text.parse().map_err(|error| Mistake::in_file(&draft.toml.path, error))?;
+    let mut toml: DocumentMut = draft
+        .toml
+        .text
+        .parse()
+        .map_err(|error| Mistake::in_file(&draft.toml.path, error))?;
     let (module, named) = match (source, &draft.files.wasm) {
         (Source::Builtin(_), Some(wasm)) => return Err(AuthorError::Overruled(wasm.clone())),
         (Source::Builtin(builtin), None) => {
@@ -42,23 +46,45 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
             (Module::builtin(builtin)?, format!("builtin:{builtin}"))
         }
         (Source::File(file), _) => {
-            if draft.config.module.as_ref().is_some_and(|module| !module.starts_with("builtin:")) {
+            if draft
+                .config
+                .module
+                .as_ref()
+                .is_some_and(|module| !module.starts_with("builtin:"))
+            {
                 toml["module"] = value(format!("{name}.wasm"));
             }
-            (Module::read(file)?.0, std::path::absolute(file)?.to_string_lossy().into())
+            (
+                Module::read(file)?.0,
+                std::path::absolute(file)?.to_string_lossy().into(),
+            )
         }
     };
     if pin {
         toml["sha256"] = value(&module.sha256);
-    } else if draft.config.sha256.as_ref().is_some_and(|pinned| *pinned != module.sha256) {
+    } else if draft
+        .config
+        .sha256
+        .as_ref()
+        .is_some_and(|pinned| *pinned != module.sha256)
+    {
         return Err(AuthorError::Pinned(name.into()));
     }
     let mut trial = toml.clone();
     // With the pin, the bytes that are tried are the bytes that are installed.
     (trial["module"], trial["sha256"]) = (value(named), value(&module.sha256));
-    let trial = TomlFile { text: trial.to_string(), stamp: None, ..draft.toml.clone() };
-    let policy = catalog.compile(&Draft::of(name, draft.files.clone(), trial, &catalog.host)).await;
-    let lacking = policy.description.as_ref().and_then(|needs| policy.config.lacking_grants(needs, &catalog.host));
+    let trial = TomlFile {
+        text: trial.to_string(),
+        stamp: None,
+        ..draft.toml.clone()
+    };
+    let policy = catalog
+        .compile(&Draft::of(name, draft.files.clone(), trial, &catalog.host))
+        .await;
+    let lacking = policy
+        .description
+        .as_ref()
+        .and_then(|needs| policy.config.lacking_grants(needs, &catalog.host));
     match (&lacking, policy.module) {
         (Some(lines), _) if runs => return Err(AuthorError::NeedsMore(name.into(), lines.clone())),
         (Some(_), _) => toml["mode"] = value("off"),
@@ -73,10 +99,23 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
         write_toml()?;
     }
     if matches!(source, Source::File(_)) {
-        let target = draft.files.wasm.clone().unwrap_or_else(|| catalog.dir.join(format!("{name}.wasm")));
+        let target = draft
+            .files
+            .wasm
+            .clone()
+            .unwrap_or_else(|| catalog.dir.join(format!("{name}.wasm")));
         disk::publish(&target, &module.bytes(&catalog.store.cache)?, SHARED)?;
     }
     write_toml()?;
-    let mode = if lacking.is_some() { Mode::Off } else { draft.config.mode };
-    Ok(Installed { sha256: module.sha256, description: policy.description.unwrap_or_default(), mode, lacking })
+    let mode = if lacking.is_some() {
+        Mode::Off
+    } else {
+        draft.config.mode
+    };
+    Ok(Installed {
+        sha256: module.sha256,
+        description: policy.description.unwrap_or_default(),
+        mode,
+        lacking,
+    })
 }

@@ -52,16 +52,30 @@ pub fn create(dir: &Path, name: &str, language: Language) -> Result<Vec<PathBuf>
     let source = dir.join("src").join(name);
     let mut planned = files(&TEMPLATES, language.word());
     planned.iter_mut().for_each(|file| {
-        file.0 = if language == Language::Rules { dir.join(format!("{name}.toml")) } else { source.join(&file.0) }
+        file.0 = if language == Language::Rules {
+            dir.join(format!("{name}.toml"))
+        } else {
+            source.join(&file.0)
+        }
     });
-    let cases =
-        TEMPLATES.get_file("cases.toml").map(|file| (dir.join("tests").join(format!("{name}.toml")), file.contents()));
+    let cases = TEMPLATES
+        .get_file("cases.toml")
+        .map(|file| (dir.join("tests").join(format!("{name}.toml")), file.contents()));
     planned.extend(cases);
-    if let Some(taken) = planned.iter().map(|file| &file.0).chain([&source]).find(|path| path.exists()) {
+    if let Some(taken) = planned
+        .iter()
+        .map(|file| &file.0)
+        .chain([&source])
+        .find(|path| path.exists())
+    {
         return Err(AuthorError::Exists(taken.clone()));
     }
     for (path, contents) in &planned {
-        disk::publish(path, String::from_utf8_lossy(contents).replace(PLACEHOLDER, name).as_bytes(), SHARED)?;
+        disk::publish(
+            path,
+            String::from_utf8_lossy(contents).replace(PLACEHOLDER, name).as_bytes(),
+            SHARED,
+        )?;
     }
     if language != Language::Rules {
         disk::publish(&source.join(".gitignore"), b"/sdk\n/target\n__pycache__\n", SHARED)?;

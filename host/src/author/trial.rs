@@ -24,11 +24,21 @@ pub struct Trial {
 }
 
 pub async fn run_case(catalog: &Catalog, case: &Case) -> Result<Trial, AuthorError> {
-    let unbuilt =
-        || Mistake::in_file(&catalog.dir, format!("there is no policy {} yet; run `wasmhook build`", case.policy));
+    let unbuilt = || {
+        Mistake::in_file(
+            &catalog.dir,
+            format!("there is no policy {} yet; run `wasmhook build`", case.policy),
+        )
+    };
     let mut draft = catalog.draft(&case.policy).ok_or_else(unbuilt)?;
     if let Some(settings) = case.settings.as_ref().filter(|settings| !settings.is_empty()) {
-        let merged: toml::Table = draft.config.settings.clone().into_iter().chain(settings.clone()).collect();
+        let merged: toml::Table = draft
+            .config
+            .settings
+            .clone()
+            .into_iter()
+            .chain(settings.clone())
+            .collect();
         draft = draft.edited(&catalog.host, |toml| _ = toml.insert("settings".into(), merged.into()));
     }
     let policy = catalog.compile(&draft).await.enforced()?;
@@ -37,44 +47,86 @@ pub async fn run_case(catalog: &Catalog, case: &Case) -> Result<Trial, AuthorErr
         Some(answers) => Backend::Replay([(policy.name.clone(), answers)].into()),
         None => {
             let (fixture, outage, branch) = (case.fixture.clone(), case.db_failure.clone(), case.branch.clone());
-            Backend::Test { fixture, outage, branch, state_file: scratch.path().join("state.db") }
+            Backend::Test {
+                fixture,
+                outage,
+                branch,
+                state_file: scratch.path().join("state.db"),
+            }
         }
     };
     let mut run = None;
     for _ in 0..case.times.map_or(1, |times| times.get()) {
-        let pipeline = Pipeline::new(catalog, backend.clone(), false, None, Timetable::from_now(catalog.host.deadline));
+        let pipeline = Pipeline::new(
+            catalog,
+            backend.clone(),
+            false,
+            None,
+            Timetable::from_now(catalog.host.deadline),
+        );
         run = pipeline
             .judge_one(&policy, case.event(catalog.dir.parent().unwrap_or(&catalog.dir)))
             .await
             .map(|judged| judged.run);
     }
-    let log = run.as_ref().and_then(|run| run.usage.as_ref()).map(|usage| usage.log.clone()).unwrap_or_default();
-    Ok(Trial { misses: compare(case, run.as_ref()), log })
+    let log = run
+        .as_ref()
+        .and_then(|run| run.usage.as_ref())
+        .map(|usage| usage.log.clone())
+        .unwrap_or_default();
+    Ok(Trial {
+        misses: compare(case, run.as_ref()),
+        log,
+    })
 }
 
 /// No run means that the policy does not ask for the event, which is a pass.
 fn compare(case: &Case, run: Option<&Run>) -> Vec<Miss> {
     let mut misses = Vec::new();
     let mut miss = |what, expected: String, actual: String| misses.push(Miss { what, expected, actual });
-    let (word, said) = (run.map_or("pass", Run::word), run.and_then(|run| run.outcome.as_ref().ok()));
+    let (word, said) = (
+        run.map_or("pass", Run::word),
+        run.and_then(|run| run.outcome.as_ref().ok()),
+    );
     let message = run.map_or(Some("the policy does not ask for this event"), Run::message);
     if case.expect != word && !(case.expect == "failure" && run.is_some_and(|run| run.outcome.is_err())) {
-        miss("outcome", case.expect.clone(), message.map_or(word.into(), |message| format!("{word}: {message}")));
+        miss(
+            "outcome",
+            case.expect.clone(),
+            message.map_or(word.into(), |message| format!("{word}: {message}")),
+        );
     }
     let texts = [
-        ("reason", &case.reason, run.and_then(Run::message).unwrap_or_default().into()),
-        ("context", &case.context, said.map(|said| said.context.join("\n")).unwrap_or_default()),
-        ("notice", &case.notice, said.map(|said| said.notices.join("\n")).unwrap_or_default()),
+        (
+            "reason",
+            &case.reason,
+            run.and_then(Run::message).unwrap_or_default().into(),
+        ),
+        (
+            "context",
+            &case.context,
+            said.map(|said| said.context.join("\n")).unwrap_or_default(),
+        ),
+        (
+            "notice",
+            &case.notice,
+            said.map(|said| said.notices.join("\n")).unwrap_or_default(),
+        ),
     ];
     for (what, expected, actual) in texts {
         // Every text holds the empty one, so that stands for "none at all".
-        if let Some(expected) =
-            expected.as_ref().filter(|text| !actual.contains(*text) || text.is_empty() && !actual.is_empty())
+        if let Some(expected) = expected
+            .as_ref()
+            .filter(|text| !actual.contains(*text) || text.is_empty() && !actual.is_empty())
         {
             miss(what, format!("text that holds {expected:?}"), format!("{actual:?}"));
         }
     }
-    if let Some(rule) = case.rule.as_deref().filter(|rule| run.and_then(Run::rule) != Some(rule)) {
+    if let Some(rule) = case
+        .rule
+        .as_deref()
+        .filter(|rule| run.and_then(Run::rule) != Some(rule))
+    {
         miss("rule", rule.into(), run.and_then(Run::rule).unwrap_or("none").into());
     }
     let fuel = run.and_then(|run| run.usage.as_ref()).map_or(0, |usage| usage.fuel);
@@ -82,8 +134,10 @@ fn compare(case: &Case, run: Option<&Run>) -> Vec<Miss> {
         miss("fuel", format!("at most {ceiling}"), fuel.to_string());
     }
     if let Some(emits) = &case.emits {
-        let expected: Value =
-            emits.iter().map(|record| serde_json::json!([record.name, record.data.as_ref().map(to_json)])).collect();
+        let expected: Value = emits
+            .iter()
+            .map(|record| serde_json::json!([record.name, record.data.as_ref().map(to_json)]))
+            .collect();
         let actual: Value = run.iter().flat_map(|run| &run.notes).filter_map(emitted).collect();
         if !holds(&actual, &expected) {
             miss("records", expected.to_string(), actual.to_string());
@@ -93,7 +147,11 @@ fn compare(case: &Case, run: Option<&Run>) -> Vec<Miss> {
 }
 
 fn emitted(note: &Note) -> Option<Value> {
-    if let Note::Event { name, data } = note { Some(serde_json::json!([name, data])) } else { None }
+    if let Note::Event { name, data } = note {
+        Some(serde_json::json!([name, data]))
+    } else {
+        None
+    }
 }
 
 /// Equal, except that `actual` may have keys that `expected` leaves out.

@@ -40,5 +40,7 @@ pub fn parse(text: &str) -> Result<u64, BadTime> {
     let moment = humantime::parse_rfc3339_weak(text)
         .or_else(|_| humantime::parse_rfc3339_weak(&format!("{text} 00:00:00")))
         .map(of);
-    moment.or_else(|_| humantime::parse_duration(text).map(|age| now().saturating_sub(millis(age)))).or(Err(BadTime))
+    moment
+        .or_else(|_| humantime::parse_duration(text).map(|age| now().saturating_sub(millis(age))))
+        .or(Err(BadTime))
 }

@@ -29,7 +29,13 @@ pub struct Stamp {
 impl Stamp {
     pub fn of(meta: &Metadata) -> Self {
         let (mtime, ctime) = ((meta.mtime(), meta.mtime_nsec()), (meta.ctime(), meta.ctime_nsec()));
-        Self { device: meta.dev(), inode: meta.ino(), size: meta.size(), mtime, ctime }
+        Self {
+            device: meta.dev(),
+            inode: meta.ino(),
+            size: meta.size(),
+            mtime,
+            ctime,
+        }
     }
 
     /// A stamp worth keeping. With a coarse clock, a fresh file can be rewritten without its stamp changing.
@@ -44,12 +50,21 @@ impl Stamp {
 }
 
 pub fn open_regular(path: &Path) -> io::Result<(File, Metadata)> {
-    regular(OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?)
+    regular(
+        OpenOptions::new()
+            .read(true)
+            .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY)
+            .open(path)?,
+    )
 }
 
 pub fn regular(file: File) -> io::Result<(File, Metadata)> {
     let meta = file.metadata()?;
-    if meta.is_file() { Ok((file, meta)) } else { Err(io::Error::other("it is not a regular file")) }
+    if meta.is_file() {
+        Ok((file, meta))
+    } else {
+        Err(io::Error::other("it is not a regular file"))
+    }
 }
 
 pub fn read_open((file, meta): (File, Metadata), limit: u64) -> io::Result<Vec<u8>> {
@@ -102,7 +117,11 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> 
 /// Replaces a file by write, fsync and rename. Missing folders are private if the file is.
 pub fn publish(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
-    if mode == PRIVATE { private_dir(folder) } else { fs::create_dir_all(folder) }?;
+    if mode == PRIVATE {
+        private_dir(folder)
+    } else {
+        fs::create_dir_all(folder)
+    }?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(bytes)?;
     file.as_file().set_permissions(Permissions::from_mode(mode))?;
@@ -112,7 +131,8 @@ pub fn publish(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
 }
 
 pub fn is_older(meta: &Metadata, age: Duration) -> bool {
-    meta.modified().is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
+    meta.modified()
+        .is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
 }
 
 /// Removes a folder's old files. It is housekeeping, so errors are ignored.

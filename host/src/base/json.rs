@@ -45,7 +45,8 @@ impl<'a> Object<'a> {
 
     /// The first of these keys that holds text other than the empty one.
     pub fn text(&self, keys: &[&str]) -> Option<String> {
-        keys.iter().find_map(|key| self.get(key).filter(|text: &String| !text.is_empty()))
+        keys.iter()
+            .find_map(|key| self.get(key).filter(|text: &String| !text.is_empty()))
     }
 }
 
@@ -60,10 +61,12 @@ pub fn pointer<'a>(json: &'a str, pointer: &str) -> Option<&'a str> {
     if !steps[0].is_empty() || steps.len() > 129 {
         return None;
     }
-    steps[1..].iter().try_fold(json, |json, step| match json.starts_with('[') {
-        true => items(json).get(step.parse::<usize>().ok()?).copied(),
-        false => Object::of(json).raw(&step.replace("~1", "/").replace("~0", "~")),
-    })
+    steps[1..]
+        .iter()
+        .try_fold(json, |json, step| match json.starts_with('[') {
+            true => items(json).get(step.parse::<usize>().ok()?).copied(),
+            false => Object::of(json).raw(&step.replace("~1", "/").replace("~0", "~")),
+        })
 }
 
 /// Replaces each escaped half of a surrogate pair that stands alone, which serde_json refuses, by U+FFFD.

@@ -9,7 +9,9 @@ pub const PROJECT_DIR: &str = ".wasmhook";
 
 /// A path from the environment. A relative one would follow the agent around, so it does not count.
 pub fn from_env(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
+    env::var_os(variable)
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
 }
 
 pub fn home() -> Option<PathBuf> {
@@ -34,5 +36,7 @@ pub fn cache() -> io::Result<PathBuf> {
 
 fn ours(variable: &str, default: &str) -> io::Result<PathBuf> {
     let base = from_env(variable).or_else(|| Some(home()?.join(default)));
-    Ok(base.ok_or_else(|| io::Error::other(format!("neither HOME nor {variable} is set")))?.join("wasmhook"))
+    Ok(base
+        .ok_or_else(|| io::Error::other(format!("neither HOME nor {variable} is set")))?
+        .join("wasmhook"))
 }

@@ -3,7 +3,10 @@
 use std::io;
 
 pub fn new_call_id() -> String {
-    format!("{:012x}", (fastrand::u64(..) ^ u64::from(std::process::id()) << 16) >> 16)
+    format!(
+        "{:012x}",
+        (fastrand::u64(..) ^ u64::from(std::process::id()) << 16) >> 16
+    )
 }
 
 /// Keeps large blocks on the heap, where the next allocation reuses pages that are already faulted in.
@@ -17,5 +20,8 @@ pub fn reuse_freed_memory() {
 
 /// One thread: the policies take turns on it, and only SQLite and name lookups get others.
 pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(4 << 20).build()
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .thread_stack_size(4 << 20)
+        .build()
 }

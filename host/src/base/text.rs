@@ -23,7 +23,11 @@ pub fn one_line(text: &str) -> String {
 pub fn printable_json(json: &str) -> String {
     let mut out = String::with_capacity(json.len());
     for c in json.chars() {
-        if c > '~' && drives_terminal(c) { out += &format!("\\u{:04x}", c as u32) } else { out.push(c) }
+        if c > '~' && drives_terminal(c) {
+            out += &format!("\\u{:04x}", c as u32)
+        } else {
+            out.push(c)
+        }
     }
     out
 }
@@ -35,7 +39,11 @@ fn drives_terminal(c: char) -> bool {
 fn escape(text: &str, keep: impl Fn(char) -> bool) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
-        if drives_terminal(c) && !keep(c) { out.extend(c.escape_default()) } else { out.push(c) }
+        if drives_terminal(c) && !keep(c) {
+            out.extend(c.escape_default())
+        } else {
+            out.push(c)
+        }
     }
     out
 }
@@ -48,5 +56,9 @@ pub fn line_at(text: &str, offset: usize) -> usize {
 /// The known word that `word` is probably a misspelling of.
 pub fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
     let distance = |known: &&str| strsim::damerau_levenshtein(&word.to_lowercase(), &known.to_lowercase());
-    known.iter().copied().min_by_key(distance).filter(|known| distance(known) <= 2)
+    known
+        .iter()
+        .copied()
+        .min_by_key(distance)
+        .filter(|known| distance(known) <= 2)
 }

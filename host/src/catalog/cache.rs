@@ -45,11 +45,16 @@ impl Cache {
         let in_temp = || places::temp().join(format!("wasmhook-{}", geteuid().as_raw()));
         // Anyone can plant a symlink in the temp folder.
         let usable = places::cache().ok().filter(|root| is_private(root));
-        Self { root: usable.or_else(|| Some(in_temp()).filter(|root| !root.is_symlink() && is_private(root))) }
+        Self {
+            root: usable.or_else(|| Some(in_temp()).filter(|root| !root.is_symlink() && is_private(root))),
+        }
     }
 
     pub fn path(&self, shelf: Shelf, name: &str) -> io::Result<PathBuf> {
-        let root = self.root.as_ref().ok_or_else(|| io::Error::other("there is no private folder for a cache"))?;
+        let root = self
+            .root
+            .as_ref()
+            .ok_or_else(|| io::Error::other("there is no private folder for a cache"))?;
         Ok(root.join(shelf.name()).join(name))
     }
 
@@ -83,27 +88,39 @@ impl Cache {
     }
 
     pub fn lock_file(&self, name: &str) -> io::Result<File> {
-        disk::open_private(&self.path(Shelf::Locks, name)?, OpenOptions::new().create(true).append(true).read(true))
+        disk::open_private(
+            &self.path(Shelf::Locks, name)?,
+            OpenOptions::new().create(true).append(true).read(true),
+        )
     }
 
     /// Removes the least used files until the cache is within `limit` bytes.
     pub fn trim(&self, limit: u64) {
         let mut files = Vec::new();
         for shelf in [Shelf::Code, Shelf::Notes, Shelf::Sources, Shelf::Index] {
-            let entries = self.path(shelf, "").and_then(fs::read_dir).into_iter().flatten().flatten();
+            let entries = self
+                .path(shelf, "")
+                .and_then(fs::read_dir)
+                .into_iter()
+                .flatten()
+                .flatten();
             files.extend(entries.filter_map(|entry| Some((shelf as usize, entry.metadata().ok()?, entry.path()))));
         }
         let mut total: u64 = files.iter().map(|file| file.1.len()).sum();
         files.sort_by_key(|(shelf, meta, _)| (*shelf, meta.atime().max(meta.mtime())));
         for (_, meta, path) in files {
-            let unfinished = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            let unfinished = path
+                .file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
             // A file written a moment ago may have a call waiting for it.
             let (excess, age) = if unfinished { (true, 3600) } else { (total > limit, 60) };
             if excess && disk::is_older(&meta, Duration::from_secs(age)) && fs::remove_file(path).is_ok() {
                 total -= meta.len();
             }
         }
-        _ = self.path(Shelf::Locks, "").map(|locks| disk::sweep(&locks, Duration::from_secs(30 * 86_400)));
+        _ = self
+            .path(Shelf::Locks, "")
+            .map(|locks| disk::sweep(&locks, Duration::from_secs(30 * 86_400)));
     }
 }
 

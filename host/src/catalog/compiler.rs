@@ -43,8 +43,15 @@ fn note_failure(cache: &Cache, sha256: &str, failure: &Failure) -> io::Result<()
 pub fn start(cache: &Cache, sha256: &str, bytes: &[u8], lock: File) -> io::Result<Child> {
     disk::publish(&cache.path(Shelf::Sources, sha256)?, bytes, disk::PRIVATE)?;
     let mut command = Command::new(env::current_exe()?);
-    command.arg(WORKER_COMMAND).args(&cache.root).arg(sha256).current_dir(Path::new("/")).process_group(0);
-    command.env_clear().envs(env::var_os(LIMIT_VARIABLE).map(|limit| (LIMIT_VARIABLE, limit)));
+    command
+        .arg(WORKER_COMMAND)
+        .args(&cache.root)
+        .arg(sha256)
+        .current_dir(Path::new("/"))
+        .process_group(0);
+    command
+        .env_clear()
+        .envs(env::var_os(LIMIT_VARIABLE).map(|limit| (LIMIT_VARIABLE, limit)));
     command.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
 }
 
@@ -52,28 +59,54 @@ pub fn start(cache: &Cache, sha256: &str, bytes: &[u8], lock: File) -> io::Resul
 pub fn work(root: PathBuf, sha256: &str) -> u8 {
     // SAFETY: nothing in this process has opened a file yet. What the agent left open must not be held.
     unsafe { (3..1024).for_each(|fd| _ = libc::close(fd)) };
-    let ceiling = getrlimit(Resource::Data).current.map_or(MEMORY_LIMIT, |limit| limit.min(MEMORY_LIMIT));
-    _ = setrlimit(Resource::Data, Rlimit { current: Some(ceiling), maximum: Some(ceiling) });
+    let ceiling = getrlimit(Resource::Data)
+        .current
+        .map_or(MEMORY_LIMIT, |limit| limit.min(MEMORY_LIMIT));
+    _ = setrlimit(
+        Resource::Data,
+        Rlimit {
+            current: Some(ceiling),
+            maximum: Some(ceiling),
+        },
+    );
     let cache = Cache { root: Some(root) };
     let stored = match compile(&cache, sha256) {
         Ok(stored) => stored,
         Err(failure) => note_failure(&cache, sha256, &failure),
     };
-    let limit = env::var(LIMIT_VARIABLE).ok().and_then(|limit| limit.parse().ok()).unwrap_or(ByteSize::gib(1));
+    let limit = env::var(LIMIT_VARIABLE)
+        .ok()
+        .and_then(|limit| limit.parse().ok())
+        .unwrap_or(ByteSize::gib(1));
     cache.trim(limit.0);
     if stored.is_ok() { 0 } else { UNWRITABLE }
 }
 
 fn compile(cache: &Cache, sha256: &str) -> Result<io::Result<()>, Failure> {
     let sandbox = Sandbox::new()?;
-    let Ok(bytes) = Module::known(sha256, None).bytes(cache) else { return Ok(Err(io::ErrorKind::NotFound.into())) };
+    let Ok(bytes) = Module::known(sha256, None).bytes(cache) else {
+        return Ok(Err(io::ErrorKind::NotFound.into()));
+    };
     // One at a time, but a Rust guest never queues behind a Python one.
-    let lane = cache.lock_file(if bytes.len() as u64 > disk::MIB { "large" } else { "small" });
+    let lane = cache.lock_file(if bytes.len() as u64 > disk::MIB {
+        "large"
+    } else {
+        "small"
+    });
     _ = lane.as_ref().map(File::lock);
-    let (timed, digest) = (Cache { root: cache.root.clone() }, sha256.to_owned());
+    let (timed, digest) = (
+        Cache {
+            root: cache.root.clone(),
+        },
+        sha256.to_owned(),
+    );
     _ = thread::Builder::new().spawn(move || {
         thread::sleep(TIME_LIMIT);
-        _ = note_failure(&timed, &digest, &Failure::new(Cause::Load, "cannot be compiled within ten minutes"));
+        _ = note_failure(
+            &timed,
+            &digest,
+            &Failure::new(Cause::Load, "cannot be compiled within ten minutes"),
+        );
         std::process::exit(0);
     });
     let code = sandbox.compilation(bytes)()?;

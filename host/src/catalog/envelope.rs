@@ -27,12 +27,16 @@ pub fn seal(name: &str, mut body: Vec<u8>) -> Vec<u8> {
 }
 
 pub fn open<'a>(name: &str, sealed: &'a [u8]) -> Option<&'a [u8]> {
-    is_whole(name, sealed, sealed.len() as u64).ok()?.then(|| &sealed[..sealed.len() - TRAILER])
+    is_whole(name, sealed, sealed.len() as u64)
+        .ok()?
+        .then(|| &sealed[..sealed.len() - TRAILER])
 }
 
 /// Checks `length` bytes through a small buffer, which is cheaper than faulting in a large one.
 pub fn is_whole(name: &str, mut sealed: impl Read, length: u64) -> io::Result<bool> {
-    let Some(mut left) = length.checked_sub(TRAILER as u64) else { return Ok(false) };
+    let Some(mut left) = length.checked_sub(TRAILER as u64) else {
+        return Ok(false);
+    };
     let (mut hasher, mut buffer) = (hasher(name), [0; 16 << 10]);
     while left > 0 {
         let size = left.min(buffer.len() as u64) as usize;

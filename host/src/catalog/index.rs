@@ -70,7 +70,11 @@ impl Good {
             Origin::Listed(stamp) => holds(*stamp, files.wasm.as_ref()),
             Origin::Named(path, stamp) => holds(*stamp, Some(path)),
         };
-        let toml = if self.had_toml { holds(self.toml_stamp, files.toml.as_ref()) } else { files.toml.is_none() };
+        let toml = if self.had_toml {
+            holds(self.toml_stamp, files.toml.as_ref())
+        } else {
+            files.toml.is_none()
+        };
         toml && files.shadowed.is_empty() && module()
     }
 }

@@ -25,7 +25,10 @@ impl Patience {
     /// For commands that a person waits for.
     pub fn ample() -> Self {
         let until = Instant::now() + Duration::from_secs(3600);
-        Self { replacement: until, first: until }
+        Self {
+            replacement: until,
+            first: until,
+        }
     }
 }
 
@@ -50,7 +53,9 @@ impl Policy {
             return (event.moment() == Moment::BeforeTool).then_some(&event.name);
         };
         let fired = description.triggers.iter().filter(|trigger| trigger.fires_for(event));
-        fired.map(|trigger| trigger.event.as_str()).max_by_key(|name| *name == event.name)
+        fired
+            .map(|trigger| trigger.event.as_str())
+            .max_by_key(|name| *name == event.name)
     }
 
     /// The policy as it would be when switched on, if it loads.
@@ -71,15 +76,28 @@ impl Catalog {
         if let Some(mistake) = &draft.mistake
             && let Some(policy) = stand_in()
         {
-            return Policy { stale: Some(mistake.clone().into()), ..policy };
+            return Policy {
+                stale: Some(mistake.clone().into()),
+                ..policy
+            };
         }
-        let current =
-            self.load_as_is(draft, || if stand_in().is_some() { patience.replacement } else { patience.first }).await;
+        let current = self
+            .load_as_is(draft, || {
+                if stand_in().is_some() {
+                    patience.replacement
+                } else {
+                    patience.first
+                }
+            })
+            .await;
         match &current.module {
             Ok(_) => current,
-            Err(failure) => {
-                stand_in().map(|policy| Policy { stale: Some(failure.clone()), ..policy }).unwrap_or(current)
-            }
+            Err(failure) => stand_in()
+                .map(|policy| Policy {
+                    stale: Some(failure.clone()),
+                    ..policy
+                })
+                .unwrap_or(current),
         }
     }
 
@@ -115,22 +133,28 @@ impl Catalog {
             Some(mistake) if !draft.describable => Err(mistake.clone().into()),
             _ => self.examine(draft, until, &mut description).await,
         };
-        let module = draft.mistake.clone().map_or(loaded, |mistake| Err(mistake.into())).map(|(module, origin)| {
-            let (grants, mode) = (&draft.config.grants, draft.config.mode);
-            let good = Good {
-                toml: draft.toml.text.clone(),
-                had_toml: draft.files.toml.is_some(),
-                toml_stamp: draft.toml.stamp,
-                origin,
-                sha256: module.sha256.clone(),
-                description: description.clone().unwrap_or_default(),
-                tools: draft.config.tools.clone(),
-                rewrites: grants.rewrite && mode == Mode::Enforce,
-                uses_db: !grants.db.is_empty(),
-            };
-            self.learnt.borrow_mut().insert(draft.name.clone(), Some(good).filter(|_| mode != Mode::Off));
-            module
-        });
+        let module = draft
+            .mistake
+            .clone()
+            .map_or(loaded, |mistake| Err(mistake.into()))
+            .map(|(module, origin)| {
+                let (grants, mode) = (&draft.config.grants, draft.config.mode);
+                let good = Good {
+                    toml: draft.toml.text.clone(),
+                    had_toml: draft.files.toml.is_some(),
+                    toml_stamp: draft.toml.stamp,
+                    origin,
+                    sha256: module.sha256.clone(),
+                    description: description.clone().unwrap_or_default(),
+                    tools: draft.config.tools.clone(),
+                    rewrites: grants.rewrite && mode == Mode::Enforce,
+                    uses_db: !grants.db.is_empty(),
+                };
+                self.learnt
+                    .borrow_mut()
+                    .insert(draft.name.clone(), Some(good).filter(|_| mode != Mode::Off));
+                module
+            });
         let config_sha256 = draft.files.toml.as_ref().map(|_| digest::sha256(&draft.toml.text));
         Policy {
             name: draft.name.clone(),
@@ -167,9 +191,15 @@ impl Catalog {
             Some(good) => good.description.clone(),
             None => {
                 let until = until();
-                let about = |failure: Failure| Failure { message: format!("{file} {failure}"), ..failure };
-                let described =
-                    self.store.describe(&module, &config.settings_json(), config.limits, until).await.map_err(about)?;
+                let about = |failure: Failure| Failure {
+                    message: format!("{file} {failure}"),
+                    ..failure
+                };
+                let described = self
+                    .store
+                    .describe(&module, &config.settings_json(), config.limits, until)
+                    .await
+                    .map_err(about)?;
                 if good.is_some_and(|good| good.sha256 != module.sha256) {
                     self.store.guest(&module, until).await.map_err(about)?;
                 }
@@ -180,9 +210,12 @@ impl Catalog {
         };
         check_triggers(&described).map_err(|problem| toml.mistake(&["settings"], problem))?;
         match config.lacking_grants(description.insert(described), &self.host) {
-            Some(lines) => {
-                Err(toml.mistake(&["grants"], format!("the policy needs what is not granted. Add:\n{lines}")).into())
-            }
+            Some(lines) => Err(toml
+                .mistake(
+                    &["grants"],
+                    format!("the policy needs what is not granted. Add:\n{lines}"),
+                )
+                .into()),
             None => Ok((module, origin)),
         }
     }
@@ -198,7 +231,11 @@ impl Catalog {
                 None => Module::read(path),
             }
         };
-        let named = draft.config.module.as_deref().map(|module| module.strip_prefix("builtin:").ok_or(module));
+        let named = draft
+            .config
+            .module
+            .as_deref()
+            .map(|module| module.strip_prefix("builtin:").ok_or(module));
         match (named, &draft.files.wasm) {
             (Some(Err(path)), _) => {
                 read(&self.dir.join(path)).map(|(module, stamp)| (module, Origin::Named(self.dir.join(path), stamp)))
@@ -215,15 +252,25 @@ impl Catalog {
                     ..failure
                 };
                 let path = self.dir.join(format!("{}.wasm", draft.name));
-                read(&path).map(|(module, stamp)| (module, Origin::Listed(stamp))).map_err(hint)
+                read(&path)
+                    .map(|(module, stamp)| (module, Origin::Listed(stamp)))
+                    .map_err(hint)
             }
         }
     }
 
     /// The last good version, if it meets the present pin and can work with the grants that are still given.
     pub(super) fn last_good(&self, draft: &Draft) -> Option<Policy> {
-        let good = self.index.policies.get(&draft.name).filter(|_| self.host_mistake.is_none())?;
-        let mut config = PolicyConfig::parse(&TomlFile { text: good.toml.clone(), ..TomlFile::default() }).ok()?;
+        let good = self
+            .index
+            .policies
+            .get(&draft.name)
+            .filter(|_| self.host_mistake.is_none())?;
+        let mut config = PolicyConfig::parse(&TomlFile {
+            text: good.toml.clone(),
+            ..TomlFile::default()
+        })
+        .ok()?;
         if draft.parses {
             config.grants = config.grants.within(&draft.config.grants);
         }
@@ -234,7 +281,11 @@ impl Catalog {
         let pinned = draft.config.sha256.as_ref().is_none_or(|pin| *pin == good.sha256);
         let granted = config.undefined_database(&self.host).is_none()
             && config.lacking_grants(&good.description, &self.host).is_none();
-        let builtin = if let Origin::Builtin(name) = &good.origin { Module::builtin(name).ok() } else { None };
+        let builtin = if let Origin::Builtin(name) = &good.origin {
+            Module::builtin(name).ok()
+        } else {
+            None
+        };
         let module = builtin.filter(|module| module.sha256 == good.sha256);
         (pinned && granted).then(|| Policy {
             name: draft.name.clone(),
@@ -253,11 +304,19 @@ fn check_triggers(description: &Description) -> Result<(), String> {
     }
     for trigger in &description.triggers {
         if !EVENTS.contains(&trigger.event.as_str()) {
-            let guess =
-                nearest(&trigger.event, &EVENTS).map(|event| format!("; did you mean {event}?")).unwrap_or_default();
-            return Err(format!("the policy asks for the unknown event `{}`{guess}", trigger.event));
+            let guess = nearest(&trigger.event, &EVENTS)
+                .map(|event| format!("; did you mean {event}?"))
+                .unwrap_or_default();
+            return Err(format!(
+                "the policy asks for the unknown event `{}`{guess}",
+                trigger.event
+            ));
         }
-        trigger.tools.iter().try_for_each(|tool| check_tool_pattern(tool)).map_err(|error| error.to_string())?;
+        trigger
+            .tools
+            .iter()
+            .try_for_each(|tool| check_tool_pattern(tool))
+            .map_err(|error| error.to_string())?;
     }
     Ok(())
 }

@@ -51,20 +51,29 @@ pub struct Drafts {
 impl Catalog {
     /// The user's own directory, which need not exist.
     pub fn of_user() -> Self {
-        Self::open(&places::config().unwrap_or_else(|_| "/nonexistent/wasmhook".into()), false)
+        Self::open(
+            &places::config().unwrap_or_else(|_| "/nonexistent/wasmhook".into()),
+            false,
+        )
     }
 
     /// A directory that is not `required` may be missing, and then holds no policies.
     pub fn open(dir: &Path, required: bool) -> Self {
-        let dir = fs::canonicalize(dir).or_else(|_| std::path::absolute(dir)).unwrap_or_else(|_| dir.into());
+        let dir = fs::canonicalize(dir)
+            .or_else(|_| std::path::absolute(dir))
+            .unwrap_or_else(|_| dir.into());
         let store = Store::new(Cache::open());
         let index = Index::read(&store.cache, &dir);
         let (listing, unlisted) = match config::list(&dir) {
             Ok(listing) => (listing, None),
             Err(error) if error.kind() == io::ErrorKind::NotFound && !required => Default::default(),
-            Err(error) => {
-                (BTreeMap::new(), Some(Mistake::in_file(&dir, format!("cannot read the policy directory: {error}"))))
-            }
+            Err(error) => (
+                BTreeMap::new(),
+                Some(Mistake::in_file(
+                    &dir,
+                    format!("cannot read the policy directory: {error}"),
+                )),
+            ),
         };
         let mut catalog = Self {
             dir,
@@ -90,19 +99,43 @@ impl Catalog {
     fn reconcile(&mut self) {
         if let Some(files) = self.listing.remove(GATE) {
             self.gate = files.wasm;
-            self.listing
-                .extend(files.toml.map(|toml| (GATE.into(), PolicyFiles { toml: Some(toml), ..Default::default() })));
+            self.listing.extend(files.toml.map(|toml| {
+                (
+                    GATE.into(),
+                    PolicyFiles {
+                        toml: Some(toml),
+                        ..Default::default()
+                    },
+                )
+            }));
         }
         let unlisted = |(name, good): (&String, &Good)| {
             let files = self.listing.get(name);
-            files.is_none_or(|files| good.had_toml && files.toml.is_none()).then(|| name.clone())
+            files
+                .is_none_or(|files| good.had_toml && files.toml.is_none())
+                .then(|| name.clone())
         };
         for name in self.index.policies.iter().filter_map(unlisted).collect::<Vec<_>>() {
             // A listing can miss a file that is being renamed into place.
             let find = |ending| Some(self.dir.join(format!("{name}.{ending}"))).filter(|path| path.is_file());
-            match (find("toml"), self.listing.get(&name).and_then(|files| files.wasm.clone()).or(find("wasm"))) {
+            match (
+                find("toml"),
+                self.listing
+                    .get(&name)
+                    .and_then(|files| files.wasm.clone())
+                    .or(find("wasm")),
+            ) {
                 (None, None) => _ = self.learnt.get_mut().insert(name, None),
-                (toml, wasm) => _ = self.listing.insert(name, PolicyFiles { toml, wasm, shadowed: Vec::new() }),
+                (toml, wasm) => {
+                    _ = self.listing.insert(
+                        name,
+                        PolicyFiles {
+                            toml,
+                            wasm,
+                            shadowed: Vec::new(),
+                        },
+                    )
+                }
             }
         }
     }
@@ -110,7 +143,12 @@ impl Catalog {
     fn read_host(&mut self) {
         let path = self.dir.join(HOST_FILE);
         let last = self.index.host.as_deref().filter(|text| !text.trim().is_empty());
-        let needed = || self.index.policies.iter().any(|(name, good)| good.uses_db && self.listing.contains_key(name));
+        let needed = || {
+            self.index
+                .policies
+                .iter()
+                .any(|(name, good)| good.uses_db && self.listing.contains_key(name))
+        };
         let current = TomlFile::read(&path).and_then(|file| match file {
             None if last.is_some() && needed() => {
                 Err(Mistake::in_file(&path, "is missing, and policies use its databases"))
@@ -122,8 +160,12 @@ impl Catalog {
         match current {
             Ok(current) => (self.host, self.host_text) = current,
             Err(mistake) => {
-                let last =
-                    self.index.host.clone().map(|text| HostConfig::parse(&TomlFile { text, ..TomlFile::default() }));
+                let last = self.index.host.clone().map(|text| {
+                    HostConfig::parse(&TomlFile {
+                        text,
+                        ..TomlFile::default()
+                    })
+                });
                 match last {
                     Some(Ok(last)) => (self.host, self.host_stale) = (last, Some(mistake)),
                     _ => self.host_mistake = Some(mistake),
@@ -137,12 +179,18 @@ impl Catalog {
         let (mut policies, mut rewriters) = (Vec::new(), Vec::new());
         if let Some(mistake) = self.host_mistake.clone().filter(|_| !self.listed) {
             let draft = Draft::of(HOST, PolicyFiles::default(), TomlFile::default(), &self.host);
-            policies.push(Draft { mistake: Some(mistake), ..draft });
+            policies.push(Draft {
+                mistake: Some(mistake),
+                ..draft
+            });
         }
         for (name, files) in &self.listing {
             let good = self.index.policies.get(name);
             let mut rewrites = good.is_some_and(|good| good.rewrites);
-            if !good.zip(event).is_some_and(|(good, event)| !good.asks_for(event) && good.is_current(files)) {
+            if !good
+                .zip(event)
+                .is_some_and(|(good, event)| !good.asks_for(event) && good.is_current(files))
+            {
                 let draft = self.vet(Draft::read(&self.dir, name, files, &self.host));
                 if draft.parses {
                     rewrites = draft.config.grants.rewrite && draft.config.mode == Mode::Enforce;
@@ -161,7 +209,9 @@ impl Catalog {
                 && rewriters.iter().any(|&(_, name)| *name == draft.name)
             {
                 let problem = format!("only one enforced policy may hold the `rewrite` grant, and {holder} has it");
-                draft.mistake.get_or_insert(draft.toml.mistake(&["grants", "rewrite"], problem));
+                draft
+                    .mistake
+                    .get_or_insert(draft.toml.mistake(&["grants", "rewrite"], problem));
                 draft.config.grants.rewrite = false;
             }
         }
@@ -181,7 +231,11 @@ impl Catalog {
 
     /// Adds the mistakes that only the whole directory, or its past, can show.
     fn vet(&self, mut draft: Draft) -> Draft {
-        let had_text = self.index.policies.get(&draft.name).is_some_and(|good| !good.toml.trim().is_empty());
+        let had_text = self
+            .index
+            .policies
+            .get(&draft.name)
+            .is_some_and(|good| !good.toml.trim().is_empty());
         if had_text && draft.parses && draft.files.toml.is_some() && draft.toml.text.trim().is_empty() {
             (draft.parses, draft.mistake) = (false, Some(Mistake::in_file(&draft.toml.path, load::EMPTIED)));
         }
@@ -195,19 +249,26 @@ impl Catalog {
 
     /// The directory's own failure gate, or else the built-in one.
     pub fn gate(&self) -> Result<Module, Failure> {
-        self.gate.as_deref().map_or_else(|| Module::builtin(GATE), |path| Module::read(path).map(|read| read.0))
+        self.gate
+            .as_deref()
+            .map_or_else(|| Module::builtin(GATE), |path| Module::read(path).map(|read| read.0))
     }
 
     /// Keeps what was learnt for the next call.
     pub fn remember(&self) {
         let learnt = self.learnt.take();
         if self.host_text == self.index.host
-            && learnt.iter().all(|(name, good)| self.index.policies.get(name) == good.as_ref())
+            && learnt
+                .iter()
+                .all(|(name, good)| self.index.policies.get(name) == good.as_ref())
         {
             return;
         }
         // Read again, so as not to undo what a call at the same time has learnt about other policies.
-        let mut index = Index { host: self.host_text.clone(), ..Index::read(&self.store.cache, &self.dir) };
+        let mut index = Index {
+            host: self.host_text.clone(),
+            ..Index::read(&self.store.cache, &self.dir)
+        };
         for (name, good) in learnt {
             index.policies.remove(&name);
             index.policies.extend(good.map(|good| (name, good)));

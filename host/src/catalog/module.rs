@@ -35,26 +35,51 @@ impl Module {
                 format!("`{name}` is not built in; these are: {}", names.join(", ")),
             ));
         };
-        Ok(Self { sha256: builtin.sha256.into(), bytes: Some(Rc::new(builtin.bytes.into())), path: None })
+        Ok(Self {
+            sha256: builtin.sha256.into(),
+            bytes: Some(Rc::new(builtin.bytes.into())),
+            path: None,
+        })
     }
 
     pub fn read(path: &Path) -> Result<(Self, Option<Stamp>), Failure> {
         let unread = |error| Failure::new(Cause::Load, format!("{} cannot be read: {error}", path.display()));
         let (bytes, stamp) = disk::read(path, MAX_SIZE).map_err(unread)?;
-        Ok((Self { sha256: digest::sha256(&bytes), bytes: Some(Rc::new(bytes.into())), path: None }, stamp))
+        Ok((
+            Self {
+                sha256: digest::sha256(&bytes),
+                bytes: Some(Rc::new(bytes.into())),
+                path: None,
+            },
+            stamp,
+        ))
     }
 
     /// A module that was hashed by an earlier call, and may still be at `path`.
     pub fn known(sha256: &str, path: Option<PathBuf>) -> Self {
-        Self { sha256: sha256.into(), bytes: None, path }
+        Self {
+            sha256: sha256.into(),
+            bytes: None,
+            path,
+        }
     }
 
     pub fn bytes(&self, cache: &Cache) -> Result<Vec<u8>, Failure> {
-        let copies = cache.path(Shelf::Sources, &self.sha256).into_iter().chain(self.path.clone());
-        let mut copies = copies.filter_map(|path| disk::read(&path, MAX_SIZE).ok()).map(|read| read.0);
+        let copies = cache
+            .path(Shelf::Sources, &self.sha256)
+            .into_iter()
+            .chain(self.path.clone());
+        let mut copies = copies
+            .filter_map(|path| disk::read(&path, MAX_SIZE).ok())
+            .map(|read| read.0);
         let bytes = self.bytes.as_ref().map(|bytes| bytes.to_vec());
-        bytes.or_else(|| copies.find(|bytes| digest::sha256(bytes) == self.sha256)).ok_or_else(|| {
-            Failure::new(Cause::Load, "cannot be loaded: its file has changed, and the cache has no copy")
-        })
+        bytes
+            .or_else(|| copies.find(|bytes| digest::sha256(bytes) == self.sha256))
+            .ok_or_else(|| {
+                Failure::new(
+                    Cause::Load,
+                    "cannot be loaded: its file has changed, and the cache has no copy",
+                )
+            })
     }
 }

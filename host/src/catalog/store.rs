@@ -32,13 +32,27 @@ enum Step {
 
 impl Store {
     pub fn new(cache: Cache) -> Self {
-        Self { cache, sandbox: OnceCell::new(), guests: RefCell::default(), cold: Cell::new(false) }
+        Self {
+            cache,
+            sandbox: OnceCell::new(),
+            guests: RefCell::default(),
+            cold: Cell::new(false),
+        }
     }
 
     /// Waits until `until` for the module to be compiled. The compiling goes on after that.
     pub async fn guest(&self, module: &Module, until: Instant) -> Result<Guest, Failure> {
-        let sandbox = self.sandbox.get_or_init(Sandbox::new).as_ref().map_err(Failure::clone)?;
-        let late = || Failure::new(Cause::Compile, "is still being compiled, and will run once that is done");
+        let sandbox = self
+            .sandbox
+            .get_or_init(Sandbox::new)
+            .as_ref()
+            .map_err(Failure::clone)?;
+        let late = || {
+            Failure::new(
+                Cause::Compile,
+                "is still being compiled, and will run once that is done",
+            )
+        };
         let mut worker: Option<Child> = None;
         let component = loop {
             if let Some(guest) = self.guests.borrow().get(&module.sha256) {
@@ -72,7 +86,9 @@ impl Store {
                 Step::Started(child) => worker = Some(child),
                 Step::CompileHere => {
                     let compiling = sandbox.compile_here(module.bytes(&self.cache)?);
-                    break tokio::time::timeout_at(until.into(), compiling).await.map_err(|_| late())??;
+                    break tokio::time::timeout_at(until.into(), compiling)
+                        .await
+                        .map_err(|_| late())??;
                 }
             }
             if Instant::now() >= until {
@@ -86,7 +102,9 @@ impl Store {
     }
 
     fn start(&self, module: &Module, name: &str) -> Result<Step, Failure> {
-        let Ok(lock) = self.cache.lock_file(name) else { return Ok(Step::CompileHere) };
+        let Ok(lock) = self.cache.lock_file(name) else {
+            return Ok(Step::CompileHere);
+        };
         match lock.try_lock() {
             Ok(()) if self.cache.verified_code(name).is_none() => {}
             Ok(()) | Err(TryLockError::WouldBlock) => return Ok(Step::Wait),
@@ -120,7 +138,11 @@ impl Store {
         if let Some(failure) = compiler::recent_failure(&self.cache, &module.sha256) {
             return Err(failure);
         }
-        let described = self.guest(module, until).await?.describe(settings, limits, until).await?;
+        let described = self
+            .guest(module, until)
+            .await?
+            .describe(settings, limits, until)
+            .await?;
         _ = self.cache.put(Shelf::Notes, &name, &described);
         Ok(described)
     }

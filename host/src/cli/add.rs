@@ -26,17 +26,33 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
-    let (file, builtin) = (Path::new(&args.source), canonical_name(args.source.trim_start_matches("builtin:")));
+    let (file, builtin) = (
+        Path::new(&args.source),
+        canonical_name(args.source.trim_start_matches("builtin:")),
+    );
     let is_builtin =
         args.source.starts_with("builtin:") || !file.is_file() && BUILTINS.iter().any(|known| known.name == builtin);
-    let source = if is_builtin { Source::Builtin(&builtin) } else { Source::File(file) };
-    let stem = if is_builtin { builtin.clone() } else { file.file_stem().unwrap_or_default().to_string_lossy().into() };
+    let source = if is_builtin {
+        Source::Builtin(&builtin)
+    } else {
+        Source::File(file)
+    };
+    let stem = if is_builtin {
+        builtin.clone()
+    } else {
+        file.file_stem().unwrap_or_default().to_string_lossy().into()
+    };
     let name = check_name(&args.name.unwrap_or(stem))?;
     install(&args.dir.open_or_create(true)?, &name, source, args.pin, out).await
 }
 
 pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: bool, out: &mut Out<'_>) -> Outcome {
-    let Installed { sha256, description, mode, lacking } = author::install(catalog, name, source, pin).await?;
+    let Installed {
+        sha256,
+        description,
+        mode,
+        lacking,
+    } = author::install(catalog, name, source, pin).await?;
     // Loaded as a call will find it, so that it is the last good version from now on.
     let after = Catalog::open(&catalog.dir, true);
     after.compile(&super::dir::draft(&after, name)?).await;
@@ -45,7 +61,11 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
         .tables
         .iter()
         .map(|(database, table)| database.iter().chain([table]).cloned().collect::<Vec<_>>().join("."));
-    out.line(format!("Installed {name} in {} ({})", catalog.dir.display(), mode.word()))?;
+    out.line(format!(
+        "Installed {name} in {} ({})",
+        catalog.dir.display(),
+        mode.word()
+    ))?;
     out.field("triggers", joined(&description.triggers))?;
     out.field("needs", joined(description.grants.iter().cloned().chain(tables)))?;
     out.field("sha256", sha256)?;

@@ -29,7 +29,12 @@ pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
     ticket.allow(&leave)?;
     let (catalog, until) = (Catalog::open(&ticket.dir, true), clock::rfc3339(leave.until));
     for policy in &ticket.policies {
-        audit_action(&catalog, policy, "allow", &json!({ "call": ticket.call, "reason": args.reason, "until": until }));
+        audit_action(
+            &catalog,
+            policy,
+            "allow",
+            &json!({ "call": ticket.call, "reason": args.reason, "until": until }),
+        );
     }
     out.line(format!(
         "The same input will pass {} once, until {until}. Ask the agent to try again.",

@@ -21,12 +21,18 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let catalog = args.dir.open()?;
     let name_of = |source: &std::path::Path| canonical_name(&source.file_name().unwrap_or_default().to_string_lossy());
     let mut sources = author::sources(&catalog.dir)?;
-    sources.retain(|source| args.name.as_ref().is_none_or(|name| canonical_name(name) == name_of(source)));
+    sources.retain(|source| {
+        args.name
+            .as_ref()
+            .is_none_or(|name| canonical_name(name) == name_of(source))
+    });
     if sources.is_empty() {
         let mut policies = catalog.drafts(None).policies;
         policies.retain(|draft| args.name.as_ref().is_none_or(|name| canonical_name(name) == draft.name));
         if policies.is_empty() {
-            return Err(Error::NoSources(catalog.dir.join("src").join(args.name.unwrap_or_default())));
+            return Err(Error::NoSources(
+                catalog.dir.join("src").join(args.name.unwrap_or_default()),
+            ));
         }
         out.line("Nothing here has source in src/, and a rules policy needs no build.")?;
     }

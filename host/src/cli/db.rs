@@ -60,21 +60,42 @@ struct Statement {
 }
 
 pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
-    let (Statement { policy, database, sql, params, .. }, max_rows) = match args.operation {
+    let (
+        Statement {
+            policy,
+            database,
+            sql,
+            params,
+            ..
+        },
+        max_rows,
+    ) = match args.operation {
         Operation::Query { statement, max_rows } => (statement, Some(max_rows)),
         Operation::Execute(statement) => (statement, None),
     };
     let params = params.iter().map(|param| Value::from_argument(param)).collect();
     let request = match max_rows {
-        Some(max_rows) => Request::Query { database, sql, params, max_rows },
+        Some(max_rows) => Request::Query {
+            database,
+            sql,
+            params,
+            max_rows,
+        },
         None => Request::Execute { database, sql, params },
     };
     let started = Instant::now();
-    let answer = send(&args.dir, &policy, request).await.unwrap_or_else(|error| Err(Refused::Error(error.to_string())));
+    let answer = send(&args.dir, &policy, request)
+        .await
+        .unwrap_or_else(|error| Err(Refused::Error(error.to_string())));
     let mut report = match (&answer, max_rows) {
         (Ok(Response::Rows(found)), _) => {
             let object = |row: &Vec<Value>| {
-                found.columns.iter().cloned().zip(row.iter().map(Value::to_json)).collect::<Map<_, _>>()
+                found
+                    .columns
+                    .iter()
+                    .cloned()
+                    .zip(row.iter().map(Value::to_json))
+                    .collect::<Map<_, _>>()
             };
             json!({ "status": "", "data": found.rows.iter().map(object).collect::<Vec<_>>(), "row_count": found.rows.len() })
         }

@@ -24,7 +24,11 @@ pub struct Dir {
 }
 
 pub fn nearest() -> Option<PathBuf> {
-    env::current_dir().ok()?.ancestors().map(|folder| folder.join(PROJECT_DIR)).find(|dir| dir.is_dir())
+    env::current_dir()
+        .ok()?
+        .ancestors()
+        .map(|folder| folder.join(PROJECT_DIR))
+        .find(|dir| dir.is_dir())
 }
 
 impl Dir {
@@ -45,12 +49,17 @@ impl Dir {
 
     /// For commands that also make sense with no directory at all.
     pub fn open_or_empty(&self) -> Catalog {
-        self.found().map_or_else(Catalog::of_user, |dir| Catalog::open(&dir, true))
+        self.found()
+            .map_or_else(Catalog::of_user, |dir| Catalog::open(&dir, true))
     }
 
     /// Starts a `.wasmhook` here if there is no project's. `or_own` takes the user's directory before that.
     pub fn open_or_create(&self, or_own: bool) -> Result<Catalog, Error> {
-        let found = if or_own || self.dir.is_some() || nearest().is_some() { self.found() } else { None };
+        let found = if or_own || self.dir.is_some() || nearest().is_some() {
+            self.found()
+        } else {
+            None
+        };
         let dir = found.unwrap_or_else(|| {
             remark(format!("using a new {PROJECT_DIR} here"));
             PROJECT_DIR.into()
@@ -63,7 +72,9 @@ impl Dir {
 
     /// Why the directory may not reach a database: it could have come with a cloned repository.
     pub fn offline(&self, catalog: &Catalog) -> Option<String> {
-        let own = places::config().and_then(fs::canonicalize).is_ok_and(|own| own == catalog.dir);
+        let own = places::config()
+            .and_then(fs::canonicalize)
+            .is_ok_and(|own| own == catalog.dir);
         let reason = "this directory connects to no database until a hook call or `wasmhook init` has used it; or name it with --dir";
         (self.dir.is_none() && !own && !Desk(&catalog.dir).is_used()).then(|| reason.into())
     }
@@ -76,13 +87,22 @@ pub fn create(dir: &Path) -> io::Result<()> {
     if ignored.lines().any(|line| line.trim() == ".env") {
         return Ok(());
     }
-    let separator = if ignored.is_empty() || ignored.ends_with('\n') { "" } else { "\n" };
+    let separator = if ignored.is_empty() || ignored.ends_with('\n') {
+        ""
+    } else {
+        "\n"
+    };
     disk::publish(&path, format!("{ignored}{separator}.env\n").as_bytes(), SHARED)
         .map_err(|error| disk::naming(dir, &error))
 }
 
 pub fn draft(catalog: &Catalog, name: &str) -> Result<Draft, Error> {
-    catalog.draft(name).ok_or_else(|| catalog.host_mistake.clone().map_or(Error::NoPolicy(name.into()), Error::from))
+    catalog.draft(name).ok_or_else(|| {
+        catalog
+            .host_mistake
+            .clone()
+            .map_or(Error::NoPolicy(name.into()), Error::from)
+    })
 }
 
 /// The audit log that hook calls are writing to, which is the default one while `wasmhook.toml` is broken.
@@ -93,7 +113,11 @@ pub fn journal(catalog: &Catalog) -> io::Result<Journal> {
 
 /// Audits what a person did by a command. A log that cannot be written must not close a way out.
 pub fn audit_records(catalog: &Catalog, policy: &str, bodies: &[impl Serialize]) {
-    let caller = Caller { call: &process::new_call_id(), time: clock::now(), dir: &catalog.dir };
+    let caller = Caller {
+        call: &process::new_call_id(),
+        time: clock::now(),
+        dir: &catalog.dir,
+    };
     if let Err(error) =
         journal(catalog).and_then(|journal| journal.append(caller.time, &audit::by_person(&caller, policy, bodies)))
     {

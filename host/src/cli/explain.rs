@@ -47,16 +47,22 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let catalog = args.dir.open()?;
     let (event, backend) = subject(&args, &catalog)?;
     let (event, policies) = (Arc::new(event), catalog.compile_all().await);
-    let mut pipeline =
-        Pipeline::new(&catalog, backend, true, args.dir.offline(&catalog), Timetable::from_now(catalog.host.deadline));
+    let mut pipeline = Pipeline::new(
+        &catalog,
+        backend,
+        true,
+        args.dir.offline(&catalog),
+        Timetable::from_now(catalog.host.deadline),
+    );
     pipeline.pauses = Desk(&catalog.dir).pauses();
     let judged = pipeline.judge(&catalog.drafts(None), &event).await.judged;
     let runs: Vec<Run> = judged.iter().map(|judged| judged.run.clone()).collect();
     let answer = dialect::fit(&event, decide(&event, &runs, "explain"));
     let reply = dialect::render(&event, &answer);
     let tool = event.tool.as_ref().map(|tool| tool.name.as_str());
-    let reports =
-        policies.iter().map(|(_, policy)| (policy, judged.iter().find(|judged| judged.run.name == policy.name)));
+    let reports = policies
+        .iter()
+        .map(|(_, policy)| (policy, judged.iter().find(|judged| judged.run.name == policy.name)));
     if args.json {
         let policies: Vec<Value> = reports.map(|(policy, judged)| report(policy, judged, &event)).collect();
         let decision = answer.verdict.decision();
@@ -73,7 +79,11 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
             judged.iter().try_for_each(|judged| show(judged, out))?;
         }
         out.line(format!("\nReply: {}, exit {}", answer.verdict.word(), reply.exit_code))?;
-        let streams = [("stdout", reply.stdout), ("stderr", reply.stderr), ("degraded", answer.degraded.join("\n"))];
+        let streams = [
+            ("stdout", reply.stdout),
+            ("stderr", reply.stderr),
+            ("degraded", answer.degraded.join("\n")),
+        ];
         streams
             .iter()
             .filter(|stream| !stream.1.is_empty())
@@ -86,7 +96,10 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
 }
 
 fn subject(args: &Args, catalog: &Catalog) -> Result<(Event, Backend), Error> {
-    let hints = Hints { agent: args.agent, event: args.event.clone() };
+    let hints = Hints {
+        agent: args.agent,
+        event: args.event.clone(),
+    };
     let payload = match (&args.bash, args.call.as_deref()) {
         (Some(command), _) => {
             let cwd = std::env::current_dir()?;
@@ -97,7 +110,9 @@ fn subject(args: &Args, catalog: &Catalog) -> Result<(Event, Backend), Error> {
         (_, None | Some("-")) => return Ok((crate::hook::read_event(&hints, None), Backend::DryRun)),
         (_, Some(json)) if json.starts_with('{') => json.into(),
         (_, Some(file)) if Path::new(file).exists() => {
-            disk::read(file.as_ref(), PAYLOAD_LIMIT as u64).map_err(|error| disk::naming(file.as_ref(), &error))?.0
+            disk::read(file.as_ref(), PAYLOAD_LIMIT as u64)
+                .map_err(|error| disk::naming(file.as_ref(), &error))?
+                .0
         }
         (_, Some(call)) => {
             let mut recorded = Recorded::find(&dir::journal(catalog)?.recordings(), call)?
@@ -109,7 +124,10 @@ fn subject(args: &Args, catalog: &Catalog) -> Result<(Event, Backend), Error> {
 }
 
 fn why(policy: &Policy, matched: bool, event: &Event) -> String {
-    let asks = policy.description.as_ref().map(|description| format!("it asks for {}", joined(&description.triggers)));
+    let asks = policy
+        .description
+        .as_ref()
+        .map(|description| format!("it asks for {}", joined(&description.triggers)));
     let asks = asks.unwrap_or_else(|| "its triggers are unknown, which counts as PreToolUse".into());
     match matched {
         true => format!("matched: {asks}"),
@@ -138,7 +156,14 @@ fn report(policy: &Policy, judged: Option<&Judged>, event: &Event) -> Value {
 
 fn show(Judged { run, limits, services }: &Judged, out: &mut Out<'_>) -> std::io::Result<()> {
     let label = if run.outcome.is_ok() { "verdict" } else { "failure" };
-    out.field(label, format!("{}{}", run.word(), if run.counts() { "" } else { " (observed, not enforced)" }))?;
+    out.field(
+        label,
+        format!(
+            "{}{}",
+            run.word(),
+            if run.counts() { "" } else { " (observed, not enforced)" }
+        ),
+    )?;
     for (name, text) in [
         ("rule", run.rule()),
         ("reason", run.message()),
@@ -149,16 +174,36 @@ fn show(Judged { run, limits, services }: &Judged, out: &mut Out<'_>) -> std::io
     }
     let Some(usage) = &run.usage else { return Ok(()) };
     out.field("fuel", format!("{} of {}", usage.fuel, limits.fuel))?;
-    out.field("time", format!("{} ms of {} ms", fractional_ms(run.duration), limits.timeout.as_millis()))?;
-    out.field("memory", format!("{} of {}", ByteSize(usage.memory), ByteSize(limits.memory)))?;
+    out.field(
+        "time",
+        format!(
+            "{} ms of {} ms",
+            fractional_ms(run.duration),
+            limits.timeout.as_millis()
+        ),
+    )?;
+    out.field(
+        "memory",
+        format!("{} of {}", ByteSize(usage.memory), ByteSize(limits.memory)),
+    )?;
     for exchange in services.iter().flat_map(|services| &services.exchanges) {
-        let answer = exchange.answer.as_ref().map_or_else(|refused| format!("failed: {refused}"), ToString::to_string);
-        out.field("lookup", format!("{}\n-> {}", exchange.request, cut_chars(&answer, 1000)))?;
+        let answer = exchange
+            .answer
+            .as_ref()
+            .map_or_else(|refused| format!("failed: {refused}"), ToString::to_string);
+        out.field(
+            "lookup",
+            format!("{}\n-> {}", exchange.request, cut_chars(&answer, 1000)),
+        )?;
     }
     for note in &run.notes {
         if let Note::Event { name, data } = note {
             out.field("emitted", format!("{name} {data}"))?;
         }
     }
-    if usage.log.is_empty() { Ok(()) } else { out.field("log", &usage.log) }
+    if usage.log.is_empty() {
+        Ok(())
+    } else {
+        out.field("log", &usage.log)
+    }
 }

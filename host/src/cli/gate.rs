@@ -33,7 +33,11 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let text = String::from_utf8_lossy(&bytes);
     let text = text.trim_start_matches('\u{feff}').trim();
     let is_one = text.is_empty() || serde_json::from_str::<IgnoredAny>(text).is_ok();
-    for result in if is_one { vec![text] } else { text.lines().filter(|line| !line.trim().is_empty()).collect() } {
+    for result in if is_one {
+        vec![text]
+    } else {
+        text.lines().filter(|line| !line.trim().is_empty()).collect()
+    } {
         let (branch, _) = classify(&catalog, result, Patience::ample().first).await?;
         if args.json {
             out.json(&json!({ "branch": branch, "blocked": branch.blocks() }))

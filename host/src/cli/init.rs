@@ -37,7 +37,11 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         |agent: &Agent| target.agents.contains(agent) || target.agents.is_empty() && agents::is_present(*agent, &scope);
     let read = |agent| Ok::<_, Error>(Settings::read(&scope.file(agent).ok_or(Error::NoHome)?, agent)?);
     // All are read before any is written, so that a file which cannot be parsed leaves nothing half done.
-    let files = Agent::ALL.into_iter().filter(chosen).map(read).collect::<Result<Vec<_>, Error>>()?;
+    let files = Agent::ALL
+        .into_iter()
+        .filter(chosen)
+        .map(read)
+        .collect::<Result<Vec<_>, Error>>()?;
     if files.is_empty() {
         return Err(Error::NoAgent);
     }
@@ -45,12 +49,18 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let policies = before.drafts(None).policies;
     // Only a first `init` adds the guards: later, their absence is somebody's choice.
     let is_first = !dir.join(HOST_FILE).exists()
-        || Agent::ALL.into_iter().filter_map(|agent| read(agent).ok()).all(|settings| !settings.has_ours());
+        || Agent::ALL
+            .into_iter()
+            .filter_map(|agent| read(agent).ok())
+            .all(|settings| !settings.has_ours());
     let guards: Vec<_> = GUARDS
         .iter()
         .filter(|guard| is_first && !args.bare && policies.iter().all(|draft| draft.name != guard.0))
         .collect();
-    let fail_closed = !guards.is_empty() || policies.iter().any(|draft| draft.config.blocks_on_failure(&before.host));
+    let fail_closed = !guards.is_empty()
+        || policies
+            .iter()
+            .any(|draft| draft.config.blocks_on_failure(&before.host));
     for settings in &files {
         let (agent, deadline) = (settings.agent, before.host.deadline);
         settings.register(&Registration {
@@ -76,13 +86,20 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     }
     for settings in &files {
         if !target.save(settings, out)? {
-            out.line(format!("{}: already registered in {}", settings.agent, settings.path.display()))?;
+            out.line(format!(
+                "{}: already registered in {}",
+                settings.agent,
+                settings.path.display()
+            ))?;
         }
     }
     out.line("\nLeft to do:")?;
-    let unfound =
-        which::which("wasmhook").is_err().then_some("Put wasmhook on your PATH: the entries start it by name.");
-    let steps = unfound.into_iter().chain(files.iter().filter_map(|settings| next_step(settings.agent, &scope)));
+    let unfound = which::which("wasmhook")
+        .is_err()
+        .then_some("Put wasmhook on your PATH: the entries start it by name.");
+    let steps = unfound
+        .into_iter()
+        .chain(files.iter().filter_map(|settings| next_step(settings.agent, &scope)));
     steps
         .chain(["Run `wasmhook doctor` to see that you are guarded."])
         .try_for_each(|step| out.line(format!("- {step}")))?;

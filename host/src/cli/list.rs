@@ -24,8 +24,11 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     catalog.remember();
     catalog.host_stale.iter().for_each(remark);
     for (_, policy) in &policies {
-        let (name, config, description) =
-            (&policy.name, &policy.config, policy.description.clone().unwrap_or_default());
+        let (name, config, description) = (
+            &policy.name,
+            &policy.config,
+            policy.description.clone().unwrap_or_default(),
+        );
         let (health, color) = match (&policy.stale, &policy.module) {
             (None, Ok(_)) => ("ok", Color::Green),
             (Some(_), Ok(_)) => ("stale", Color::Yellow),
@@ -37,8 +40,10 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
             .map(|pause| pause.until)
             .max()
             .map(clock::rfc3339);
-        let (sha256, problem) =
-            (policy.module.as_ref().ok().map(|module| &module.sha256), policy.problem().map(ToString::to_string));
+        let (sha256, problem) = (
+            policy.module.as_ref().ok().map(|module| &module.sha256),
+            policy.problem().map(ToString::to_string),
+        );
         if args.json {
             listed.push(json!({
                 "name": name, "summary": description.summary, "triggers": description.triggers, "tools": config.tools,
@@ -56,7 +61,10 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         let flags = flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned());
         let narrowed = (!config.tools.is_empty()).then(|| format!("only for {}", config.tools.join(", ")));
         out.labelled(name, color, &description.summary)?;
-        out.field("triggers", joined(description.triggers.iter().map(ToString::to_string).chain(narrowed)))?;
+        out.field(
+            "triggers",
+            joined(description.triggers.iter().map(ToString::to_string).chain(narrowed)),
+        )?;
         out.field(
             "mode",
             joined(
@@ -68,7 +76,10 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         )?;
         out.field("grants", joined(config.grants.summary()))?;
         out.field("sha256", joined(sha256))?;
-        out.field("health", problem.map_or(health.into(), |problem| format!("{health}: {problem}")))?;
+        out.field(
+            "health",
+            problem.map_or(health.into(), |problem| format!("{health}: {problem}")),
+        )?;
     }
     if args.json {
         out.json(&listed)?;

@@ -38,9 +38,12 @@ pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
             match (wanted, args.json) {
                 (false, _) => Ok(()),
                 (true, true) => writeln!(out.0, "{}", printable_json(&String::from_utf8_lossy(line))),
-                (true, false) => {
-                    show(&entry, &serde_json::from_slice(line).unwrap_or_default(), args.selection.all, out)
-                }
+                (true, false) => show(
+                    &entry,
+                    &serde_json::from_slice(line).unwrap_or_default(),
+                    args.selection.all,
+                    out,
+                ),
             }
         })?;
         out.0.flush()?;
@@ -65,11 +68,21 @@ fn show(entry: &Entry<'_>, record: &Value, with_origin: bool, out: &mut Out<'_>)
         "db" => &["hookName", "database", "status", "request", "error"],
         _ => &["hookName", "name", "data"],
     };
-    let text =
-        |value: &Value| one_line(cut_chars(&value.as_str().map_or_else(|| value.to_string(), String::from), 200));
+    let text = |value: &Value| {
+        one_line(cut_chars(
+            &value.as_str().map_or_else(|| value.to_string(), String::from),
+            200,
+        ))
+    };
     let unenforced = (entry.enforced == Some(false)).then(|| "(not enforced)".to_owned());
-    let details: Vec<String> =
-        unenforced.into_iter().chain(keys.iter().filter_map(|key| record.get(key)).map(text)).collect();
+    let details: Vec<String> = unenforced
+        .into_iter()
+        .chain(keys.iter().filter_map(|key| record.get(key)).map(text))
+        .collect();
     let indent = if entry.kind == "call" { "" } else { "  " };
-    out.labelled(&one_line(&format!("{} {} {indent}{word:<8}", entry.time, entry.call)), color, details.join("  "))
+    out.labelled(
+        &one_line(&format!("{} {} {indent}{word:<8}", entry.time, entry.call)),
+        color,
+        details.join("  "),
+    )
 }

@@ -32,7 +32,11 @@ pub use run::{asks_for_help, hook};
 
 /// Sandboxed WebAssembly policies as the hook command of AI coding agents
 #[derive(Parser)]
-#[command(name = "wasmhook", version, after_help = "Example:\n  wasmhook init && wasmhook doctor")]
+#[command(
+    name = "wasmhook",
+    version,
+    after_help = "Example:\n  wasmhook init && wasmhook doctor"
+)]
 enum Command {
     Init(init::Args),
     Uninstall(uninstall::Args),

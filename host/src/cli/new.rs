@@ -18,13 +18,20 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
     let name = check_name(&args.name)?;
     let catalog = args.dir.open_or_create(false)?;
-    if let Some(taken) = catalog.draft(&name).and_then(|draft| draft.files.wasm.or(draft.files.toml)) {
+    if let Some(taken) = catalog
+        .draft(&name)
+        .and_then(|draft| draft.files.wasm.or(draft.files.toml))
+    {
         return Err(AuthorError::Exists(taken).into());
     }
     for path in author::create(&catalog.dir, &name, args.lang)? {
         out.line(format!("wrote {}", path.display()))?;
     }
-    let build = if args.lang == Language::Rules { String::new() } else { format!("wasmhook build {name} && ") };
+    let build = if args.lang == Language::Rules {
+        String::new()
+    } else {
+        format!("wasmhook build {name} && ")
+    };
     out.line(format!("\nNext: {build}wasmhook test {name}"))?;
     Ok(true)
 }

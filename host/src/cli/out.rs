@@ -35,14 +35,19 @@ impl Out<'_> {
         for finding in &findings.0 {
             match finding.level {
                 Level::Ok => self.labelled("ok     ", Color::Green, &finding.message),
-                Level::Note => {
-                    self.labelled("note   ", Color::Yellow, format!("[{}] {}", finding.kind, finding.message))
-                }
+                Level::Note => self.labelled(
+                    "note   ",
+                    Color::Yellow,
+                    format!("[{}] {}", finding.kind, finding.message),
+                ),
                 Level::Problem => {
                     self.labelled("problem", Color::Red, format!("[{}] {}", finding.kind, finding.message))
                 }
             }?;
-            finding.fix.iter().try_for_each(|fix| self.line(format!("        fix: {fix}")))?;
+            finding
+                .fix
+                .iter()
+                .try_for_each(|fix| self.line(format!("        fix: {fix}")))?;
         }
         Ok(())
     }
@@ -61,5 +66,9 @@ pub fn remark_skipped(torn: u64) {
 
 pub fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    if items.is_empty() { "none".into() } else { items.join(", ") }
+    if items.is_empty() {
+        "none".into()
+    } else {
+        items.join(", ")
+    }
 }

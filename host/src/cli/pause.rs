@@ -31,12 +31,19 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
     let catalog = args.dir.open_or_empty();
     let (desk, drafts) = (Desk(&catalog.dir), catalog.drafts(None).policies);
-    let draft =
-        args.name.as_ref().and_then(|name| drafts.iter().find(|draft| draft.name == config::canonical_name(name)));
+    let draft = args
+        .name
+        .as_ref()
+        .and_then(|name| drafts.iter().find(|draft| draft.name == config::canonical_name(name)));
     let name = draft.map(|draft| draft.name.as_str()).or(args.name.as_deref());
     if args.end {
         desk.end_pause(name)?;
-        audit_action(&catalog, name.unwrap_or(HOST), "pause_end", &json!({ "reason": args.reason }));
+        audit_action(
+            &catalog,
+            name.unwrap_or(HOST),
+            "pause_end",
+            &json!({ "reason": args.reason }),
+        );
         let remains = name.is_some_and(|name| Leave::any_covers(&desk.pauses(), name));
         out.line(if remains {
             "It is still paused along with all the others; `wasmhook pause --end` ends that."
@@ -57,10 +64,22 @@ pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
             .for_each(|draft| remark(format!("{} is locked, and stays on", draft.name))),
         _ => {}
     }
-    let leave = Leave::new(name.map(|name| vec![name.into()]), args.length, args.reason.as_deref().unwrap_or_default());
+    let leave = Leave::new(
+        name.map(|name| vec![name.into()]),
+        args.length,
+        args.reason.as_deref().unwrap_or_default(),
+    );
     desk.pause(name, &leave)?;
     let until = clock::rfc3339(leave.until);
-    audit_action(&catalog, name.unwrap_or(HOST), "pause", &json!({ "reason": leave.reason, "until": until }));
-    out.line(format!("{} will only observe until {until}.", name.unwrap_or("Every policy that is not locked")))?;
+    audit_action(
+        &catalog,
+        name.unwrap_or(HOST),
+        "pause",
+        &json!({ "reason": leave.reason, "until": until }),
+    );
+    out.line(format!(
+        "{} will only observe until {until}.",
+        name.unwrap_or("Every policy that is not locked")
+    ))?;
     Ok(true)
 }

@@ -52,7 +52,12 @@ impl<'a> Records<'a> {
     pub fn open(selection: &'a Selection, everywhere: bool) -> io::Result<Self> {
         let journal = dir::journal(&selection.dir.open_or_empty())?;
         let tenant = journal.tenant.clone().filter(|tenant| !everywhere && tenant.is_dir());
-        Ok(Self { selection, lines: journal.lines(selection.since), tenant, foreign: None })
+        Ok(Self {
+            selection,
+            lines: journal.lines(selection.since),
+            tenant,
+            foreign: None,
+        })
     }
 
     /// Gives each selected record written so far, with its line. Returns the number of torn lines.
@@ -70,7 +75,10 @@ impl<'a> Records<'a> {
             if let (Some(dir), Some(tenant)) = (&entry.dir, &self.tenant) {
                 self.foreign = (*dir != tenant.to_string_lossy()).then(|| entry.call.to_string());
             }
-            match (self.selection.takes(&entry), self.foreign.as_deref() == Some(&*entry.call)) {
+            match (
+                self.selection.takes(&entry),
+                self.foreign.as_deref() == Some(&*entry.call),
+            ) {
                 (true, false) => each(entry, line)?,
                 (true, true) => left_out = true,
                 (false, _) => {}

@@ -87,21 +87,39 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         };
         if let Some(difference) = difference {
             progress.suspend(|| {
-                if args.json { out.json(&difference) } else { show(&difference, out) }.and_then(|()| out.0.flush())
+                if args.json {
+                    out.json(&difference)
+                } else {
+                    show(&difference, out)
+                }
+                .and_then(|()| out.0.flush())
             })?;
         }
         progress.set_position(lines.bytes_read);
     }
     progress.finish_and_clear();
     remark_skipped(totals.skipped_lines);
-    let Totals { calls, unchanged, changed, unknown, fuel_before, fuel_after, .. } = totals;
+    let Totals {
+        calls,
+        unchanged,
+        changed,
+        unknown,
+        fuel_before,
+        fuel_after,
+        ..
+    } = totals;
     if args.json {
         out.json(&json!({ "totals": totals }))?;
     } else {
         let change =
             (fuel_before > 0).then(|| format!(" ({:+.1}%)", (fuel_after as f64 / fuel_before as f64 - 1.0) * 100.0));
-        out.line(format!("{calls} calls: {unchanged} unchanged, {changed} changed, {unknown} unknown"))?;
-        out.line(format!("fuel: {fuel_before} before, {fuel_after} now{}", change.unwrap_or_default()))?;
+        out.line(format!(
+            "{calls} calls: {unchanged} unchanged, {changed} changed, {unknown} unknown"
+        ))?;
+        out.line(format!(
+            "fuel: {fuel_before} before, {fuel_after} now{}",
+            change.unwrap_or_default()
+        ))?;
     }
     Ok(true)
 }
@@ -112,7 +130,10 @@ async fn candidate(catalog: &Catalog, name: &str, with: Option<&std::path::Path>
         None => present?,
         Some(file) if file.extension().is_some_and(|ending| ending == "toml") => {
             file.metadata().map_err(|error| disk::naming(&file, &error))?;
-            let files = PolicyFiles { toml: Some(file), ..present.map(|draft| draft.files).unwrap_or_default() };
+            let files = PolicyFiles {
+                toml: Some(file),
+                ..present.map(|draft| draft.files).unwrap_or_default()
+            };
             Draft::read(&catalog.dir, name, &files, &catalog.host)
         }
         Some(file) => present
@@ -132,17 +153,30 @@ async fn compare(
     mut recorded: Recorded,
     totals: &mut Totals,
 ) -> Option<Difference> {
-    let pipeline =
-        Pipeline::new(catalog, recorded.take_backend(), false, None, Timetable::from_now(catalog.host.deadline));
-    let (then, now) =
-        (recorded.policies.get(&policy.name), pipeline.judge_one(policy, recorded.event_for(&policy.name)).await);
+    let pipeline = Pipeline::new(
+        catalog,
+        recorded.take_backend(),
+        false,
+        None,
+        Timetable::from_now(catalog.host.deadline),
+    );
+    let (then, now) = (
+        recorded.policies.get(&policy.name),
+        pipeline.judge_one(policy, recorded.event_for(&policy.name)).await,
+    );
     if then.is_none() && now.is_none() {
         return None;
     }
     let before = then.map_or("pass", |then| &then.outcome);
-    let (run, lacking) =
-        (now.as_ref().map(|now| &now.run), now.as_ref().and_then(|now| now.services.as_ref()?.unrecorded.as_ref()));
-    let after = if lacking.is_some() { "unknown" } else { run.map_or("pass", |run| run.word()) };
+    let (run, lacking) = (
+        now.as_ref().map(|now| &now.run),
+        now.as_ref().and_then(|now| now.services.as_ref()?.unrecorded.as_ref()),
+    );
+    let after = if lacking.is_some() {
+        "unknown"
+    } else {
+        run.map_or("pass", |run| run.word())
+    };
     totals.calls += 1;
     if lacking.is_none() {
         totals.fuel_before += then.map_or(0, |then| then.fuel);
@@ -169,23 +203,41 @@ async fn compare(
 }
 
 fn show(
-    Difference { call, time, before, after, subject, message }: &Difference,
+    Difference {
+        call,
+        time,
+        before,
+        after,
+        subject,
+        message,
+    }: &Difference,
     out: &mut Out<'_>,
 ) -> std::io::Result<()> {
-    out.labelled(&format!("{time} {call} {before} -> {after}"), Color::Yellow, one_line(subject))?;
-    message.iter().try_for_each(|message| out.line(format!("    {}", one_line(cut_chars(message, 200)))))
+    out.labelled(
+        &format!("{time} {call} {before} -> {after}"),
+        Color::Yellow,
+        one_line(subject),
+    )?;
+    message
+        .iter()
+        .try_for_each(|message| out.line(format!("    {}", one_line(cut_chars(message, 200)))))
 }
 
 fn save(catalog: &Catalog, recordings: &Journal, name: &str, call: &str, out: &mut Out<'_>) -> Outcome {
     dir::draft(catalog, name)?;
     let recorded = Recorded::find(recordings, call)?.ok_or_else(|| Error::NoRecording(call.into()))?;
-    let path = catalog.dir.join("tests").join(format!("{name}.{}.toml", call.replace('/', "-")));
+    let path = catalog
+        .dir
+        .join("tests")
+        .join(format!("{name}.{}.toml", call.replace('/', "-")));
     if path.exists() {
         return Err(AuthorError::Exists(path).into());
     }
     disk::publish(
         &path,
-        author::recorded_case(&recorded, name).map_err(std::io::Error::other)?.as_bytes(),
+        author::recorded_case(&recorded, name)
+            .map_err(std::io::Error::other)?
+            .as_bytes(),
         disk::SHARED,
     )?;
     out.line(format!(

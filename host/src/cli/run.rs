@@ -29,7 +29,10 @@ pub struct RunArgs {
 
 /// Run an existing hook script under the timeout, the failure gate and the audit log. It is not sandboxed
 #[derive(Parser)]
-#[command(name = "wrap", after_help = "Example:\n  wasmhook wrap --on-failure block --timeout 2s -- ./pre-bash.sh")]
+#[command(
+    name = "wrap",
+    after_help = "Example:\n  wasmhook wrap --on-failure block --timeout 2s -- ./pre-bash.sh"
+)]
 pub struct WrapArgs {
     #[command(flatten)]
     call: RunArgs,
@@ -62,16 +65,38 @@ pub fn hook(arguments: &[OsString]) -> Reply {
     let parsed = match arguments[1] == "run" {
         true => RunArgs::try_parse_from(&arguments[1..]).map(|args| (args, None)),
         false => WrapArgs::try_parse_from(&arguments[1..]).map(|args| {
-            let WrapArgs { call, name, on_failure, timeout, observe, command } = args;
-            let name = name.filter(|name| !name.is_empty()).unwrap_or_else(|| script_name(&command));
-            (call, Some(Script { name, command, on_failure, timeout, observe }))
+            let WrapArgs {
+                call,
+                name,
+                on_failure,
+                timeout,
+                observe,
+                command,
+            } = args;
+            let name = name
+                .filter(|name| !name.is_empty())
+                .unwrap_or_else(|| script_name(&command));
+            (
+                call,
+                Some(Script {
+                    name,
+                    command,
+                    on_failure,
+                    timeout,
+                    observe,
+                }),
+            )
         }),
     };
     let (RunArgs { dir, agent, event }, script) = match parsed {
         Ok(parsed) => parsed,
         Err(error) => return bad_flags(arguments, &error),
     };
-    let dir = dir.or_else(|| std::env::var_os("WASMHOOK_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from));
+    let dir = dir.or_else(|| {
+        std::env::var_os("WASMHOOK_DIR")
+            .filter(|dir| !dir.is_empty())
+            .map(PathBuf::from)
+    });
     let timeout = script.as_ref().and_then(|script| script.timeout);
     // Never dropped: the process is about to end, and unmapping guests takes time.
     let call = Box::leak(Box::new(Call::begin(dir, &Hints { agent, event }, timeout)));
@@ -88,7 +113,11 @@ pub fn hook(arguments: &[OsString]) -> Reply {
 
 /// The script, and not the interpreter that runs it.
 fn script_name(command: &[OsString]) -> String {
-    let names = || command.iter().map(|word| Path::new(word).file_name().unwrap_or(word).to_string_lossy());
+    let names = || {
+        command
+            .iter()
+            .map(|word| Path::new(word).file_name().unwrap_or(word).to_string_lossy())
+    };
     let runs_scripts = |name: &str| {
         ["env", "sh", "bash", "zsh", "node", "ruby", "perl", "uv", "run"].contains(&name)
             || name.starts_with("python") && !name.ends_with(".py")
@@ -100,14 +129,23 @@ fn script_name(command: &[OsString]) -> String {
 }
 
 fn bad_flags(arguments: &[OsString], error: &clap::Error) -> Reply {
-    let flag = |name: &str| own_flags(arguments).skip_while(|argument| *argument != name).nth(1)?.to_str();
+    let flag = |name: &str| {
+        own_flags(arguments)
+            .skip_while(|argument| *argument != name)
+            .nth(1)?
+            .to_str()
+    };
     let hints = Hints {
         agent: flag("--agent").and_then(|name| Agent::from_str(name, true).ok()),
         event: flag("--event").map(String::from),
     };
     let event = hook::read_event(&hints, Some(Instant::now() + Duration::from_secs(2)));
     let problem = error.to_string();
-    let problem = problem.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    let problem = problem
+        .split("\n\n")
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches("error: ");
     last_resort::breakdown(
         &event,
         true,

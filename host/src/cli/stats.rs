@@ -67,18 +67,31 @@ impl Tally {
             (None, Some(decision)) => self.verdicts[decision as usize] += 1,
             (None, None) => {}
         }
-        entry.gate.into_iter().for_each(|branch| *self.gate.entry(branch).or_default() += 1);
-        entry.duration_ms.into_iter().for_each(|millis| self.micros.add((millis * 1000.0).round() as u64));
+        entry
+            .gate
+            .into_iter()
+            .for_each(|branch| *self.gate.entry(branch).or_default() += 1);
+        entry
+            .duration_ms
+            .into_iter()
+            .for_each(|millis| self.micros.add((millis * 1000.0).round() as u64));
         entry.fuel.into_iter().for_each(|fuel| self.fuel.add(fuel));
-        (self.most_fuel, self.fuel_limit) =
-            (self.most_fuel.max(entry.fuel.unwrap_or(0)), entry.fuel_limit.or(self.fuel_limit));
+        (self.most_fuel, self.fuel_limit) = (
+            self.most_fuel.max(entry.fuel.unwrap_or(0)),
+            entry.fuel_limit.or(self.fuel_limit),
+        );
     }
 
     fn verdicts(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        [Decision::Allowed, Decision::Approved, Decision::Asked, Decision::Blocked]
-            .map(Decision::word)
-            .into_iter()
-            .zip(self.verdicts)
+        [
+            Decision::Allowed,
+            Decision::Approved,
+            Decision::Asked,
+            Decision::Blocked,
+        ]
+        .map(Decision::word)
+        .into_iter()
+        .zip(self.verdicts)
     }
 
     fn millis(&self, percent: u64) -> f64 {
@@ -103,9 +116,17 @@ impl Tally {
         out.labelled(
             &one_line(name),
             Color::Green,
-            format!("{} runs, median {} ms, 99th percentile {} ms", self.runs, self.millis(50), self.millis(99)),
+            format!(
+                "{} runs, median {} ms, 99th percentile {} ms",
+                self.runs,
+                self.millis(50),
+                self.millis(99)
+            ),
         )?;
-        let branches = self.gate.iter().map(|(branch, count)| (format!("gate {}", one_line(branch)), *count));
+        let branches = self
+            .gate
+            .iter()
+            .map(|(branch, count)| (format!("gate {}", one_line(branch)), *count));
         let counts = self
             .verdicts()
             .map(|(word, count)| (word.to_owned(), count))
@@ -116,13 +137,21 @@ impl Tally {
         }
         if let Some(limit) = self.fuel_limit {
             let (median, most) = (self.fuel.percentile(50), self.most_fuel);
-            out.line(format!("  {:<19} {} at most {most} of {limit}, median {median}", "fuel", bar(most, limit)))?;
+            out.line(format!(
+                "  {:<19} {} at most {most} of {limit}, median {median}",
+                "fuel",
+                bar(most, limit)
+            ))?;
         }
         if !self.causes.is_empty() {
             out.line(format!(
                 "  {:<19} {}",
                 "failures",
-                joined(self.causes.iter().map(|(cause, count)| format!("{count} {}", one_line(cause))))
+                joined(
+                    self.causes
+                        .iter()
+                        .map(|(cause, count)| format!("{count} {}", one_line(cause)))
+                )
             ))?;
         }
         Ok(())
@@ -138,7 +167,10 @@ pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
     let mut tallies = BTreeMap::<String, Tally>::new();
     let torn = Records::open(&args.selection, args.selection.all)?.read(false, |mut entry, _| {
         if entry.kind == "decision" {
-            tallies.entry(entry.hook_name.take().unwrap_or_default()).or_default().add(entry);
+            tallies
+                .entry(entry.hook_name.take().unwrap_or_default())
+                .or_default()
+                .add(entry);
         }
         Ok(())
     })?;

@@ -34,10 +34,19 @@ impl Target {
         let dir = match self.dir.named() {
             Some(dir) => here.join(dir),
             None if self.user => places::config()?,
-            None => dir::nearest().filter(in_reach).unwrap_or_else(|| here.join(PROJECT_DIR)),
+            None => dir::nearest()
+                .filter(in_reach)
+                .unwrap_or_else(|| here.join(PROJECT_DIR)),
         };
         let dir = if self.user { dir } else { path_clean::clean(dir) };
-        Ok((if self.user { Scope::User } else { Scope::of(&dir).unwrap_or(Scope::Project(here)) }, dir))
+        Ok((
+            if self.user {
+                Scope::User
+            } else {
+                Scope::of(&dir).unwrap_or(Scope::Project(here))
+            },
+            dir,
+        ))
     }
 
     /// Writes an edited file, or shows it.

@@ -27,14 +27,19 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let cases = read_cases(&catalog.dir, args.name.as_deref())?;
     if cases.is_empty() {
         return Err(Error::NoCases(
-            catalog.dir.join("tests").join(args.name.map(|name| name + ".toml").unwrap_or_default()),
+            catalog
+                .dir
+                .join("tests")
+                .join(args.name.map(|name| name + ".toml").unwrap_or_default()),
         ));
     }
     let (mut reports, mut missed) = (Vec::new(), 0);
     for case in &cases {
         let trial = run_case(&catalog, case).await?;
-        let (passed, title) =
-            (trial.misses.is_empty(), format!("{}: {}", case.policy, one_line(cut_chars(case.title(), 100))));
+        let (passed, title) = (
+            trial.misses.is_empty(),
+            format!("{}: {}", case.policy, one_line(cut_chars(case.title(), 100))),
+        );
         missed += usize::from(!passed);
         if args.json {
             reports.push(json!({ "policy": case.policy, "name": case.title(), "place": case.place, "passed": passed, "misses": trial.misses, "log": trial.log }));
@@ -43,7 +48,10 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         } else {
             out.labelled("MISS", Color::Red, format!("{title} ({})", case.place))?;
             for miss in &trial.misses {
-                out.field(miss.what, format!("expected {}\nactual   {}", miss.expected, miss.actual))?;
+                out.field(
+                    miss.what,
+                    format!("expected {}\nactual   {}", miss.expected, miss.actual),
+                )?;
             }
             if !trial.log.is_empty() {
                 out.field("log", &trial.log)?;

@@ -15,14 +15,21 @@ pub struct Args {
 pub fn run(Args { target }: &Args, out: &mut Out<'_>) -> Outcome {
     let (scope, _) = target.locate()?;
     let (mut changed, mut whole) = (false, true);
-    for agent in Agent::ALL.into_iter().filter(|agent| target.agents.is_empty() || target.agents.contains(agent)) {
+    for agent in Agent::ALL
+        .into_iter()
+        .filter(|agent| target.agents.is_empty() || target.agents.contains(agent))
+    {
         for path in scope.files(agent) {
             // One broken file must not keep the person from getting out of the others.
             match Settings::read(&path, agent) {
                 Ok(settings) => {
                     settings.unregister();
                     changed |= target.save(&settings, out)?;
-                    for hook in settings.hooks().iter().filter(|hook| hook.needs_wasmhook() && !hook.is_from_init()) {
+                    for hook in settings
+                        .hooks()
+                        .iter()
+                        .filter(|hook| hook.needs_wasmhook() && !hook.is_from_init())
+                    {
                         let command = hook.command().unwrap_or_default();
                         remark(format!("{} keeps an entry written by hand: {command}", path.display()));
                     }

@@ -24,7 +24,11 @@ impl Secrets {
         for path in iter::once(dir.to_owned()).chain(places::config().ok().filter(|user| user != dir)) {
             let path = path.join(".env");
             // A virtual environment is often called `.env`.
-            let read = if path.is_dir() { Ok(None) } else { disk::optional(disk::read_text(&path)) };
+            let read = if path.is_dir() {
+                Ok(None)
+            } else {
+                disk::optional(disk::read_text(&path))
+            };
             let read = read.map_err(|error| Mistake::in_file(&path, format!("cannot be read: {error}")))?;
             files.extend(read.map(|(text, _)| EnvFile::parse(&path, &text)));
         }
@@ -68,8 +72,13 @@ impl EnvFile {
                 (_, Some(None)) if ends => {}
                 _ => {
                     let mistake = Mistake::in_file(path, "this line is not NAME=VALUE; check its quotes");
-                    file.skipped
-                        .push((key.map(String::from), Mistake { line: Some(line_at(&text, start)), ..mistake }));
+                    file.skipped.push((
+                        key.map(String::from),
+                        Mistake {
+                            line: Some(line_at(&text, start)),
+                            ..mistake
+                        },
+                    ));
                 }
             }
             rest = next.trim_start();
@@ -82,16 +91,19 @@ impl EnvFile {
         let mut out = String::new();
         while let Some((before, after)) = value.split_once("${") {
             out += before;
-            let reference = after.split_once('}').and_then(|(inside, rest)| match inside.split_once(':') {
-                Some((name, default)) => Some((name, default.strip_prefix('-')?, rest)),
-                None => Some((inside, "", rest)),
-            });
+            let reference = after
+                .split_once('}')
+                .and_then(|(inside, rest)| match inside.split_once(':') {
+                    Some((name, default)) => Some((name, default.strip_prefix('-')?, rest)),
+                    None => Some((inside, "", rest)),
+                });
             let Some((name, default, rest)) = reference else {
                 (out, value) = (out + "${", after);
                 continue;
             };
-            let outer =
-                env::vars_os().find(|(key, _)| key == name).map(|(_, value)| value.to_string_lossy().into_owned());
+            let outer = env::vars_os()
+                .find(|(key, _)| key == name)
+                .map(|(_, value)| value.to_string_lossy().into_owned());
             out += outer.as_ref().or(self.values.get(name)).map_or(default, String::as_str);
             value = rest;
         }
@@ -109,7 +121,10 @@ fn take_key<'a>(rest: &mut &'a str) -> Option<&'a str> {
     }
     let (key, after) = match rest.strip_prefix('\'') {
         Some(quoted) => quoted.split_once('\'')?,
-        None => rest.split_at(rest.find(|c: char| c == '=' || c == '#' || c.is_whitespace()).unwrap_or(rest.len())),
+        None => rest.split_at(
+            rest.find(|c: char| c == '=' || c == '#' || c.is_whitespace())
+                .unwrap_or(rest.len()),
+        ),
     };
     *rest = after.trim_start_matches(is_blank);
     Some(key).filter(|key| !key.is_empty())
@@ -117,12 +132,16 @@ fn take_key<'a>(rest: &mut &'a str) -> Option<&'a str> {
 
 /// `None` for an open quote, and `Some(None)` where there is no `=`.
 fn take_value(rest: &mut &str) -> Option<Option<String>> {
-    let Some(after) = rest.strip_prefix('=') else { return Some(None) };
+    let Some(after) = rest.strip_prefix('=') else {
+        return Some(None);
+    };
     *rest = after.trim_start_matches(is_blank);
     let Some(quote) = rest.chars().next().filter(|c| ['\'', '"'].contains(c)) else {
         let line = after.split('\n').next().unwrap_or_default();
         *rest = &after[line.len()..];
-        let comment = line.match_indices('#').find(|(at, _)| line[..*at].ends_with(char::is_whitespace));
+        let comment = line
+            .match_indices('#')
+            .find(|(at, _)| line[..*at].ends_with(char::is_whitespace));
         return Some(Some(comment.map_or(line, |(at, _)| &line[..at]).trim().into()));
     };
     let mut value = String::new();

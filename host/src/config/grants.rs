@@ -67,8 +67,18 @@ impl TryFrom<String> for Root {
     fn try_from(written: String) -> Result<Self, BadRoot> {
         let (word, below) = written.split_once('/').unwrap_or((&written, ""));
         let folder = serde_json::from_value(word.into()).or(Err(BadRoot))?;
-        let downward = Path::new(below).components().all(|part| matches!(part, Component::Normal(_)));
-        if downward { Ok(Self { folder, below: below.into(), written }) } else { Err(BadRoot) }
+        let downward = Path::new(below)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)));
+        if downward {
+            Ok(Self {
+                folder,
+                below: below.into(),
+                written,
+            })
+        } else {
+            Err(BadRoot)
+        }
     }
 }
 
@@ -102,13 +112,37 @@ impl Grants {
     pub fn within(&self, other: &Self) -> Self {
         let db = self.db.iter().filter_map(|(name, ours)| {
             let theirs = other.db.get(name)?;
-            let tables = ours.read.iter().chain(&theirs.read).filter(|table| ours.reads(table) && theirs.reads(table));
-            let execute = ours.execute.iter().filter(|statement| theirs.execute.contains(statement)).cloned().collect();
-            Some((name.clone(), DbGrant { read: tables.cloned().collect(), execute }))
+            let tables = ours
+                .read
+                .iter()
+                .chain(&theirs.read)
+                .filter(|table| ours.reads(table) && theirs.reads(table));
+            let execute = ours
+                .execute
+                .iter()
+                .filter(|statement| theirs.execute.contains(statement))
+                .cloned()
+                .collect();
+            Some((
+                name.clone(),
+                DbGrant {
+                    read: tables.cloned().collect(),
+                    execute,
+                },
+            ))
         });
-        let files = self.files.as_ref().zip(other.files.as_ref()).map(|(ours, theirs)| FilesGrant {
-            read: ours.read.iter().filter(|root| theirs.read.contains(root)).cloned().collect(),
-        });
+        let files = self
+            .files
+            .as_ref()
+            .zip(other.files.as_ref())
+            .map(|(ours, theirs)| FilesGrant {
+                read: ours
+                    .read
+                    .iter()
+                    .filter(|root| theirs.read.contains(root))
+                    .cloned()
+                    .collect(),
+            });
         Self {
             approve: self.approve && other.approve,
             rewrite: self.rewrite && other.rewrite,
@@ -122,8 +156,13 @@ impl Grants {
     /// The TOML that would give what a policy declares and lacks. `database` stands in where the policy names none.
     pub(super) fn lacking(&self, needs: &Description, database: &str) -> Option<String> {
         let lacks = |grant: &&String| !self.switches().contains(&(grant.as_str(), true));
-        let switch =
-            |grant: &String| if grant == "files" { "files = { read = [] }".into() } else { format!("{grant} = true") };
+        let switch = |grant: &String| {
+            if grant == "files" {
+                "files = { read = [] }".into()
+            } else {
+                format!("{grant} = true")
+            }
+        };
         let mut lines: Vec<String> = needs.grants.iter().filter(lacks).map(switch).collect();
         if !lines.is_empty() {
             lines.insert(0, "[grants]".into());
@@ -132,21 +171,40 @@ impl Grants {
         for (named, table) in &needs.tables {
             let granted = self.database(named.as_deref());
             if !granted.is_some_and(|(_, grant)| grant.reads(table)) {
-                let name = named.as_ref().or(granted.map(|granted| granted.0)).map_or(database, String::as_str);
+                let name = named
+                    .as_ref()
+                    .or(granted.map(|granted| granted.0))
+                    .map_or(database, String::as_str);
                 tables.entry(name).or_default().push(table);
             }
         }
-        lines.extend(tables.iter().map(|(name, tables)| format!("[grants.db.{name}]\nread = {tables:?}")));
+        lines.extend(
+            tables
+                .iter()
+                .map(|(name, tables)| format!("[grants.db.{name}]\nread = {tables:?}")),
+        );
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
     /// A short form for people.
     pub fn summary(&self) -> Vec<String> {
-        let switches = self.switches().into_iter().filter(|switch| switch.1).map(|switch| switch.0.to_string());
-        let roots = self.files.iter().flat_map(|files| &files.read).map(|root| format!("read {}", root.written));
+        let switches = self
+            .switches()
+            .into_iter()
+            .filter(|switch| switch.1)
+            .map(|switch| switch.0.to_string());
+        let roots = self
+            .files
+            .iter()
+            .flat_map(|files| &files.read)
+            .map(|root| format!("read {}", root.written));
         let tables = self.db.iter().flat_map(|(name, grant)| {
             let writes = (!grant.execute.is_empty()).then(|| format!("{name}: {} to execute", grant.execute.len()));
-            grant.read.iter().map(move |table| format!("{name}.{table}")).chain(writes)
+            grant
+                .read
+                .iter()
+                .map(move |table| format!("{name}.{table}"))
+                .chain(writes)
         });
         switches.chain(roots).chain(tables).collect()
     }

@@ -30,7 +30,13 @@ pub struct HostConfig {
 impl Default for HostConfig {
     fn default() -> Self {
         let (on_failure, audit, databases) = Default::default();
-        Self { requires: None, on_failure, deadline: Duration::from_secs(4), audit, databases }
+        Self {
+            requires: None,
+            on_failure,
+            deadline: Duration::from_secs(4),
+            audit,
+            databases,
+        }
     }
 }
 
@@ -48,7 +54,11 @@ impl HostConfig {
         // Read even from a file that does not parse: its keys may be a newer version's.
         let requires = match &parsed {
             Ok(config) => config.requires.clone(),
-            Err(_) => file.salvage().0.get("requires").and_then(|value| Some(value.as_str()?.into())),
+            Err(_) => file
+                .salvage()
+                .0
+                .get("requires")
+                .and_then(|value| Some(value.as_str()?.into())),
         };
         if let Some(requires) = requires {
             let mistake = |problem| file.mistake(&["requires"], problem);
@@ -64,7 +74,10 @@ impl HostConfig {
     }
 
     pub fn audit_dir(&self, dir: &Path) -> io::Result<PathBuf> {
-        self.audit.dir.as_ref().map_or_else(|| Ok(places::state()?.join("audit")), |audit| Ok(dir.join(audit)))
+        self.audit
+            .dir
+            .as_ref()
+            .map_or_else(|| Ok(places::state()?.join("audit")), |audit| Ok(dir.join(audit)))
     }
 }
 
@@ -143,8 +156,17 @@ impl TryFrom<DatabaseTable> for Database {
     type Error = BadDatabase;
 
     fn try_from(table: DatabaseTable) -> Result<Self, BadDatabase> {
-        let DatabaseTable { url, env_prefix, fixture, password_env, socket, tls, tls_ca, connect_timeout, log_table } =
-            table;
+        let DatabaseTable {
+            url,
+            env_prefix,
+            fixture,
+            password_env,
+            socket,
+            tls,
+            tls_ca,
+            connect_timeout,
+            log_table,
+        } = table;
         if tls_ca.is_some() && tls != Tls::Verified {
             return Err(BadDatabase::Ca);
         }
@@ -156,7 +178,15 @@ impl TryFrom<DatabaseTable> for Database {
             return Err(BadDatabase::LogTable);
         }
         let server = |url, env_prefix| {
-            Source::Mysql(Server { url, env_prefix, password_env, socket, tls, tls_ca, connect_timeout })
+            Source::Mysql(Server {
+                url,
+                env_prefix,
+                password_env,
+                socket,
+                tls,
+                tls_ca,
+                connect_timeout,
+            })
         };
         let source = match (url, env_prefix, fixture) {
             (Some(url), None, None) => match url.strip_prefix("sqlite:") {

@@ -30,7 +30,11 @@ pub struct BadName;
 pub fn check_name(name: &str) -> Result<String, BadName> {
     let name = canonical_name(name);
     let plain = name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '-');
-    if plain && name != HOST && name != GATE { Ok(name) } else { Err(BadName) }
+    if plain && name != HOST && name != GATE {
+        Ok(name)
+    } else {
+        Err(BadName)
+    }
 }
 
 pub fn list(dir: &Path) -> io::Result<BTreeMap<String, PolicyFiles>> {
@@ -39,14 +43,25 @@ pub fn list(dir: &Path) -> io::Result<BTreeMap<String, PolicyFiles>> {
         let entry = entry?;
         let file_name = entry.file_name();
         let file_name = file_name.to_string_lossy();
-        let Some((stem, ending @ ("toml" | "wasm"))) = file_name.rsplit_once('.') else { continue };
+        let Some((stem, ending @ ("toml" | "wasm"))) = file_name.rsplit_once('.') else {
+            continue;
+        };
         if file_name.starts_with('.') || file_name == HOST_FILE || entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             continue;
         }
         let files = policies.entry(canonical_name(stem)).or_default();
-        let slot = if ending == "toml" { &mut files.toml } else { &mut files.wasm };
+        let slot = if ending == "toml" {
+            &mut files.toml
+        } else {
+            &mut files.wasm
+        };
         if let Some(mut other) = slot.replace(entry.path()) {
-            let age = |path: &Path| (fs::metadata(path).and_then(|meta| meta.modified()).ok(), path.to_owned());
+            let age = |path: &Path| {
+                (
+                    fs::metadata(path).and_then(|meta| meta.modified()).ok(),
+                    path.to_owned(),
+                )
+            };
             if age(&other) > age(&entry.path()) {
                 other = slot.replace(other).unwrap_or_default();
             }

@@ -19,7 +19,11 @@ pub struct Mistake {
 
 impl Mistake {
     pub fn in_file(file: &Path, problem: impl Display) -> Self {
-        Self { file: file.into(), line: None, problem: problem.to_string() }
+        Self {
+            file: file.into(),
+            line: None,
+            problem: problem.to_string(),
+        }
     }
 }
 
@@ -42,7 +46,11 @@ impl TomlFile {
         let read = disk::optional(disk::read_text(path));
         let read = read.map_err(|error| Mistake::in_file(path, format!("cannot be read: {error}")))?;
         // CRLF would otherwise stay in multi-line strings, and change a message or a granted statement.
-        Ok(read.map(|(text, stamp)| Self { path: path.into(), text: text.replace("\r\n", "\n"), stamp }))
+        Ok(read.map(|(text, stamp)| Self {
+            path: path.into(),
+            text: text.replace("\r\n", "\n"),
+            stamp,
+        }))
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
@@ -57,10 +65,18 @@ impl TomlFile {
         let (root, _) = DeTable::parse_recoverable(&self.text);
         let (mut table, mut line) = (Some(root.get_ref()), None);
         for key in keys {
-            let Some((found, value)) = table.and_then(|table| table.get_key_value(*key)) else { break };
-            (table, line) = (value.get_ref().as_table(), Some(line_at(&self.text, found.span().start)));
+            let Some((found, value)) = table.and_then(|table| table.get_key_value(*key)) else {
+                break;
+            };
+            (table, line) = (
+                value.get_ref().as_table(),
+                Some(line_at(&self.text, found.span().start)),
+            );
         }
-        Mistake { line, ..Mistake::in_file(&self.path, problem) }
+        Mistake {
+            line,
+            ..Mistake::in_file(&self.path, problem)
+        }
     }
 
     /// As much as can be read, and whether that is all: in a broken file, the whole lines before the first table.
@@ -68,7 +84,12 @@ impl TomlFile {
         let top = self.text.lines().take_while(|line| !line.trim_start().starts_with('['));
         match self.text.parse() {
             Ok(table) => (table, true),
-            Err(_) => (top.filter_map(|line| line.parse::<toml::Table>().ok()).flatten().collect(), false),
+            Err(_) => (
+                top.filter_map(|line| line.parse::<toml::Table>().ok())
+                    .flatten()
+                    .collect(),
+                false,
+            ),
         }
     }
 }

@@ -65,16 +65,25 @@ impl PolicyConfig {
     /// The keys that bound the reach of a mistake, where they can still be read.
     fn salvage(table: &toml::Table) -> Self {
         fn get<T: DeserializeOwned + Default>(table: &toml::Table, key: &str) -> T {
-            table.get(key).and_then(|value| value.clone().try_into().ok()).unwrap_or_default()
+            table
+                .get(key)
+                .and_then(|value| value.clone().try_into().ok())
+                .unwrap_or_default()
         }
         let tools: Vec<String> = get(table, "tools");
         Self {
             module: get(table, "module"),
-            sha256: get::<Option<String>>(table, "sha256").map(|pin| pin.to_lowercase()).filter(|pin| is_digest(pin)),
+            sha256: get::<Option<String>>(table, "sha256")
+                .map(|pin| pin.to_lowercase())
+                .filter(|pin| is_digest(pin)),
             mode: get(table, "mode"),
             on_failure: get(table, "on_failure"),
             locked: get(table, "locked"),
-            tools: if tools.iter().all(|tool| check_tool_pattern(tool).is_ok()) { tools } else { Vec::new() },
+            tools: if tools.iter().all(|tool| check_tool_pattern(tool).is_ok()) {
+                tools
+            } else {
+                Vec::new()
+            },
             settings: get(table, "settings"),
             ..Self::default()
         }
@@ -132,7 +141,10 @@ impl Draft {
     pub fn read(dir: &Path, name: &str, files: &PolicyFiles, host: &HostConfig) -> Self {
         let path = files.toml.clone().unwrap_or_else(|| dir.join(format!("{name}.toml")));
         let read = files.toml.as_deref().map_or(Ok(None), TomlFile::read);
-        let toml = read.clone().ok().flatten().unwrap_or(TomlFile { path, ..TomlFile::default() });
+        let toml = read.clone().ok().flatten().unwrap_or(TomlFile {
+            path,
+            ..TomlFile::default()
+        });
         let mut draft = Self::of(name, files.clone(), toml, host);
         if let Err(unreadable) = read {
             (draft.parses, draft.describable, draft.mistake) = (false, false, Some(unreadable));
@@ -146,7 +158,11 @@ impl Draft {
             return self.clone();
         };
         edit(&mut table);
-        let toml = TomlFile { path: self.toml.path.clone(), text: table.to_string(), stamp: None };
+        let toml = TomlFile {
+            path: self.toml.path.clone(),
+            text: table.to_string(),
+            stamp: None,
+        };
         Self::of(&self.name, self.files.clone(), toml, host)
     }
 
@@ -156,8 +172,10 @@ impl Draft {
         let (config, describable, mistake) = match parsed {
             _ if [HOST, GATE].contains(&name) => {
                 let file = files.toml.as_ref().or(files.wasm.as_ref()).unwrap_or(&toml.path);
-                let mistake =
-                    Mistake::in_file(file, format!("the name `{name}` is reserved; rename or remove this file"));
+                let mistake = Mistake::in_file(
+                    file,
+                    format!("the name `{name}` is reserved; rename or remove this file"),
+                );
                 (PolicyConfig::salvage(&toml.salvage().0), false, Some(mistake))
             }
             Ok(config) => {
@@ -178,6 +196,14 @@ impl Draft {
                 (PolicyConfig::salvage(&table), describable, Some(mistake))
             }
         };
-        Self { name: name.into(), files, toml, config, parses, describable, mistake }
+        Self {
+            name: name.into(),
+            files,
+            toml,
+            config,
+            parses,
+            describable,
+            mistake,
+        }
     }
 }

@@ -11,7 +11,10 @@ const LONGEST: Duration = Duration::from_secs(7 * 86_400);
 pub struct BadDuration;
 
 pub fn duration(text: &str) -> Result<Duration, BadDuration> {
-    humantime::parse_duration(text).ok().filter(|time| !time.is_zero() && *time <= LONGEST).ok_or(BadDuration)
+    humantime::parse_duration(text)
+        .ok()
+        .filter(|time| !time.is_zero() && *time <= LONGEST)
+        .ok_or(BadDuration)
 }
 
 pub fn read_duration<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
@@ -19,7 +22,9 @@ pub fn read_duration<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::
 }
 
 pub fn read_size<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
-    let size = String::deserialize(from).ok().and_then(|text| text.parse::<bytesize::ByteSize>().ok());
+    let size = String::deserialize(from)
+        .ok()
+        .and_then(|text| text.parse::<bytesize::ByteSize>().ok());
     let size = size.map(|size| size.0).filter(|&bytes| bytes > 0);
     size.ok_or_else(|| D::Error::custom("expected a size such as \"128MiB\", above zero"))
 }

@@ -20,8 +20,15 @@ pub struct Account {
 impl Account {
     pub fn find(dir: &Path, name: &str, server: &Server) -> Result<Self, DbError> {
         let secrets = Secrets::read(dir).map_err(DbError::failed)?;
-        let variable = |name: &str| secrets.get(name).map_err(|mistake| DbError::Failed(mistake.to_string()));
-        let socket = server.socket.as_ref().map(|socket| dir.join(socket).to_string_lossy().into());
+        let variable = |name: &str| {
+            secrets
+                .get(name)
+                .map_err(|mistake| DbError::Failed(mistake.to_string()))
+        };
+        let socket = server
+            .socket
+            .as_ref()
+            .map(|socket| dir.join(socket).to_string_lossy().into());
         let mut account = if let Some(url) = &server.url {
             let decoded = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
             let or = |part: &str, default: &str| decoded(if part.is_empty() { default } else { part });
@@ -51,31 +58,44 @@ impl Account {
             }
         };
         if let Some(name) = &server.password_env {
-            let unset =
-                || DbError::failed(format!("the password variable {name} is not set in the environment or in .env"));
+            let unset = || {
+                DbError::failed(format!(
+                    "the password variable {name} is not set in the environment or in .env"
+                ))
+            };
             account.password = variable(name)?.ok_or_else(unset)?;
         }
         Ok(account)
     }
 
     pub fn address(&self) -> String {
-        self.socket.clone().unwrap_or_else(|| format!("{}:{}", self.host, self.port))
+        self.socket
+            .clone()
+            .unwrap_or_else(|| format!("{}:{}", self.host, self.port))
     }
 
     pub fn without_password(&self, text: String) -> String {
-        if self.password.is_empty() { text } else { text.replace(&self.password, "***") }
+        if self.password.is_empty() {
+            text
+        } else {
+            text.replace(&self.password, "***")
+        }
     }
 
     pub fn options(&self, dir: &Path, server: &Server) -> OptsBuilder {
         let tls = match (server.tls, &server.tls_ca) {
             (Tls::Off, _) => None,
-            (Tls::Encrypted, _) => {
-                Some(SslOpts::default().with_danger_accept_invalid_certs(true).with_danger_skip_domain_validation(true))
-            }
+            (Tls::Encrypted, _) => Some(
+                SslOpts::default()
+                    .with_danger_accept_invalid_certs(true)
+                    .with_danger_skip_domain_validation(true),
+            ),
             (Tls::Verified, None) => Some(SslOpts::default()),
-            (Tls::Verified, Some(ca)) => {
-                Some(SslOpts::default().with_disable_built_in_roots(true).with_root_certs(vec![dir.join(ca).into()]))
-            }
+            (Tls::Verified, Some(ca)) => Some(
+                SslOpts::default()
+                    .with_disable_built_in_roots(true)
+                    .with_root_certs(vec![dir.join(ca).into()]),
+            ),
         };
         OptsBuilder::default()
             .ip_or_hostname(&self.host)

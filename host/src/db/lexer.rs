@@ -45,7 +45,10 @@ fn is_word(c: char) -> bool {
 fn word(text: &str) -> Result<usize, Refusal> {
     let length = text.find(|c| !is_word(c)).unwrap_or(text.len());
     let is = |keyword: &str| text[..length].eq_ignore_ascii_case(keyword);
-    match ["INTO", "TABLE", "PROCEDURE", "LOCK"].into_iter().find(|keyword| is(keyword)) {
+    match ["INTO", "TABLE", "PROCEDURE", "LOCK"]
+        .into_iter()
+        .find(|keyword| is(keyword))
+    {
         Some(keyword) => Err(Refusal::Holds(keyword)),
         None => Ok(length),
     }
@@ -59,10 +62,18 @@ fn numeral(text: &str) -> Result<usize, Refusal> {
         end = run(2, |c| c.is_ascii_hexdigit());
     } else if text[end..].starts_with(['e', 'E']) {
         let digits = end + 1 + usize::from(text[end + 1..].starts_with(['+', '-']));
-        end = Some(run(digits, |c| c.is_ascii_digit())).filter(|&last| last > digits).unwrap_or(end);
+        end = Some(run(digits, |c| c.is_ascii_digit()))
+            .filter(|&last| last > digits)
+            .unwrap_or(end);
     }
     let joined = text[end..].starts_with(|c| is_word(c) || c == '.') || text[..end].matches('.').count() > 1;
-    if joined { Err(Refusal::Holds("a word that starts like a number; quote it or add a space")) } else { Ok(end) }
+    if joined {
+        Err(Refusal::Holds(
+            "a word that starts like a number; quote it or add a space",
+        ))
+    } else {
+        Ok(end)
+    }
 }
 
 /// Whether a backslash escapes a quote depends on the server's mode, so none may stand where that matters.
@@ -71,5 +82,9 @@ fn quoted(text: &str, quote: char) -> Result<usize, Refusal> {
     if text[..end].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1 {
         return Err(Refusal::Holds("a backslash before a quote; double the quote, or use ?"));
     }
-    if text[..end].contains('\0') { Err(Refusal::Character('\0')) } else { Ok(end + 1) }
+    if text[..end].contains('\0') {
+        Err(Refusal::Character('\0'))
+    } else {
+        Ok(end + 1)
+    }
 }

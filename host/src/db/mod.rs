@@ -87,7 +87,14 @@ impl Collector {
                 *name = format!("{name}:{repeats}");
             }
         }
-        Self { rows: Rows { columns, ..Rows::default() }, max_rows: max_rows as usize, bytes: 0 }
+        Self {
+            rows: Rows {
+                columns,
+                ..Rows::default()
+            },
+            max_rows: max_rows as usize,
+            bytes: 0,
+        }
     }
 
     /// Whether to read on.
@@ -191,12 +198,27 @@ impl Link {
             format!("INSERT INTO `{table}` (client_name, request, status, duration_ms, error_message) VALUES {values}");
         let text = |text: &str, length| Value::Text(cut_chars(text, length).into());
         let row = |row: &Logged<'_>| {
-            let (client, duration) = (text(&format!("wasmhook/{policy}"), 50), Value::Integer(row.duration_ms as i64));
+            let (client, duration) = (
+                text(&format!("wasmhook/{policy}"), 50),
+                Value::Integer(row.duration_ms as i64),
+            );
             let error = row.error.map_or(Value::Null, |error| text(error, 200));
-            [client, text(row.request, 500), text(row.status.word(), 10), duration, error]
+            [
+                client,
+                text(row.request, 500),
+                text(row.status.word(), 10),
+                duration,
+                error,
+            ]
         };
         let params: Vec<Value> = rows.iter().flat_map(row).collect();
-        self.execute(Statement { sql: &sql, params: &params, deadline }).await.map(drop)
+        self.execute(Statement {
+            sql: &sql,
+            params: &params,
+            deadline,
+        })
+        .await
+        .map(drop)
     }
 
     /// Ends a statement that was given up on. The server would go on with it.

@@ -31,7 +31,16 @@ pub struct Link {
 impl Link {
     pub fn new(dir: &Path, name: &str, server: &Server) -> Self {
         let (dir, name, server) = (dir.into(), name.into(), server.clone());
-        Self { dir, name, server, account: None, conn: None, session: None, busy: false, unreachable: None }
+        Self {
+            dir,
+            name,
+            server,
+            account: None,
+            conn: None,
+            session: None,
+            busy: false,
+            unreachable: None,
+        }
     }
 
     pub async fn query(&mut self, statement: Statement<'_>, max_rows: u32) -> Result<Rows, DbError> {
@@ -39,8 +48,10 @@ impl Link {
         let read = async {
             let mut result = conn.exec_iter(statement.sql, params(statement.params)).await?;
             let columns = result.columns().unwrap_or_default();
-            let mut collector =
-                Collector::new(columns.iter().map(|column| column.name_str().into()).collect(), max_rows);
+            let mut collector = Collector::new(
+                columns.iter().map(|column| column.name_str().into()).collect(),
+                max_rows,
+            );
             while let Some(row) = result.next().await? {
                 match collector.push(row.unwrap().into_iter().zip(&*columns).map(value).collect()) {
                     Ok(true) => {}
@@ -58,7 +69,10 @@ impl Link {
 
     pub async fn execute(&mut self, statement: Statement<'_>) -> Result<u64, DbError> {
         let conn = self.ready(None, statement.deadline).await?;
-        let done = conn.exec_drop(statement.sql, params(statement.params)).await.map(|()| conn.affected_rows());
+        let done = conn
+            .exec_drop(statement.sql, params(statement.params))
+            .await
+            .map(|()| conn.affected_rows());
         let affected = done.map_err(|error| self.failed(error))?;
         self.busy = false;
         Ok(affected)
@@ -94,10 +108,14 @@ impl Link {
         }
         self.busy = true;
         if let Some(conn) = self.conn.as_mut().filter(|_| self.session != Some(max_rows)) {
-            conn.query_drop(session_settings(max_rows, deadline)).await.map_err(|error| self.failed(error))?;
+            conn.query_drop(session_settings(max_rows, deadline))
+                .await
+                .map_err(|error| self.failed(error))?;
             self.session = Some(max_rows);
         }
-        self.conn.as_mut().ok_or_else(|| DbError::failed("the connection was lost"))
+        self.conn
+            .as_mut()
+            .ok_or_else(|| DbError::failed("the connection was lost"))
     }
 
     /// Tries once: many broken handshakes in a row make a server lock the machine out.
@@ -112,7 +130,10 @@ impl Link {
         let connected = match tokio::time::timeout(patience, Conn::new(account.options(&self.dir, &self.server))).await
         {
             Ok(result) => result.map_err(|error| failed(account.without_password(cause(&error)))),
-            Err(_) => Err(failed(format!("no answer within {}", humantime::format_duration(patience)))),
+            Err(_) => Err(failed(format!(
+                "no answer within {}",
+                humantime::format_duration(patience)
+            ))),
         };
         self.unreachable = connected.as_ref().err().cloned();
         connected
@@ -131,7 +152,11 @@ impl Link {
                 DbError::too_large()
             }
             Error::Io(_) => DbError::failed(format!("the connection to {} was lost: {text}", self.name)),
-            _ => DbError::failed(self.account.iter().fold(text, |text, account| account.without_password(text))),
+            _ => DbError::failed(
+                self.account
+                    .iter()
+                    .fold(text, |text, account| account.without_password(text)),
+            ),
         }
     }
 }
@@ -180,7 +205,13 @@ fn params(values: &[Value]) -> Params {
 fn value((value, column): (mysql_async::Value, &Column)) -> Value {
     use ColumnType::{MYSQL_TYPE_DATE, MYSQL_TYPE_JSON, MYSQL_TYPE_NEWDECIMAL};
     use mysql_async::Value::{Bytes, Date, Double, Float, Int, NULL, Time, UInt};
-    let fraction = |micros| if micros == 0 { String::new() } else { format!(".{micros:06}") };
+    let fraction = |micros| {
+        if micros == 0 {
+            String::new()
+        } else {
+            format!(".{micros:06}")
+        }
+    };
     let textual = matches!(column.column_type(), MYSQL_TYPE_NEWDECIMAL | MYSQL_TYPE_JSON);
     match value {
         NULL => Value::Null,
@@ -192,9 +223,10 @@ fn value((value, column): (mysql_async::Value, &Column)) -> Value {
         Bytes(bytes) if column.character_set() == BINARY_CHARSET && !textual => Value::Blob(bytes),
         Bytes(bytes) => Value::Text(String::from_utf8_lossy(&bytes).into()),
         Date(y, m, d, ..) if column.column_type() == MYSQL_TYPE_DATE => Value::Text(format!("{y:04}-{m:02}-{d:02}")),
-        Date(y, m, d, h, min, s, micros) => {
-            Value::Text(format!("{y:04}-{m:02}-{d:02} {h:02}:{min:02}:{s:02}{}", fraction(micros)))
-        }
+        Date(y, m, d, h, min, s, micros) => Value::Text(format!(
+            "{y:04}-{m:02}-{d:02} {h:02}:{min:02}:{s:02}{}",
+            fraction(micros)
+        )),
         Time(negative, days, h, min, s, micros) => {
             let (sign, hours) = (if negative { "-" } else { "" }, u64::from(days) * 24 + u64::from(h));
             Value::Text(format!("{sign}{hours:02}:{min:02}:{s:02}{}", fraction(micros)))

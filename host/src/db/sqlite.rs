@@ -35,15 +35,20 @@ impl Link {
                 .prepare("SELECT name FROM sqlite_schema")?
                 .query_map([], |row| row.get(0))?
                 .collect::<Result<_, _>>()?;
-            conn.authorizer(Some(move |context: AuthContext<'_>| authorize(&context, &grant, &stored)))?;
+            conn.authorizer(Some(move |context: AuthContext<'_>| {
+                authorize(&context, &grant, &stored)
+            }))?;
             let mut prepared = conn.prepare(sql)?;
             let width = prepared.column_count();
             let mut collector = Collector::new(prepared.column_names().map(String::from).collect(), max_rows);
             let mut rows = prepared.query(params_from_iter(params))?;
             while let Some(row) = rows.next()?
-                && collector.push((0..width).map(|column| row.get_ref(column).map(value)).collect::<Result<_, _>>()?)?
-            {
-            }
+                && collector.push(
+                    (0..width)
+                        .map(|column| row.get_ref(column).map(value))
+                        .collect::<Result<_, _>>()?,
+                )?
+            {}
             Ok(collector.rows)
         })
         .await
@@ -54,7 +59,11 @@ impl Link {
             let before = conn.total_changes();
             let changed = conn.execute(sql, params_from_iter(params))?;
             // After DDL, SQLite repeats the count of the statement before.
-            Ok(if conn.total_changes() == before { 0 } else { changed as u64 })
+            Ok(if conn.total_changes() == before {
+                0
+            } else {
+                changed as u64
+            })
         })
         .await
     }
@@ -64,8 +73,12 @@ impl Link {
         Statement { sql, params, deadline }: Statement<'_>,
         work: impl FnOnce(&mut Connection, &str, Vec<types::Value>) -> Result<T, DbError> + Send + 'static,
     ) -> Result<T, DbError> {
-        let (origin, conn, sql, params) =
-            (self.origin.clone(), self.conn.take(), sql.to_owned(), params.iter().map(param).collect());
+        let (origin, conn, sql, params) = (
+            self.origin.clone(),
+            self.conn.take(),
+            sql.to_owned(),
+            params.iter().map(param).collect(),
+        );
         let task = tokio::task::spawn_blocking(move || {
             let mut conn = conn.map_or_else(|| open(&origin, deadline), Ok)?;
             conn.authorizer(None::<fn(AuthContext<'_>) -> Authorization>)?;
@@ -92,15 +105,17 @@ fn open(origin: &Origin, deadline: Instant) -> Result<Connection, DbError> {
             let conn = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE);
             (conn.map_err(|error| unopened(path, &error))?, String::new())
         }
-        Origin::Script(path) => {
-            (Connection::open_in_memory()?, disk::read_text(path).map_err(|error| unopened(path, &error))?.0)
-        }
+        Origin::Script(path) => (
+            Connection::open_in_memory()?,
+            disk::read_text(path).map_err(|error| unopened(path, &error))?.0,
+        ),
         Origin::Text(script) => (Connection::open_in_memory()?, script.clone()),
     };
     conn.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_BYTES as i32)?;
     conn.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
     bound(&mut conn, deadline)?;
-    conn.execute_batch(&script).map_err(|error| DbError::failed(format!("in the fixture: {error}")))?;
+    conn.execute_batch(&script)
+        .map_err(|error| DbError::failed(format!("in the fixture: {error}")))?;
     Ok(conn)
 }
 
@@ -115,7 +130,10 @@ fn authorize(context: &AuthContext<'_>, grant: &DbGrant, stored: &[String]) -> A
     let among = |names: &[String], name: &str| names.iter().any(|known| known.eq_ignore_ascii_case(name));
     let allowed = match context.action {
         AuthAction::Select | AuthAction::Recursive | AuthAction::Function { .. } => true,
-        AuthAction::Read { table_name, column_name } => {
+        AuthAction::Read {
+            table_name,
+            column_name,
+        } => {
             // A granted view may read what it is defined on. Counting a CTE's rows reads as a table with no column.
             let through_view = context.accessor.is_some_and(|view| among(stored, view));
             let counts_cte = column_name.is_empty() && !among(stored, table_name);
@@ -123,7 +141,11 @@ fn authorize(context: &AuthContext<'_>, grant: &DbGrant, stored: &[String]) -> A
         }
         _ => false,
     };
-    if allowed { Authorization::Allow } else { Authorization::Deny }
+    if allowed {
+        Authorization::Allow
+    } else {
+        Authorization::Deny
+    }
 }
 
 impl From<rusqlite::Error> for DbError {

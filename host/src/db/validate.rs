@@ -63,10 +63,21 @@ pub fn check_select(sql: &str, flavor: Flavor, granted: &[String]) -> Result<(),
         return Err(Refusal::NotSelect);
     }
     checked?;
-    let dialect: &dyn Dialect = if flavor == Flavor::Mysql { &MySqlDialect {} } else { &SQLiteDialect {} };
+    let dialect: &dyn Dialect = if flavor == Flavor::Mysql {
+        &MySqlDialect {}
+    } else {
+        &SQLiteDialect {}
+    };
     let statements = Parser::parse_sql(dialect, sql).map_err(|error| Refusal::Syntax(error.to_string()))?;
-    let [Statement::Query(query)] = statements.as_slice() else { return Err(Refusal::NotSelect) };
-    match query.visit(&mut Checker { flavor, granted, with: None, depth: 0 }) {
+    let [Statement::Query(query)] = statements.as_slice() else {
+        return Err(Refusal::NotSelect);
+    };
+    match query.visit(&mut Checker {
+        flavor,
+        granted,
+        with: None,
+        depth: 0,
+    }) {
         Continue(()) => Ok(()),
         Break(refusal) => Err(refusal),
     }
@@ -91,11 +102,19 @@ struct With {
 type Checked = ControlFlow<Refusal>;
 
 fn require(condition: bool, what: &'static str) -> Checked {
-    if condition { Continue(()) } else { Break(Refusal::Holds(what)) }
+    if condition {
+        Continue(())
+    } else {
+        Break(Refusal::Holds(what))
+    }
 }
 
 fn bare(name: &ObjectName) -> Option<&Ident> {
-    if let [part] = name.0.as_slice() { part.as_ident() } else { None }
+    if let [part] = name.0.as_slice() {
+        part.as_ident()
+    } else {
+        None
+    }
 }
 
 fn only_selects(body: &SetExpr) -> bool {
@@ -117,8 +136,14 @@ impl Checker<'_> {
     }
 
     fn function(&self, call: &sqlparser::ast::Function) -> Checked {
-        let own = if self.flavor == Flavor::Mysql { MYSQL_FUNCTIONS } else { SQLITE_FUNCTIONS };
-        let name = bare(&call.name).filter(|name| name.quote_style.is_none()).map(|name| name.value.to_lowercase());
+        let own = if self.flavor == Flavor::Mysql {
+            MYSQL_FUNCTIONS
+        } else {
+            SQLITE_FUNCTIONS
+        };
+        let name = bare(&call.name)
+            .filter(|name| name.quote_style.is_none())
+            .map(|name| name.value.to_lowercase());
         let mut pure = COMMON_FUNCTIONS.split_whitespace().chain(own.split_whitespace());
         if name.is_some_and(|name| pure.any(|known| known == name) || name == "replace" && cannot_grow(call)) {
             return Continue(());
@@ -136,7 +161,9 @@ fn cannot_grow(call: &sqlparser::ast::Function) -> bool {
         }
         _ => None,
     };
-    let FunctionArguments::List(list) = &call.args else { return false };
+    let FunctionArguments::List(list) = &call.args else {
+        return false;
+    };
     matches!(list.args.as_slice(), [_, from, to] if length(from).zip(length(to)).is_some_and(|(from, to)| to <= from))
 }
 
@@ -153,9 +180,17 @@ impl Visitor for Checker<'_> {
         if let Some(with) = &query.with {
             // Servers disagree on what an inner clause can see of an outer one.
             require(self.with.is_none(), "a WITH clause inside the scope of another")?;
-            let tables =
-                with.cte_tables.iter().map(|cte| (cte.alias.name.value.clone(), &raw const *cte.query)).collect();
-            self.with = Some(With { owner: query, recursive: with.recursive, tables, visible: 0 });
+            let tables = with
+                .cte_tables
+                .iter()
+                .map(|cte| (cte.alias.name.value.clone(), &raw const *cte.query))
+                .collect();
+            self.with = Some(With {
+                owner: query,
+                recursive: with.recursive,
+                tables,
+                visible: 0,
+            });
         }
         Continue(())
     }
@@ -168,7 +203,10 @@ impl Visitor for Checker<'_> {
 
     fn pre_visit_select(&mut self, select: &Select) -> Checked {
         require(select.into.is_none(), "INTO")?;
-        require(select.lateral_views.is_empty() && select.connect_by.is_empty(), "a clause of another dialect")
+        require(
+            select.lateral_views.is_empty() && select.connect_by.is_empty(),
+            "a clause of another dialect",
+        )
     }
 
     fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> Checked {
@@ -181,11 +219,17 @@ impl Visitor for Checker<'_> {
     }
 
     fn pre_visit_relation(&mut self, relation: &ObjectName) -> Checked {
-        let Some(name) = bare(relation) else { return Break(Refusal::Schema(relation.to_string())) };
+        let Some(name) = bare(relation) else {
+            return Break(Refusal::Schema(relation.to_string()));
+        };
         let same = |known: &str| {
             known == name.value || self.flavor == Flavor::Sqlite && known.eq_ignore_ascii_case(&name.value)
         };
-        let defined = self.with.iter().flat_map(|with| &with.tables[..with.visible]).any(|table| same(&table.0));
+        let defined = self
+            .with
+            .iter()
+            .flat_map(|with| &with.tables[..with.visible])
+            .any(|table| same(&table.0));
         let dual =
             self.flavor == Flavor::Mysql && name.quote_style.is_none() && name.value.eq_ignore_ascii_case("dual");
         if defined || dual || self.granted.iter().any(|table| table == "*" || same(table)) {

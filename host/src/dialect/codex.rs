@@ -30,6 +30,13 @@ fn write(event: &Event, answer: &Answer, output: &mut Output) -> u8 {
         Verdict::Pass if answer.rewrite.is_some() => Verdict::Approve("wasmhook rewrote the input".into()),
         verdict => verdict.clone(),
     };
-    claude::write(event, &Answer { verdict, ..answer.clone() }, output);
+    claude::write(
+        event,
+        &Answer {
+            verdict,
+            ..answer.clone()
+        },
+        output,
+    );
     0
 }

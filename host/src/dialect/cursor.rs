@@ -51,15 +51,23 @@ fn abilities(event: &Event) -> Abilities {
 }
 
 fn write(event: &Event, answer: &Answer, output: &mut Output) -> u8 {
-    output.set("additional_context", context(answer)).set("updated_input", &answer.rewrite);
-    let Some(reason) = answer.verdict.reason() else { return 0 };
+    output
+        .set("additional_context", context(answer))
+        .set("updated_input", &answer.rewrite);
+    let Some(reason) = answer.verdict.reason() else {
+        return 0;
+    };
     match event.moment() {
         Moment::Prompt => output.set("continue", false).set("user_message", reason),
         Moment::Stop => output.set("followup_message", reason),
-        Moment::AfterTool => {
-            output.set("additional_context", [&answer.context[..], &[reason.into()]].concat().join("\n\n"))
-        }
-        _ => output.set("permission", answer.verdict.word()).set("user_message", reason).set("agent_message", reason),
+        Moment::AfterTool => output.set(
+            "additional_context",
+            [&answer.context[..], &[reason.into()]].concat().join("\n\n"),
+        ),
+        _ => output
+            .set("permission", answer.verdict.word())
+            .set("user_message", reason)
+            .set("agent_message", reason),
     };
     0
 }

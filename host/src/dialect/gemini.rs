@@ -55,7 +55,9 @@ fn write(event: &Event, answer: &Answer, output: &mut Output) -> u8 {
         output.set("decision", "deny");
     }
     let mut specific = Output::default();
-    specific.set("additionalContext", context(answer)).set("tool_input", &answer.rewrite);
+    specific
+        .set("additionalContext", context(answer))
+        .set("tool_input", &answer.rewrite);
     output.nest(event, specific);
     0
 }

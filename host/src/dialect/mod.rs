@@ -65,7 +65,11 @@ pub fn common_event(agent: Agent, native: &str) -> &str {
 
 /// An agent's name for one of Claude Code's events.
 pub fn native_event(agent: Agent, common: &str) -> &str {
-    of(agent).events.iter().find(|pair| pair.1 == common).map_or(common, |pair| pair.0)
+    of(agent)
+        .events
+        .iter()
+        .find(|pair| pair.1 == common)
+        .map_or(common, |pair| pair.0)
 }
 
 fn translate<'a>(table: &[(&str, &'static str)], native: &'a str) -> &'a str {

@@ -19,13 +19,20 @@ pub fn read(bytes: &[u8], fault: Option<String>, hints: &Hints, time: u64) -> Ev
     let text = String::from_utf8_lossy(bytes);
     let text = json::mend(text.trim_start_matches(|c: char| c == '\u{feff}' || c.is_ascii_whitespace()));
     let payload = Object::of(&text);
-    let error = serde_json::Deserializer::from_str(&text).into_iter::<IgnoredAny>().next().map(Result::err);
+    let error = serde_json::Deserializer::from_str(&text)
+        .into_iter::<IgnoredAny>()
+        .next()
+        .map(Result::err);
     let agent = agent(&payload, hints);
     let native_name = payload
         .text(&["hook_event_name", "hookName", "event"])
         .or_else(|| hints.event.clone())
         .unwrap_or_else(|| guess_event(agent, &payload).into());
-    let first = |keys: &[&str]| keys.iter().find_map(|key| payload.raw(key)).filter(|json| *json != "null");
+    let first = |keys: &[&str]| {
+        keys.iter()
+            .find_map(|key| payload.raw(key))
+            .filter(|json| *json != "null")
+    };
     let roots = || payload.get::<Vec<String>>("workspace_roots")?.into_iter().next();
     let mut event = Event {
         name: common_event(agent, &native_name).into(),
@@ -35,8 +42,15 @@ pub fn read(bytes: &[u8], fault: Option<String>, hints: &Hints, time: u64) -> Ev
         time,
         tool: tools::identify(agent, &native_name, &payload),
         tool_use_id: payload.text(&["tool_use_id"]),
-        output: first(&["tool_response", "tool_result", "toolResult", "tool_output", "result_json", "output"])
-            .map(|json| unwrap_text(agent, json)),
+        output: first(&[
+            "tool_response",
+            "tool_result",
+            "toolResult",
+            "tool_output",
+            "result_json",
+            "output",
+        ])
+        .map(|json| unwrap_text(agent, json)),
         prompt: payload.get("prompt"),
         stop_hook_active: payload.get("stop_hook_active") == Some(true) || payload.get("loop_count") > Some(0_u64),
         raw: text.trim_end().into(),
@@ -83,7 +97,10 @@ fn follow_working_folder(event: &mut Event) {
 
 /// Copilot and Cursor also run the hooks in Claude Code's files, so their marks outrank `--agent claude`.
 fn agent(payload: &Object<'_>, hints: &Hints) -> Agent {
-    let event = payload.text(&["hook_event_name"]).or_else(|| hints.event.clone()).unwrap_or_default();
+    let event = payload
+        .text(&["hook_event_name"])
+        .or_else(|| hints.event.clone())
+        .unwrap_or_default();
     let stamped = payload.has("timestamp");
     let marked = if payload.has("cursor_version") {
         Agent::Cursor
@@ -118,7 +135,9 @@ fn guess_event(agent: Agent, payload: &Object<'_>) -> &'static str {
         (&["reason"], "sessionEnd"),
         (&["prompt"], "userPromptSubmitted"),
     ];
-    let found = marks.iter().find(|(keys, _)| agent == Agent::Copilot && keys.iter().all(|key| payload.has(key)));
+    let found = marks
+        .iter()
+        .find(|(keys, _)| agent == Agent::Copilot && keys.iter().all(|key| payload.has(key)));
     found.map_or("PreToolUse", |mark| mark.1)
 }
 

@@ -13,7 +13,12 @@ pub struct Output(BTreeMap<&'static str, Box<RawValue>>);
 
 impl Output {
     pub fn set(&mut self, key: &'static str, value: impl Serialize) -> &mut Self {
-        self.0.extend(to_raw_value(&value).ok().filter(|json| json.get() != "null").map(|json| (key, json)));
+        self.0.extend(
+            to_raw_value(&value)
+                .ok()
+                .filter(|json| json.get() != "null")
+                .map(|json| (key, json)),
+        );
         self
     }
 
@@ -31,7 +36,8 @@ impl Output {
             Verdict::Ask(_) => Some("ask"),
             Verdict::Deny(_) => Some("deny"),
         };
-        self.set("permissionDecision", decision).set("permissionDecisionReason", verdict.reason())
+        self.set("permissionDecision", decision)
+            .set("permissionDecisionReason", verdict.reason())
     }
 
     /// The answer to a permission request. With none, the person is asked.
@@ -63,7 +69,14 @@ pub fn carries_rewrite(event: &Event, verdict: &Verdict) -> bool {
 /// Brings an answer within what the agent can do, never towards a pass, and notes what was lost.
 pub fn fit(event: &Event, mut answer: Answer) -> Answer {
     let can = abilities(event);
-    let Answer { verdict, context, notices, rewrite, degraded, .. } = &mut answer;
+    let Answer {
+        verdict,
+        context,
+        notices,
+        rewrite,
+        degraded,
+        ..
+    } = &mut answer;
     let mut cannot = |what: &str| degraded.push(format!("{} cannot {what} at {}", event.agent, event.name));
     if rewrite.is_some() && can.rewrite && !carries_rewrite(event, verdict) {
         // The policies judged the new input, and without an approval the old one would go on unjudged.
@@ -73,7 +86,10 @@ pub fn fit(event: &Event, mut answer: Answer) -> Answer {
     } else if rewrite.is_some() && !can.rewrite {
         *rewrite = None;
         cannot("rewrite");
-        let text = format!("wasmhook: {} cannot take a rewritten input at {}.", event.agent, event.name);
+        let text = format!(
+            "wasmhook: {} cannot take a rewritten input at {}.",
+            event.agent, event.name
+        );
         notices.push(Notice::once("rewrite".into(), text));
         // An approval was meant for the other input.
         if matches!(verdict, Verdict::Approve(_)) {
@@ -84,8 +100,9 @@ pub fn fit(event: &Event, mut answer: Answer) -> Answer {
         Verdict::Ask(reason) if event.moment() == Moment::Permission => notices.push(Notice::always(reason.clone())),
         Verdict::Ask(reason) if !can.ask => {
             cannot("ask");
-            *verdict =
-                Verdict::Deny(format!("{reason}\nThis needs a person's consent, which cannot be asked for here."));
+            *verdict = Verdict::Deny(format!(
+                "{reason}\nThis needs a person's consent, which cannot be asked for here."
+            ));
         }
         Verdict::Approve(_) if !can.approve => {
             cannot("approve");
@@ -122,11 +139,23 @@ pub fn render(event: &Event, answer: &Answer) -> Reply {
         output.set("systemMessage", answer.message());
     } else {
         // These agents get exit 0, when standard error goes to their logs and not to the model.
-        let unsaid = answer.notices.iter().filter(|notice| !answer.warnings.contains(&notice.text));
+        let unsaid = answer
+            .notices
+            .iter()
+            .filter(|notice| !answer.warnings.contains(&notice.text));
         lines.extend(unsaid.map(|notice| notice.text.as_str()));
     }
     // Under `failClosed`, Cursor takes no output for a failure.
     let speaks = !output.0.is_empty() || event.agent == Agent::Cursor && event.moment().precedes_tool();
-    let stdout = serde_json::to_string(&output).ok().filter(|_| speaks).map(|json| json + "\n").unwrap_or_default();
-    Reply { stdout, stderr: lines.into_iter().map(|line| printable(line) + "\n").collect(), exit_code, refuses }
+    let stdout = serde_json::to_string(&output)
+        .ok()
+        .filter(|_| speaks)
+        .map(|json| json + "\n")
+        .unwrap_or_default();
+    Reply {
+        stdout,
+        stderr: lines.into_iter().map(|line| printable(line) + "\n").collect(),
+        exit_code,
+        refuses,
+    }
 }

@@ -31,7 +31,13 @@ pub fn identify(agent: Agent, native_event: &str, payload: &Object<'_>) -> Optio
         _ => &[],
     };
     let aliases = aliases.iter().map(|&alias| alias.into()).collect();
-    let mut tool = Tool { native, name, aliases, loses_hyphens: false, serverless: None };
+    let mut tool = Tool {
+        native,
+        name,
+        aliases,
+        loses_hyphens: false,
+        serverless: None,
+    };
     (dialect.mcp)(&mut tool, payload);
     Some(tool)
 }
@@ -46,7 +52,11 @@ pub fn describe_input(event: &mut Event, input: String) {
             event.shell_command = fields.get("command").or_else(|| argument_list(&fields));
         } else if tool.native == "apply_patch" || tool.name == "Edit" && input.starts_with('"') {
             tool.aliases = vec!["Write".into(), "apply_patch".into()];
-            match patch::read(&bare().or_else(|| fields.text(&["command", "input", "patch"])).unwrap_or_default()) {
+            match patch::read(
+                &bare()
+                    .or_else(|| fields.text(&["command", "input", "patch"]))
+                    .unwrap_or_default(),
+            ) {
                 Ok(touched) => files = touched,
                 Err(fault) => event.files_fault = Some(fault.to_string()),
             }
@@ -54,8 +64,10 @@ pub fn describe_input(event: &mut Event, input: String) {
             files = named_files(&tool.name, &fields);
         }
         let cwd = Path::new(event.cwd.as_deref().unwrap_or("/"));
-        let absolute =
-            |file: FileAccess| FileAccess { path: cwd.join(&file.path).clean().to_string_lossy().into(), ..file };
+        let absolute = |file: FileAccess| FileAccess {
+            path: cwd.join(&file.path).clean().to_string_lossy().into(),
+            ..file
+        };
         event.files = files.into_iter().map(absolute).collect();
     }
     event.input = Some(input);
@@ -73,26 +85,49 @@ fn named_files(tool: &str, fields: &Object<'_>) -> Vec<FileAccess> {
         "Delete" => (Access::Delete, false),
         _ => return Vec::new(),
     };
-    let mut paths: Vec<String> = fields.text(&PATH_KEYS).or_else(|| fields.text(&["paths"])).into_iter().collect();
-    paths.extend(["paths", "include"].iter().filter_map(|key| fields.get::<Vec<String>>(key)).flatten());
+    let mut paths: Vec<String> = fields
+        .text(&PATH_KEYS)
+        .or_else(|| fields.text(&["paths"]))
+        .into_iter()
+        .collect();
+    paths.extend(
+        ["paths", "include"]
+            .iter()
+            .filter_map(|key| fields.get::<Vec<String>>(key))
+            .flatten(),
+    );
     if paths.is_empty() && searches {
         paths.push(".".into());
     }
     let new_text = (access == Access::Write).then(|| added_text(fields)).flatten();
-    paths.into_iter().map(|path| FileAccess { path, access, new_text: new_text.clone() }).collect()
+    paths
+        .into_iter()
+        .map(|path| FileAccess {
+            path,
+            access,
+            new_text: new_text.clone(),
+        })
+        .collect()
 }
 
 fn added_text(fields: &Object<'_>) -> Option<String> {
     let own = |fields: &Object<'_>| TEXT_KEYS.iter().find_map(|key| fields.get::<String>(key));
     let edits = || {
-        let texts: Vec<_> =
-            json::items(fields.raw("edits")?).into_iter().filter_map(|edit| own(&Object::of(edit))).collect();
+        let texts: Vec<_> = json::items(fields.raw("edits")?)
+            .into_iter()
+            .filter_map(|edit| own(&Object::of(edit)))
+            .collect();
         Some(texts.join("\n"))
     };
     let diff = || {
         let diff: String = fields.get("diff")?;
         let hunks = diff.lines().skip_while(|line| !line.starts_with("@@"));
-        Some(hunks.filter_map(|line| line.strip_prefix('+')).flat_map(|line| [line, "\n"]).collect())
+        Some(
+            hunks
+                .filter_map(|line| line.strip_prefix('+'))
+                .flat_map(|line| [line, "\n"])
+                .collect(),
+        )
     };
     own(fields).or_else(edits).or_else(diff)
 }

@@ -23,17 +23,25 @@ pub async fn check_policies(catalog: &Catalog, policies: &[(Draft, Policy)], fin
     for (draft, policy) in policies.iter().filter(|_| catalog.host_mistake.is_none()) {
         let name = &policy.name;
         match (policy.problem(), policy.config.mode) {
-            (Some(problem), Mode::Off) if draft.parses => {
-                findings.note("off", format!("{name} is off, and cannot run as it is: {problem}"), MEND)
-            }
+            (Some(problem), Mode::Off) if draft.parses => findings.note(
+                "off",
+                format!("{name} is off, and cannot run as it is: {problem}"),
+                MEND,
+            ),
             (Some(problem), _) => {
-                let stand_in = if policy.stale.is_some() { " (its last good version runs meanwhile)" } else { "" };
+                let stand_in = if policy.stale.is_some() {
+                    " (its last good version runs meanwhile)"
+                } else {
+                    ""
+                };
                 findings.problem(problem.cause.word(), format!("{name}{stand_in}: {problem}"), MEND);
             }
             (None, mode) => findings.ok("policy", format!("{name} loads ({})", mode.word())),
         }
-        let (narrowed, triggers) =
-            (&policy.config.tools, policy.description.iter().flat_map(|description| &description.triggers));
+        let (narrowed, triggers) = (
+            &policy.config.tools,
+            policy.description.iter().flat_map(|description| &description.triggers),
+        );
         let overlaps = |tools: &[String]| {
             tools.is_empty()
                 || tools.iter().any(|tool| narrowed.contains(tool))
@@ -78,13 +86,26 @@ pub async fn check_dependencies(
     offline: Option<&str>,
     findings: &mut Findings,
 ) {
-    if policies.iter().all(|(_, policy)| policy.config.mode != Mode::Enforce || policy.name == HOST) {
+    if policies
+        .iter()
+        .all(|(_, policy)| policy.config.mode != Mode::Enforce || policy.name == HOST)
+    {
         let fix = "Add one, as with `wasmhook add shell-guard`, or set mode = \"enforce\".";
-        findings.problem("policy", format!("no policy in {} is enforced", catalog.dir.display()), fix);
+        findings.problem(
+            "policy",
+            format!("no policy in {} is enforced", catalog.dir.display()),
+            fix,
+        );
     }
     for pause in Desk(&catalog.dir).pauses() {
-        let which = pause.policies.map_or("every policy that is not locked".into(), |names| names.join(", "));
-        let message = format!("{which} is paused until {}: {}", clock::rfc3339(pause.until), pause.reason);
+        let which = pause
+            .policies
+            .map_or("every policy that is not locked".into(), |names| names.join(", "));
+        let message = format!(
+            "{which} is paused until {}: {}",
+            clock::rfc3339(pause.until),
+            pause.reason
+        );
         findings.problem("paused", message, "Wait, or run `wasmhook pause --end`.");
     }
     for (name, database) in &catalog.host.databases {
@@ -93,13 +114,24 @@ pub async fn check_dependencies(
             continue;
         }
         let live = policies.iter().filter(|(_, policy)| policy.config.mode != Mode::Off);
-        let granted = live.filter_map(|(_, policy)| policy.config.grants.db.get(name)).flat_map(|grant| &grant.read);
+        let granted = live
+            .filter_map(|(_, policy)| policy.config.grants.db.get(name))
+            .flat_map(|grant| &grant.read);
         let tables: Vec<_> = granted.filter(|table| *table != "*").collect();
-        check_database(Link::new(&catalog.dir, name, database), name, &tables, database.log_table.as_ref(), findings)
-            .await;
+        check_database(
+            Link::new(&catalog.dir, name, database),
+            name,
+            &tables,
+            database.log_table.as_ref(),
+            findings,
+        )
+        .await;
     }
     let folders = [
-        ("log", Journal::audit(&catalog.dir, &catalog.host).and_then(|journal| journal.probe(clock::now()))),
+        (
+            "log",
+            Journal::audit(&catalog.dir, &catalog.host).and_then(|journal| journal.probe(clock::now())),
+        ),
         ("cache", places::cache().and_then(|cache| probe_cache(catalog, &cache))),
         ("state", places::state().and_then(|state| disk::probe(&state))),
     ];
@@ -121,11 +153,24 @@ async fn check_database(
     log_table: Option<&String>,
     findings: &mut Findings,
 ) {
-    let everything = DbGrant { read: vec!["*".into()], execute: Vec::new() };
+    let everything = DbGrant {
+        read: vec!["*".into()],
+        execute: Vec::new(),
+    };
     let mut select = async |sql: &str| {
         let deadline = Instant::now() + Duration::from_secs(5);
-        let query = link.query(Statement { sql, params: &[], deadline }, &everything, 1);
-        tokio::time::timeout_at(deadline.into(), query).await.unwrap_or(Err(DbError::TimedOut))
+        let query = link.query(
+            Statement {
+                sql,
+                params: &[],
+                deadline,
+            },
+            &everything,
+            1,
+        );
+        tokio::time::timeout_at(deadline.into(), query)
+            .await
+            .unwrap_or(Err(DbError::TimedOut))
     };
     if let Err(error) = select("SELECT 1").await {
         return findings.problem(
@@ -155,6 +200,9 @@ fn probe_cache(catalog: &Catalog, cache: &Path) -> std::io::Result<()> {
     disk::probe(cache)?;
     match catalog.store.cache.root.as_deref() == Some(cache) {
         true => Ok(()),
-        false => Err(std::io::Error::other(format!("{} is not private to you", cache.display()))),
+        false => Err(std::io::Error::other(format!(
+            "{} is not private to you",
+            cache.display()
+        ))),
     }
 }

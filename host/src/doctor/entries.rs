@@ -39,9 +39,14 @@ pub fn check_agents(
 ) {
     let scopes = [project.clone(), Scope::User];
     let mut registered = false;
-    for agent in Agent::ALL.into_iter().filter(|agent| only.is_none_or(|only| only.1 == *agent)) {
-        let mut paths: Vec<_> =
-            scopes.iter().flat_map(|scope| scope.files(agent).into_iter().map(move |path| (scope, path))).collect();
+    for agent in Agent::ALL
+        .into_iter()
+        .filter(|agent| only.is_none_or(|only| only.1 == *agent))
+    {
+        let mut paths: Vec<_> = scopes
+            .iter()
+            .flat_map(|scope| scope.files(agent).into_iter().map(move |path| (scope, path)))
+            .collect();
         paths.dedup_by(|a, b| a.1 == b.1);
         let paths = only.map_or(paths, |(path, _)| vec![(project, path.into())]);
         let mut loaded = Vec::new();
@@ -52,15 +57,27 @@ pub fn check_agents(
                 Err(error) => findings.problem("schema", format!("{error}; {FILE_LOST}"), "Mend the file."),
             }
         }
-        let ours: Vec<Ours<'_>> =
-            loaded.iter().flat_map(|(scope, settings)| ours(scope, settings, &catalog.dir)).collect();
+        let ours: Vec<Ours<'_>> = loaded
+            .iter()
+            .flat_map(|(scope, settings)| ours(scope, settings, &catalog.dir))
+            .collect();
         // The most local file that has the switch decides.
         let switch = |settings: &&Settings| settings.disables_hooks() || settings.value["disableAllHooks"] == false;
-        let by_rank =
-            || loaded.iter().filter(|(scope, _)| *scope == project).rev().chain(&loaded).map(|(_, settings)| settings);
+        let by_rank = || {
+            loaded
+                .iter()
+                .filter(|(scope, _)| *scope == project)
+                .rev()
+                .chain(&loaded)
+                .map(|(_, settings)| settings)
+        };
         if let Some(settings) = by_rank().find(switch).filter(|settings| settings.disables_hooks()) {
             let message = format!("{} turns {agent}'s hooks off", settings.path.display());
-            findings.problem("disabled", message, "Remove `disableAllHooks`, or `hooksConfig.enabled`.");
+            findings.problem(
+                "disabled",
+                message,
+                "Remove `disableAllHooks`, or `hooksConfig.enabled`.",
+            );
         }
         if !ours.is_empty() {
             registered = true;
@@ -78,8 +95,20 @@ pub fn check_agents(
 }
 
 fn ours<'a>(scope: &'a Scope, settings: &'a Settings, dir: &Path) -> Vec<Ours<'a>> {
-    let read = |hook: Hook| Some(Ours { invocation: Invocation::read(hook.command()?, scope)?, scope, settings, hook });
-    settings.hooks().into_iter().filter_map(read).filter(|ours| ours.invocation.dir.as_deref() == Some(dir)).collect()
+    let read = |hook: Hook| {
+        Some(Ours {
+            invocation: Invocation::read(hook.command()?, scope)?,
+            scope,
+            settings,
+            hook,
+        })
+    };
+    settings
+        .hooks()
+        .into_iter()
+        .filter_map(read)
+        .filter(|ours| ours.invocation.dir.as_deref() == Some(dir))
+        .collect()
 }
 
 fn check_entries(
@@ -89,7 +118,12 @@ fn check_entries(
     entries: &[Ours<'_>],
     findings: &mut Findings,
 ) {
-    let live = || policies.iter().map(|(_, policy)| policy).filter(|policy| policy.config.mode != Mode::Off);
+    let live = || {
+        policies
+            .iter()
+            .map(|(_, policy)| policy)
+            .filter(|policy| policy.config.mode != Mode::Off)
+    };
     let blocks = live().any(|policy| policy.config.blocks_on_failure(&catalog.host));
     for entry in entries {
         let (at, deadline) = (place(entry.settings, &entry.hook), catalog.host.deadline.as_secs_f64());
@@ -130,26 +164,45 @@ fn check_entries(
         for trigger in policy.description.iter().flat_map(|description| &description.triggers) {
             let (name, event) = (&policy.name, trigger.event.as_str());
             let at_event: Vec<_> = entries.iter().filter(|entry| entry.event() == event).collect();
-            let tools = if policy.config.tools.is_empty() { &trigger.tools } else { &policy.config.tools };
+            let tools = if policy.config.tools.is_empty() {
+                &trigger.tools
+            } else {
+                &policy.config.tools
+            };
             let selects = |matcher: &String| {
-                !tools.is_empty() && tools.iter().all(|tool| matcher.split(['|', ',']).any(|part| part.trim() == tool))
+                !tools.is_empty()
+                    && tools
+                        .iter()
+                        .all(|tool| matcher.split(['|', ',']).any(|part| part.trim() == tool))
             };
             let message = format!("{name} asks for {event}, which is not registered with {agent}");
             if at_event.is_empty() && Registration::events(agent).any(|registered| registered == event) {
                 findings.problem("event", message, RERUN);
             } else if at_event.is_empty() {
-                let report = if agent == Agent::Claude { Findings::problem } else { Findings::note };
+                let report = if agent == Agent::Claude {
+                    Findings::problem
+                } else {
+                    Findings::note
+                };
                 report(
                     findings,
                     "event",
                     message,
                     "If the agent has that event, copy one of wasmhook's entries to it.",
                 );
-            } else if !at_event.iter().any(|entry| entry.hook.matcher.as_ref().is_none_or(selects)) {
+            } else if !at_event
+                .iter()
+                .any(|entry| entry.hook.matcher.as_ref().is_none_or(selects))
+            {
                 let shut = agent == Agent::Claude
-                    && at_event.iter().all(|entry| entry.hook.matcher.iter().any(|matcher| shuts_out(matcher, tools)));
-                let (report, keeps): (fn(_, _, _, _), _) =
-                    if shut { (Findings::problem, "keeps all") } else { (Findings::note, "may keep") };
+                    && at_event
+                        .iter()
+                        .all(|entry| entry.hook.matcher.iter().any(|matcher| shuts_out(matcher, tools)));
+                let (report, keeps): (fn(_, _, _, _), _) = if shut {
+                    (Findings::problem, "keeps all")
+                } else {
+                    (Findings::note, "may keep")
+                };
                 report(
                     findings,
                     "event",
@@ -168,5 +221,8 @@ fn check_entries(
 fn shuts_out(matcher: &str, tools: &[String]) -> bool {
     let is_plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
     let is_wanted = |name: &str| tools.is_empty() || tools.iter().any(|tool| WildMatch::new(tool).matches(name));
-    matcher.split(['|', ',']).map(str::trim).all(|name| is_plain(name) && !is_wanted(name))
+    matcher
+        .split(['|', ','])
+        .map(str::trim)
+        .all(|name| is_plain(name) && !is_wanted(name))
 }

@@ -33,7 +33,12 @@ pub struct Findings(pub Vec<Finding>);
 
 impl Findings {
     fn add(&mut self, level: Level, kind: &'static str, message: String, fix: Option<&str>) {
-        let finding = Finding { level, kind, message, fix: fix.map(String::from) };
+        let finding = Finding {
+            level,
+            kind,
+            message,
+            fix: fix.map(String::from),
+        };
         if !self.0.contains(&finding) {
             self.0.push(finding);
         }

@@ -21,7 +21,10 @@ pub fn send(entry: &Ours<'_>, dir: &Path, findings: &mut Findings) {
     let Ok(program) = which::which(&entry.invocation.program) else {
         return findings.problem(
             "probe",
-            format!("{at}: the probe cannot start, since {} is not found", entry.invocation.program),
+            format!(
+                "{at}: the probe cannot start, since {} is not found",
+                entry.invocation.program
+            ),
             fix,
         );
     };
@@ -34,7 +37,9 @@ pub fn send(entry: &Ours<'_>, dir: &Path, findings: &mut Findings) {
         fail_closed: false,
         require,
     };
-    let by_init = [false, true].into_iter().any(|require| written(require).command("PreToolUse") == command);
+    let by_init = [false, true]
+        .into_iter()
+        .any(|require| written(require).command("PreToolUse") == command);
     let is_us = entry.invocation.program == "wasmhook" || program.canonicalize().ok() == std::env::current_exe().ok();
     if !(by_init || is_us && !command.contains([';', '|', '&', '`', '(', '<', '>', '\n'])) {
         return findings.note(
@@ -44,12 +49,16 @@ pub fn send(entry: &Ours<'_>, dir: &Path, findings: &mut Findings) {
         );
     }
     match start(entry, command) {
-        Ok(reply) if reply.contains(&agents::probe_answer(dir)) => {
-            findings.ok("probe", format!("{agent}'s entry reaches wasmhook, and its refusal comes back"))
-        }
+        Ok(reply) if reply.contains(&agents::probe_answer(dir)) => findings.ok(
+            "probe",
+            format!("{agent}'s entry reaches wasmhook, and its refusal comes back"),
+        ),
         Ok(reply) => findings.problem(
             "probe",
-            format!("{at}: the probe was not refused; the entry said: {}", cut_chars(reply.trim(), 300)),
+            format!(
+                "{at}: the probe was not refused; the entry said: {}",
+                cut_chars(reply.trim(), 300)
+            ),
             fix,
         ),
         Err(error) => findings.problem("probe", format!("{at}: the probe cannot start: {error}"), fix),
@@ -63,8 +72,15 @@ fn start(entry: &Ours<'_>, command: &str) -> io::Result<String> {
         Scope::User => std::env::current_dir()?,
     };
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", command]).current_dir(&root).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    shell.env_remove("WASMHOOK_DIR").env(format!("{}_PROJECT_DIR", agent.to_string().to_uppercase()), &root);
+    shell
+        .args(["-c", command])
+        .current_dir(&root)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    shell
+        .env_remove("WASMHOOK_DIR")
+        .env(format!("{}_PROJECT_DIR", agent.to_string().to_uppercase()), &root);
     let input = json!({ "command": "true" });
     let payload = match agent {
         Agent::Copilot => json!({ "sessionId": PROBE_SESSION, "cwd": root, "toolName": "bash", "toolArgs": input }),

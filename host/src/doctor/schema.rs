@@ -54,9 +54,13 @@ fn is_event(agent: Agent, name: &str) -> bool {
     let own: &[&str] = match agent {
         Agent::Gemini => &["BeforeModel", "AfterModel", "BeforeToolSelection"],
         Agent::Copilot => &["errorOccurred", "userPromptTransformed"],
-        Agent::Cursor => {
-            &["afterAgentResponse", "afterAgentThought", "beforeTabFileRead", "afterTabFileEdit", "workspaceOpen"]
-        }
+        Agent::Cursor => &[
+            "afterAgentResponse",
+            "afterAgentThought",
+            "beforeTabFileRead",
+            "afterTabFileEdit",
+            "workspaceOpen",
+        ],
         Agent::Claude | Agent::Codex => &[],
     };
     let common = dialect::common_event(agent, name);
@@ -66,14 +70,22 @@ fn is_event(agent: Agent, name: &str) -> bool {
 
 /// Gives whether the client loads the file.
 pub fn check(settings: &Settings, findings: &mut Findings) -> bool {
-    let mut check = Check { settings, findings, loads: true };
+    let mut check = Check {
+        settings,
+        findings,
+        loads: true,
+    };
     check.file();
     let hooks = settings.hooks();
     for (position, hook) in hooks.iter().enumerate() {
         check.handler(hook);
         let twin =
             |other: &&Hook| other.event == hook.event && other.command().is_some() && other.command() == hook.command();
-        if let Some(earlier) = hooks[..position].iter().find(twin).filter(|_| settings.agent == Agent::Claude) {
+        if let Some(earlier) = hooks[..position]
+            .iter()
+            .find(twin)
+            .filter(|_| settings.agent == Agent::Claude)
+        {
             let message = format!(
                 "{}: the same command is listed twice; it runs once, with the later entry's onFailure",
                 place(settings, hook)
@@ -99,7 +111,8 @@ struct Check<'a> {
 impl Check<'_> {
     fn report(&mut self, place: &str, problem: &str, effect: &'static str, fix: &str) {
         self.loads &= effect != FILE_LOST;
-        self.findings.problem("schema", format!("{place}: {problem}; {effect}"), fix);
+        self.findings
+            .problem("schema", format!("{place}: {problem}; {effect}"), fix);
     }
 
     /// What an invalid entry costs: under Claude Code, one that guards a tool takes the file with it.
@@ -115,23 +128,40 @@ impl Check<'_> {
         let Settings { path, agent, value, .. } = self.settings;
         let at = |key: &str| format!("{}, line {}", path.display(), self.settings.line_of(key));
         let typed = SETTING_TYPES.iter().filter(|_| *agent == Agent::Claude);
-        for (pointer, fits, kind) in
-            typed.chain(&[("", Value::is_object as Fits, "an object"), ("/hooks", Value::is_object, "an object")])
-        {
+        for (pointer, fits, kind) in typed.chain(&[
+            ("", Value::is_object as Fits, "an object"),
+            ("/hooks", Value::is_object, "an object"),
+        ]) {
             if value.pointer(pointer).is_some_and(|setting| !fits(setting)) {
                 let key = pointer.rsplit('/').next().unwrap_or_default();
-                self.report(&at(key), &format!("`{key}` is not {kind}"), FILE_LOST, &format!("Make it {kind}."));
+                self.report(
+                    &at(key),
+                    &format!("`{key}` is not {kind}"),
+                    FILE_LOST,
+                    &format!("Make it {kind}."),
+                );
             }
         }
-        for key in value.as_object().into_iter().flat_map(|root| root.keys()).filter(|key| *key != "hooks") {
+        for key in value
+            .as_object()
+            .into_iter()
+            .flat_map(|root| root.keys())
+            .filter(|key| *key != "hooks")
+        {
             if nearest(key, &["hooks"]).is_some() && key != "tools" || is_event(*agent, key) {
-                self.report(&at(key), &format!("`{key}` is not a setting"), ENTRY_LOST, "Hooks go under \"hooks\".");
+                self.report(
+                    &at(key),
+                    &format!("`{key}` is not a setting"),
+                    ENTRY_LOST,
+                    "Hooks go under \"hooks\".",
+                );
             }
         }
         for (event, list) in value["hooks"].as_object().into_iter().flatten() {
             if !is_event(*agent, event) {
-                let fix = nearest(event, &EVENTS)
-                    .map_or("Remove it.".into(), |near| format!("Write {}.", dialect::native_event(*agent, near)));
+                let fix = nearest(event, &EVENTS).map_or("Remove it.".into(), |near| {
+                    format!("Write {}.", dialect::native_event(*agent, near))
+                });
                 self.report(
                     &at(event),
                     &format!("`{event}` is not an event"),
@@ -146,8 +176,12 @@ impl Check<'_> {
                     "Put its entries in [ ].",
                 );
             }
-            for (index, group) in
-                list.as_array().into_iter().flatten().enumerate().filter(|_| self.settings.is_grouped())
+            for (index, group) in list
+                .as_array()
+                .into_iter()
+                .flatten()
+                .enumerate()
+                .filter(|_| self.settings.is_grouped())
             {
                 self.group(&format!("{}, {event}[{index}]", path.display()), event, group);
             }
@@ -181,14 +215,20 @@ impl Check<'_> {
         match &group["matcher"] {
             Value::String(matcher) => self.matcher(place, matcher),
             Value::Null => {}
-            _ => self.report(place, "`matcher` is not text", self.loss(event), "Write names with | between them."),
+            _ => self.report(
+                place,
+                "`matcher` is not text",
+                self.loss(event),
+                "Write names with | between them.",
+            ),
         }
     }
 
     fn matcher(&mut self, place: &str, matcher: &str) {
         // JavaScript has lookaround, which changes nothing about whether the rest is well formed.
-        let plain =
-            ["(?=", "(?!", "(?<=", "(?<!"].iter().fold(matcher.to_owned(), |text, open| text.replace(open, "(?:"));
+        let plain = ["(?=", "(?!", "(?<=", "(?<!"]
+            .iter()
+            .fold(matcher.to_owned(), |text, open| text.replace(open, "(?:"));
         let exact = matcher.chars().all(|c| c.is_alphanumeric() || "_- ,|".contains(c));
         let hopeless = |name: &str| name.contains(' ') || name.starts_with("mcp__") && name.matches("__").count() < 2;
         let matches_nothing = if exact {
@@ -227,14 +267,29 @@ impl Check<'_> {
         };
         match needs {
             None => invalid(format!("`type` is {}", handler["type"]), "Write \"type\": \"command\"."),
-            Some(key) if [key, "bash", "powershell", "exec"].iter().any(|key| handler[key].is_string()) => {}
+            Some(key)
+                if [key, "bash", "powershell", "exec"]
+                    .iter()
+                    .any(|key| handler[key].is_string()) => {}
             Some(key) => invalid(format!("the entry has no `{key}`"), "Add it, as text."),
         }
         let values: [(&str, Fits, &str); 5] = [
-            ("onFailure", |value| value == "block" || value == "continue", "Write \"block\" or \"continue\"."),
+            (
+                "onFailure",
+                |value| value == "block" || value == "continue",
+                "Write \"block\" or \"continue\".",
+            ),
             ("failClosed", Value::is_boolean, "Write true or false."),
-            ("timeout", |value| value.as_f64() > Some(0.0), "Write a number above 0, without quotes."),
-            ("timeoutSec", |value| value.as_f64() > Some(0.0), "Write a number above 0, without quotes."),
+            (
+                "timeout",
+                |value| value.as_f64() > Some(0.0),
+                "Write a number above 0, without quotes.",
+            ),
+            (
+                "timeoutSec",
+                |value| value.as_f64() > Some(0.0),
+                "Write a number above 0, without quotes.",
+            ),
             ("args", Value::is_array, "Write a list of texts."),
         ];
         let known = handler_keys(agent);
@@ -250,21 +305,41 @@ impl Check<'_> {
             .filter(|key| !known.contains(&key.as_str()))
         {
             if let Some(meant) = nearest(key, known) {
-                self.report(&place, &format!("`{key}` is not a key"), KEY_IGNORED, &format!("Write `{meant}`."));
+                self.report(
+                    &place,
+                    &format!("`{key}` is not a key"),
+                    KEY_IGNORED,
+                    &format!("Write `{meant}`."),
+                );
             } else if nearest(key, &["onFailure", "failClosed", "matcher"]).is_some() {
-                self.report(&place, &format!("{agent} has no `{key}` on an entry"), KEY_IGNORED, "Move or remove it.");
+                self.report(
+                    &place,
+                    &format!("{agent} has no `{key}` on an entry"),
+                    KEY_IGNORED,
+                    "Move or remove it.",
+                );
             }
         }
         let is_open =
             handler.get("onFailure").is_none_or(|value| value == "continue") && hook.fails_closed(agent) == Some(false);
         if is_open && Moment::of(dialect::common_event(agent, &hook.event)).precedes_tool() {
-            let command = hook.command().map(|command| command.split("&& exec ").last().unwrap_or(command));
+            let command = hook
+                .command()
+                .map(|command| command.split("&& exec ").last().unwrap_or(command));
             let message = format!(
                 "{place}: if `{}` crashes or times out, the tool runs",
                 cut_chars(command.unwrap_or("the hook"), 60)
             );
-            let switch = if agent == Agent::Cursor { "\"failClosed\": true" } else { "\"onFailure\": \"block\"" };
-            self.findings.note("not_block_mode", message, &format!("If it must hold, give the entry {switch}."));
+            let switch = if agent == Agent::Cursor {
+                "\"failClosed\": true"
+            } else {
+                "\"onFailure\": \"block\""
+            };
+            self.findings.note(
+                "not_block_mode",
+                message,
+                &format!("If it must hold, give the entry {switch}."),
+            );
         }
     }
 }

@@ -13,16 +13,26 @@ use crate::model::Agent;
 
 pub fn check(agent: Agent, entries: &[Ours<'_>], findings: &mut Findings) {
     let home = Scope::User.folder(agent).unwrap_or_default();
-    let project =
-        entries.iter().find_map(|entry| if let Scope::Project(root) = entry.scope { Some(root) } else { None });
+    let project = entries.iter().find_map(|entry| {
+        if let Scope::Project(root) = entry.scope {
+            Some(root)
+        } else {
+            None
+        }
+    });
     // Read with comments allowed, which Copilot writes into its own file.
-    let read =
-        |name: &str| Settings::read(&home.join(name), Agent::Gemini).map(|settings| settings.value).unwrap_or_default();
+    let read = |name: &str| {
+        Settings::read(&home.join(name), Agent::Gemini)
+            .map(|settings| settings.value)
+            .unwrap_or_default()
+    };
     let trusted = match (agent, project) {
         (Agent::Codex, _) => return codex(&home, entries, findings),
         (Agent::Gemini, Some(root)) => {
             let folders = read("trustedFolders.json");
-            let rule = root.ancestors().find_map(|folder| folders[&*folder.to_string_lossy()].as_str());
+            let rule = root
+                .ancestors()
+                .find_map(|folder| folders[&*folder.to_string_lossy()].as_str());
             if rule == Some("DO_NOT_TRUST") {
                 return findings.problem(
                     "untrusted",
@@ -34,22 +44,34 @@ pub fn check(agent: Agent, entries: &[Ours<'_>], findings: &mut Findings) {
         }
         (Agent::Copilot, Some(root)) => {
             let config = read("config.json");
-            let folders =
-                ["trustedFolders", "trusted_folders"].into_iter().filter_map(|key| config[key].as_array()).flatten();
+            let folders = ["trustedFolders", "trusted_folders"]
+                .into_iter()
+                .filter_map(|key| config[key].as_array())
+                .flatten();
             folders.filter_map(Value::as_str).any(|folder| root.starts_with(folder))
         }
         _ => true,
     };
     if !trusted {
         let message = format!("{agent} has not been told to trust this folder, and skips its hooks until then");
-        findings.note("untrusted", message, "Start the agent here, and trust the folder when it asks.");
+        findings.note(
+            "untrusted",
+            message,
+            "Start the agent here, and trust the folder when it asks.",
+        );
     }
 }
 
 fn codex(home: &Path, entries: &[Ours<'_>], findings: &mut Findings) {
-    let file = TomlFile::read(&home.join("config.toml")).ok().flatten().unwrap_or_default();
+    let file = TomlFile::read(&home.join("config.toml"))
+        .ok()
+        .flatten()
+        .unwrap_or_default();
     let config = to_json(&file.salvage().0.into());
-    if ["hooks", "codex_hooks"].iter().any(|feature| config["features"][feature] == false) {
+    if ["hooks", "codex_hooks"]
+        .iter()
+        .any(|feature| config["features"][feature] == false)
+    {
         findings.problem(
             "disabled",
             format!("{} turns codex's hooks off", file.path.display()),
@@ -57,7 +79,10 @@ fn codex(home: &Path, entries: &[Ours<'_>], findings: &mut Findings) {
         );
     }
     let untrusted = entries.iter().filter(|Ours { settings, hook, .. }| {
-        let words = hook.event.chars().flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_lowercase())]);
+        let words = hook
+            .event
+            .chars()
+            .flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_lowercase())]);
         let event: String = words.flatten().skip(1).collect();
         let state =
             &config["hooks"]["state"][format!("{}:{event}:{}:{}", settings.path.display(), hook.group, hook.index)];

@@ -19,7 +19,10 @@ pub static SCRIPT: AtomicI32 = AtomicI32::new(0);
 /// The reply for a call that wasmhook itself could not judge.
 pub fn breakdown(event: &Event, blocks: bool, cause: &str) -> Reply {
     let text = format!("wasmhook could not check this call: {cause}");
-    let mut answer = Answer { notices: vec![Notice::always(text.clone())], ..Answer::default() };
+    let mut answer = Answer {
+        notices: vec![Notice::always(text.clone())],
+        ..Answer::default()
+    };
     if blocks && event.moment().precedes_tool() {
         answer.verdict = Verdict::Deny(text);
     } else {
@@ -57,7 +60,14 @@ pub fn install() {
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         (action.sa_sigaction, action.sa_flags) = (on_signal as *const () as usize, libc::SA_ONSTACK | libc::SA_NODEFER);
-        for signal in [libc::SIGALRM, libc::SIGABRT, libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGTERM] {
+        for signal in [
+            libc::SIGALRM,
+            libc::SIGABRT,
+            libc::SIGSEGV,
+            libc::SIGBUS,
+            libc::SIGILL,
+            libc::SIGTERM,
+        ] {
             libc::sigaction(signal, &action, null_mut());
         }
         // Under `ulimit -f` the write then fails, and the person is told.
@@ -67,9 +77,15 @@ pub fn install() {
 }
 
 pub fn set_alarm(after: Duration) {
-    let time = |time: Duration| libc::timeval { tv_sec: time.as_secs() as _, tv_usec: time.subsec_micros() as _ };
+    let time = |time: Duration| libc::timeval {
+        tv_sec: time.as_secs() as _,
+        tv_usec: time.subsec_micros() as _,
+    };
     // It repeats, in case nobody reads the reply.
-    let timer = libc::itimerval { it_value: time(after + GRACE), it_interval: time(GRACE) };
+    let timer = libc::itimerval {
+        it_value: time(after + GRACE),
+        it_interval: time(GRACE),
+    };
     // SAFETY: both pointers are valid for the call.
     unsafe { libc::setitimer(libc::ITIMER_REAL, &timer, null_mut()) };
 }
@@ -87,7 +103,10 @@ pub fn send() -> ! {
     // SAFETY: the pointer is null or from a leaked box.
     if let Some(reply) = unsafe { REPLY.swap(null_mut(), Ordering::Acquire).as_ref() } {
         // If the reply cannot be delivered, only the exit code can still refuse.
-        EXIT_CODE.store(if reply.refuses { 2 } else { reply.exit_code.into() }, Ordering::Relaxed);
+        EXIT_CODE.store(
+            if reply.refuses { 2 } else { reply.exit_code.into() },
+            Ordering::Relaxed,
+        );
         if write_all(rustix::stdio::stdout(), &reply.stdout) {
             EXIT_CODE.store(reply.exit_code.into(), Ordering::Relaxed);
         }

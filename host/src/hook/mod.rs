@@ -38,14 +38,23 @@ impl Call {
         let started = Instant::now();
         last_resort::prepare(&dialect::read(b"{}", None, hints, 0), true);
         let catalog = dir.map_or_else(Catalog::of_user, |dir| Catalog::open(&dir, true));
-        let timetable = Timetable { started, deadline: catalog.host.deadline }.with_room_for(timeout);
+        let timetable = Timetable {
+            started,
+            deadline: catalog.host.deadline,
+        }
+        .with_room_for(timeout);
         last_resort::set_alarm(timetable.deadline.saturating_sub(started.elapsed()));
         let event = read_event(hints, Some(timetable.policies()));
         last_resort::prepare(&event, true);
         if event.session.as_deref() != Some(PROBE_SESSION) {
             _ = Desk(&catalog.dir).mark_used();
         }
-        Self { id: new_call_id(), catalog, timetable, event: event.into() }
+        Self {
+            id: new_call_id(),
+            catalog,
+            timetable,
+            event: event.into(),
+        }
     }
 
     fn desk(&self) -> Desk<'_> {
@@ -66,18 +75,31 @@ impl Call {
             .host_stale
             .iter()
             .map(|mistake| format!("the last good wasmhook.toml is in use, because {mistake}"));
-        let unread =
-            self.catalog.host_mistake.iter().filter(|_| runs.is_empty() && event.moment() == Moment::BeforeTool);
+        let unread = self
+            .catalog
+            .host_mistake
+            .iter()
+            .filter(|_| runs.is_empty() && event.moment() == Moment::BeforeTool);
         let upkeep = stale
             .chain(unread.map(ToString::to_string))
             .map(|text| Notice::once("host".into(), format!("wasmhook: {text}")));
-        notices.into_iter().chain(upkeep).for_each(|notice| warn(&mut answer, notice));
+        notices
+            .into_iter()
+            .chain(upkeep)
+            .for_each(|notice| warn(&mut answer, notice));
         if !runs.is_empty() {
             last_resort::settle(event, &answer);
-            let caller = Caller { call: &self.id, time: event.time, dir: &self.catalog.dir };
+            let caller = Caller {
+                call: &self.id,
+                time: event.time,
+                dir: &self.catalog.dir,
+            };
             let records = audit::call(&caller, event, runs, &answer, self.timetable.started.elapsed());
             if let Err(error) = self.journal().and_then(|journal| journal.append(event.time, &records)) {
-                warn(&mut answer, Notice::always(format!("wasmhook: this call is not in the audit log: {error}")));
+                warn(
+                    &mut answer,
+                    Notice::always(format!("wasmhook: this call is not in the audit log: {error}")),
+                );
             }
         }
         answer
@@ -97,20 +119,32 @@ impl Call {
         };
         let stops = |run: &Run| takes_effect(event, run) && run.decision() >= least;
         let names = |locked| {
-            runs.iter().filter(|run| stops(run) && run.locked == locked).map(|run| run.name.clone()).collect::<Vec<_>>()
+            runs.iter()
+                .filter(|run| stops(run) && run.locked == locked)
+                .map(|run| run.name.clone())
+                .collect::<Vec<_>>()
         };
         let (open, locked) = (names(false), names(true));
         if locked.is_empty() && self.desk().take_allowance(event, &open) {
-            runs.iter_mut().filter(|run| stops(run)).for_each(|run| run.exemption = Some(Exemption::Allow));
+            runs.iter_mut()
+                .filter(|run| stops(run))
+                .for_each(|run| run.exemption = Some(Exemption::Allow));
             // The others judged the rewritten input, so that is what has to run.
             let rewrite = runs
                 .iter()
                 .filter(|run| run.mode == Mode::Enforce)
                 .find_map(|run| run.outcome.as_ref().ok()?.rewrite.clone());
-            let mut answer = dialect::fit(event, Answer { rewrite, ..decide(event, runs, id) });
-            answer
-                .notices
-                .push(Notice::always(format!("wasmhook: let past {} once, as you allowed.", open.join(", "))));
+            let mut answer = dialect::fit(
+                event,
+                Answer {
+                    rewrite,
+                    ..decide(event, runs, id)
+                },
+            );
+            answer.notices.push(Notice::always(format!(
+                "wasmhook: let past {} once, as you allowed.",
+                open.join(", ")
+            )));
             return answer;
         }
         let text = match (open.as_slice(), locked.as_slice()) {
@@ -119,7 +153,11 @@ impl Call {
                 locked.join(", ")
             ),
             (names, []) => {
-                let one = if let [name] = names { format!(" {name}") } else { String::new() };
+                let one = if let [name] = names {
+                    format!(" {name}")
+                } else {
+                    String::new()
+                };
                 let dir = self.catalog.dir.to_string_lossy();
                 let dir = shlex::try_quote(&dir).unwrap_or_default();
                 format!(

@@ -20,7 +20,13 @@ pub fn run(call: &Call) -> io::Result<Reply> {
     if event.session.as_deref() == Some(PROBE_SESSION) {
         // A refusal, so that posing as a probe gains nothing.
         let verdict = Verdict::Deny(agents::probe_answer(&catalog.dir));
-        return Ok(dialect::render(event, &Answer { verdict, ..Answer::default() }));
+        return Ok(dialect::render(
+            event,
+            &Answer {
+                verdict,
+                ..Answer::default()
+            },
+        ));
     }
     // SessionStart loads every policy, to warm the cache.
     let mut drafts = catalog.drafts((event.name != "SessionStart").then_some(event));
@@ -38,7 +44,10 @@ pub fn run(call: &Call) -> io::Result<Reply> {
         let mut pipeline = Pipeline::new(catalog, Backend::Live, catalog.host.audit.record, None, call.timetable);
         let hold_denial = |run: &Run| {
             if run.counts() && run.decision() == Decision::Blocked {
-                last_resort::settle(event, &dialect::fit(event, decide(event, std::slice::from_ref(run), &call.id)));
+                last_resort::settle(
+                    event,
+                    &dialect::fit(event, decide(event, std::slice::from_ref(run), &call.id)),
+                );
             }
         };
         (pipeline.pauses, pipeline.on_run) = (call.desk().pauses(), &hold_denial);
@@ -57,12 +66,24 @@ async fn finish(call: &Call, mut judgement: Judgement) -> Answer {
     if !runs.is_empty()
         && let Err(error) = record(call, &mut judgement)
     {
-        warn(&mut answer, Notice::once("recording".into(), format!("wasmhook: this call was not recorded: {error}")));
+        warn(
+            &mut answer,
+            Notice::once(
+                "recording".into(),
+                format!("wasmhook: this call was not recorded: {error}"),
+            ),
+        );
     }
     let until = call.timetable.goodbyes();
-    let goodbyes = judgement.judged.into_iter().filter_map(|judged| Some(judged.services?.finish(until)));
+    let goodbyes = judgement
+        .judged
+        .into_iter()
+        .filter_map(|judged| Some(judged.services?.finish(until)));
     for fault in join_all(goodbyes).await.into_iter().flatten() {
-        warn(&mut answer, Notice::once("log_table".into(), format!("wasmhook: {fault}")));
+        warn(
+            &mut answer,
+            Notice::once("log_table".into(), format!("wasmhook: {fault}")),
+        );
     }
     answer
 }
@@ -70,18 +91,28 @@ async fn finish(call: &Call, mut judgement: Judgement) -> Answer {
 fn record(call: &Call, judgement: &mut Judgement) -> io::Result<()> {
     if !call.catalog.host.audit.record {
         // Recordings outlive the setting, and still expire.
-        _ = call.journal().map(|journal| journal.recordings().expire(call.event.time));
+        _ = call
+            .journal()
+            .map(|journal| journal.recordings().expire(call.event.time));
         return Ok(());
     }
     let mut recorded = Recorded::new(&call.id, &call.catalog.dir, &call.event);
     recorded.rewrite = judgement.rewrite.take();
     for judged in &mut judgement.judged {
-        let answers =
-            judged.services.as_mut().map(|services| std::mem::take(&mut services.exchanges)).unwrap_or_default();
+        let answers = judged
+            .services
+            .as_mut()
+            .map(|services| std::mem::take(&mut services.exchanges))
+            .unwrap_or_default();
         let fuel = judged.run.usage.as_ref().map_or(0, |usage| usage.fuel);
-        recorded
-            .policies
-            .insert(judged.run.name.clone(), RecordedRun { outcome: judged.run.word().into(), fuel, answers });
+        recorded.policies.insert(
+            judged.run.name.clone(),
+            RecordedRun {
+                outcome: judged.run.word().into(),
+                fuel,
+                answers,
+            },
+        );
     }
     call.journal()?.recordings().append(call.event.time, &recorded.line())
 }

@@ -41,11 +41,20 @@ struct Output {
 }
 
 pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
-    let Call { catalog, event, timetable, .. } = call;
+    let Call {
+        catalog,
+        event,
+        timetable,
+        ..
+    } = call;
     let on_failure = script.on_failure.unwrap_or(catalog.host.on_failure);
     let pauses = call.desk().pauses();
     let paused = !script.observe && Leave::any_covers(&pauses, &script.name);
-    let mode = if script.observe || paused { Mode::Observe } else { Mode::Enforce };
+    let mode = if script.observe || paused {
+        Mode::Observe
+    } else {
+        Mode::Enforce
+    };
     last_resort::prepare(event, on_failure == OnFailure::Block && mode == Mode::Enforce);
     let (mut output, started) = (Output::default(), Instant::now());
     let runtime = ManuallyDrop::new(runtime()?);
@@ -57,17 +66,27 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
     let reason = cut_bytes(stderr.trim(), TEXT_LIMIT);
     let exit_code = ended.as_ref().ok().copied();
     let outcome = ended.and_then(|exit_code| match (exit_code, on_failure) {
-        (0, _) => Ok(Said { verdict: printed_verdict(&stdout), ..Said::default() }),
+        (0, _) => Ok(Said {
+            verdict: printed_verdict(&stdout),
+            ..Said::default()
+        }),
         // An agent honours a denial that is printed before a failing exit.
-        (1.., OnFailure::Continue) if matches!(printed_verdict(&stdout), Verdict::Deny(_)) => {
-            Ok(Said { verdict: printed_verdict(&stdout), ..Said::default() })
-        }
-        (2, OnFailure::Continue) => Ok(Said { verdict: Verdict::Deny(reason.into()), ..Said::default() }),
+        (1.., OnFailure::Continue) if matches!(printed_verdict(&stdout), Verdict::Deny(_)) => Ok(Said {
+            verdict: printed_verdict(&stdout),
+            ..Said::default()
+        }),
+        (2, OnFailure::Continue) => Ok(Said {
+            verdict: Verdict::Deny(reason.into()),
+            ..Said::default()
+        }),
         _ => {
             let cause = if exit_code < 0 { Cause::Trap } else { Cause::Error };
             Err(Failure {
                 exit_code,
-                ..Failure::new(cause, format!("exit code {exit_code}: {reason}").trim_end_matches([':', ' ']))
+                ..Failure::new(
+                    cause,
+                    format!("exit code {exit_code}: {reason}").trim_end_matches([':', ' ']),
+                )
             })
         }
     });
@@ -75,7 +94,9 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
     let ignored = exit_code == Some(2) && at_permission && mode == Mode::Enforce;
     let mut runs = vec![Run {
         gate: (exit_code == Some(0) && on_failure == OnFailure::Block).then_some(Branch::Allow),
-        exemption: paused.then_some(Exemption::Pause).or(ignored.then_some(Exemption::Ignored)),
+        exemption: paused
+            .then_some(Exemption::Pause)
+            .or(ignored.then_some(Exemption::Ignored)),
         duration: started.elapsed(),
         ..Run::new(&script.name, mode, on_failure, outcome)
     }];
@@ -87,8 +108,12 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
     let answer = call.without_repeats(call.conclude(&mut runs, Vec::new()));
     let ours = dialect::render(event, &answer);
     catalog.remember();
-    let own =
-        Reply { exit_code: if exit_code == Some(2) { 2 } else { 0 }, refuses: exit_code == Some(2), stdout, stderr };
+    let own = Reply {
+        exit_code: if exit_code == Some(2) { 2 } else { 0 },
+        refuses: exit_code == Some(2),
+        stdout,
+        stderr,
+    };
     Ok(match exit_code {
         _ if !runs[0].counts() && (!ignored || ours.refuses) => ours,
         Some(2) => with_notices(own, event.agent, &answer),
@@ -99,21 +124,36 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
 
 /// Gives the exit code, or minus the signal.
 async fn execute(script: &Script, payload: &str, deadline: Instant, output: &mut Output) -> Result<i32, Failure> {
-    let (program, arguments) =
-        script.command.split_first().ok_or_else(|| Failure::new(Cause::Load, "no command is given"))?;
+    let (program, arguments) = script
+        .command
+        .split_first()
+        .ok_or_else(|| Failure::new(Cause::Load, "no command is given"))?;
     let unstarted = |error: io::Error| Failure {
-        exit_code: if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
+        exit_code: if error.kind() == io::ErrorKind::NotFound {
+            127
+        } else {
+            126
+        },
         ..Failure::new(Cause::Load, format!("cannot start {}: {error}", program.display()))
     };
     let mut command = tokio::process::Command::new(program);
-    command.args(arguments).process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(arguments)
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let (mut child, started) = (command.spawn().map_err(unstarted)?, Instant::now());
     let group = child.id().and_then(|id| Pid::from_raw(id as i32));
     last_resort::SCRIPT.store(Pid::as_raw(group), Ordering::Relaxed);
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     // A script need not read its input.
     let feed = async { _ = async { stdin?.write_all(format!("{payload}\n").as_bytes()).await.ok() }.await };
-    let streams = Box::pin(join3(feed, collect(stdout, &mut output.stdout), collect(stderr, &mut output.stderr)));
+    let streams = Box::pin(join3(
+        feed,
+        collect(stdout, &mut output.stdout),
+        collect(stderr, &mut output.stderr),
+    ));
     let ending = async {
         match select(Box::pin(child.wait()), streams).await {
             Either::Left((status, streams)) => {
@@ -123,14 +163,25 @@ async fn execute(script: &Script, payload: &str, deadline: Instant, output: &mut
             Either::Right((_, status)) => status.await,
         }
     };
-    let until = script.timeout.map_or(deadline, |timeout| deadline.min(started + timeout));
+    let until = script
+        .timeout
+        .map_or(deadline, |timeout| deadline.min(started + timeout));
     let ended = tokio::time::timeout_at(until.into(), ending).await;
     last_resort::SCRIPT.store(0, Ordering::Relaxed);
     let Ok(status) = ended else {
         _ = group.map(|group| kill_process_group(group, Signal::KILL));
-        return Err(Failure::new(Cause::Timeout, format!("timed out after {} ms", started.elapsed().as_millis())));
+        return Err(Failure::new(
+            Cause::Timeout,
+            format!("timed out after {} ms", started.elapsed().as_millis()),
+        ));
     };
-    status.map(|status| status.code().unwrap_or_else(|| -status.signal().unwrap_or(libc::SIGKILL))).map_err(unstarted)
+    status
+        .map(|status| {
+            status
+                .code()
+                .unwrap_or_else(|| -status.signal().unwrap_or(libc::SIGKILL))
+        })
+        .map_err(unstarted)
 }
 
 /// Reads on past the limit, so that the script is not left waiting to write.
@@ -143,7 +194,8 @@ async fn collect(stream: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) {
 /// The script's own reply. Our messages for the person go with it only where they cannot change its meaning.
 fn with_notices(mut own: Reply, agent: Agent, answer: &Answer) -> Reply {
     if own.exit_code == 0 {
-        own.stderr.extend(answer.warnings.iter().map(|line| printable(line) + "\n"));
+        own.stderr
+            .extend(answer.warnings.iter().map(|line| printable(line) + "\n"));
     }
     // Other agents take any JSON as the whole answer, even beside exit 2.
     let harmless = agent == Agent::Claude || own.exit_code == 0 && matches!(agent, Agent::Codex | Agent::Gemini);

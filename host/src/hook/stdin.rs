@@ -30,7 +30,9 @@ impl Input {
         let stdin = rustix::stdio::stdin();
         self.bytes.try_reserve(4096)?;
         loop {
-            let left = self.until.and_then(|until| until.saturating_duration_since(Instant::now()).try_into().ok());
+            let left = self
+                .until
+                .and_then(|until| until.saturating_duration_since(Instant::now()).try_into().ok());
             let read = match poll(&mut [PollFd::new(&stdin, PollFlags::IN)], left.as_ref()) {
                 Ok(0) => return Err(io::Error::other("did not end before the deadline")),
                 ready => ready.and_then(|_| rustix::io::read(stdin, rustix::buffer::spare_capacity(&mut self.bytes))),
@@ -81,7 +83,11 @@ impl Read for Input {
 
 /// Stops at the end of the value, so an agent that keeps the stream open holds nothing up.
 fn read_payload(until: Option<Instant>) -> (Vec<u8>, Option<String>) {
-    let mut input = Input { until, bytes: Vec::new(), given: 0 };
+    let mut input = Input {
+        until,
+        bytes: Vec::new(),
+        given: 0,
+    };
     let read = input.first_value();
     // The start of a refused payload is enough to tell its agent and event.
     input.bytes.truncate(*read.as_ref().unwrap_or(&(64 << 10)));

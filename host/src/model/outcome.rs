@@ -62,7 +62,9 @@ pub enum Cause {
 
 impl Cause {
     pub fn word(self) -> &'static str {
-        ["error", "trap", "memory", "fuel", "timeout", "compile", "load", "input", "config"][self as usize]
+        [
+            "error", "trap", "memory", "fuel", "timeout", "compile", "load", "input", "config",
+        ][self as usize]
     }
 
     pub fn timed_out(self) -> bool {
@@ -90,7 +92,11 @@ impl Failure {
             Cause::Trap => 134,
             Cause::Memory => 137,
         };
-        Self { cause, exit_code, message: message.into() }
+        Self {
+            cause,
+            exit_code,
+            message: message.into(),
+        }
     }
 }
 
@@ -250,12 +256,16 @@ impl Run {
 
     /// The verdict or the cause of failure, in one word.
     pub fn word(&self) -> &'static str {
-        self.outcome.as_ref().map_or_else(|failure| failure.cause.word(), |said| said.verdict.word())
+        self.outcome
+            .as_ref()
+            .map_or_else(|failure| failure.cause.word(), |said| said.verdict.word())
     }
 
     /// The reason for the verdict, or the failure's message.
     pub fn message(&self) -> Option<&str> {
-        self.outcome.as_ref().map_or_else(|failure| Some(failure.message.as_str()), |said| said.verdict.reason())
+        self.outcome
+            .as_ref()
+            .map_or_else(|failure| Some(failure.message.as_str()), |said| said.verdict.reason())
     }
 
     pub fn rule(&self) -> Option<&str> {

@@ -52,11 +52,23 @@ impl Tool {
             true => WildMatch::new(pattern).matches(name),
             false => pattern == name,
         };
-        let any_name = |pattern: &str| self.aliases.iter().chain([&self.name]).any(|name| matches(pattern, name));
-        let tool_part = pattern.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")).map(|parts| parts.1);
+        let any_name = |pattern: &str| {
+            self.aliases
+                .iter()
+                .chain([&self.name])
+                .any(|name| matches(pattern, name))
+        };
+        let tool_part = pattern
+            .strip_prefix("mcp__")
+            .and_then(|rest| rest.split_once("__"))
+            .map(|parts| parts.1);
         any_name(pattern)
             || self.loses_hyphens && any_name(&pattern.replace('-', "_"))
-            || self.serverless.as_deref().zip(tool_part).is_some_and(|(name, pattern)| matches(pattern, name))
+            || self
+                .serverless
+                .as_deref()
+                .zip(tool_part)
+                .is_some_and(|(name, pattern)| matches(pattern, name))
     }
 }
 
@@ -67,5 +79,9 @@ pub struct BadPattern(String);
 /// A regex would match nothing, and leave its policy silently off.
 pub fn check_tool_pattern(pattern: &str) -> Result<(), BadPattern> {
     let regex = pattern.contains(".*") || pattern.contains(|c| "|^$+?()[]{}\\, ".contains(c));
-    if regex || pattern.is_empty() { Err(BadPattern(pattern.into())) } else { Ok(()) }
+    if regex || pattern.is_empty() {
+        Err(BadPattern(pattern.into()))
+    } else {
+        Ok(())
+    }
 }

@@ -15,7 +15,12 @@ pub async fn classify(
     callback_result: &str,
     until: Instant,
 ) -> Result<(Branch, Vec<Note>), Failure> {
-    let finished = catalog.store.guest(&catalog.gate()?, until).await?.classify(callback_result, until).await;
+    let finished = catalog
+        .store
+        .guest(&catalog.gate()?, until)
+        .await?
+        .classify(callback_result, until)
+        .await;
     Ok((finished.result?, finished.services.notes))
 }
 
@@ -31,7 +36,9 @@ pub async fn gate_failures(catalog: &Catalog, runs: impl Iterator<Item = &mut Ru
                 Err(fault) => run.gate_fault = (fault.cause != Cause::Compile).then_some(fault.message),
             }
         }
-        run.gate = failure.map(|failure| gated_branch(run.on_failure, failure, branch)).or(run.gate);
+        run.gate = failure
+            .map(|failure| gated_branch(run.on_failure, failure, branch))
+            .or(run.gate);
     };
     join_all(runs.filter(|run| run.outcome.is_err() || run.gate.is_some()).map(&gate)).await;
 }

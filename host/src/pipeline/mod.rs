@@ -48,8 +48,14 @@ pub struct Judgement {
 impl Judgement {
     /// The event for the other policies: the rewritten one only if that is what the agent would run.
     fn apply_rewrite(&mut self, rewriter: &str, event: &Arc<Event>) -> Arc<Event> {
-        let run = self.judged.iter_mut().map(|judged| &mut judged.run).find(|run| run.name == rewriter && run.counts());
-        let Some(said) = run.and_then(|run| run.outcome.as_mut().ok()) else { return event.clone() };
+        let run = self
+            .judged
+            .iter_mut()
+            .map(|judged| &mut judged.run)
+            .find(|run| run.name == rewriter && run.counts());
+        let Some(said) = run.and_then(|run| run.outcome.as_mut().ok()) else {
+            return event.clone();
+        };
         match said.rewrite.as_ref().map(|input| input.get().to_owned()) {
             Some(input) if dialect::carries_rewrite(event, &said.verdict) => {
                 return dialect::with_input(event, &self.rewrite.insert((rewriter.into(), input)).1).into();
@@ -70,9 +76,20 @@ impl<'a> Pipeline<'a> {
         offline: Option<String>,
         timetable: Timetable,
     ) -> Self {
-        let world =
-            World { dir: catalog.dir.clone(), databases: catalog.host.databases.clone(), offline, backend, traced };
-        Self { catalog, world: world.into(), timetable, pauses: Vec::new(), on_run: &|_| {} }
+        let world = World {
+            dir: catalog.dir.clone(),
+            databases: catalog.host.databases.clone(),
+            offline,
+            backend,
+            traced,
+        };
+        Self {
+            catalog,
+            world: world.into(),
+            timetable,
+            pauses: Vec::new(),
+            on_run: &|_| {},
+        }
     }
 
     /// Runs one policy alone, as `test` and `replay` do.
@@ -82,24 +99,37 @@ impl<'a> Pipeline<'a> {
 
     pub async fn judge(&self, drafts: &Drafts, event: &Arc<Event>) -> Judgement {
         let judgement = RefCell::new(Judgement::default());
-        let wanted = drafts.policies.iter().filter(|draft| !draft.parses || draft.config.mode != Mode::Off);
+        let wanted = drafts
+            .policies
+            .iter()
+            .filter(|draft| !draft.parses || draft.config.mode != Mode::Off);
         let (rewriter, others): (Vec<_>, Vec<_>) =
             wanted.partition(|draft| Some(&draft.name) == drafts.rewriter.as_ref());
         let rewritten = async {
-            let Some(draft) = rewriter.first() else { return event.clone() };
-            self.take_part(draft, self.timetable.first_half(), async { event.clone() }, &judgement).await;
+            let Some(draft) = rewriter.first() else {
+                return event.clone();
+            };
+            self.take_part(draft, self.timetable.first_half(), async { event.clone() }, &judgement)
+                .await;
             judgement.borrow_mut().apply_rewrite(&draft.name, event)
         }
         .shared();
         let patience = self.timetable.patience();
-        let others =
-            join_all(others.iter().map(|draft| self.take_part(draft, patience, rewritten.clone(), &judgement)));
+        let others = join_all(
+            others
+                .iter()
+                .map(|draft| self.take_part(draft, patience, rewritten.clone(), &judgement)),
+        );
         join(join(rewritten.clone(), others), self.warm_gate(event)).await;
         drop(rewritten);
         let mut judgement = judgement.take();
         judgement.judged.sort_by(|a, b| a.run.name.cmp(&b.run.name));
-        gate_failures(self.catalog, judgement.judged.iter_mut().map(|judged| &mut judged.run), self.timetable.gate())
-            .await;
+        gate_failures(
+            self.catalog,
+            judgement.judged.iter_mut().map(|judged| &mut judged.run),
+            self.timetable.gate(),
+        )
+        .await;
         judgement
     }
 
@@ -108,7 +138,11 @@ impl<'a> Pipeline<'a> {
         if (self.catalog.store.cold.get() || event.name == "SessionStart")
             && let Ok(gate) = self.catalog.gate()
         {
-            _ = self.catalog.store.guest(&gate, self.timetable.patience().replacement).await;
+            _ = self
+                .catalog
+                .store
+                .guest(&gate, self.timetable.patience().replacement)
+                .await;
         }
     }
 
@@ -154,8 +188,9 @@ impl<'a> Pipeline<'a> {
                     config.grants.clone(),
                     mode != Mode::Enforce,
                 );
-                let finished =
-                    guest.evaluate(services, event_name, &config.settings_json(), config.limits, until).await;
+                let finished = guest
+                    .evaluate(services, event_name, &config.settings_json(), config.limits, until)
+                    .await;
                 (finished.result, Some(finished.usage), Some(finished.services))
             }
         };
@@ -165,13 +200,25 @@ impl<'a> Pipeline<'a> {
             duration: started.elapsed(),
             fuel_limit: usage.as_ref().map(|_| config.limits.fuel.get()),
             usage,
-            notes: services.as_ref().map(|services| services.notes.clone()).unwrap_or_default(),
+            notes: services
+                .as_ref()
+                .map(|services| services.notes.clone())
+                .unwrap_or_default(),
             sha256: policy.module.as_ref().ok().map(|module| module.sha256.clone()),
             config_sha256: policy.config_sha256.clone(),
             stale: policy.stale.as_ref().map(Failure::to_string),
-            ..Run::new(&policy.name, mode, config.on_failure.unwrap_or(self.catalog.host.on_failure), outcome)
+            ..Run::new(
+                &policy.name,
+                mode,
+                config.on_failure.unwrap_or(self.catalog.host.on_failure),
+                outcome,
+            )
         };
-        Some(Judged { run, limits: config.limits, services })
+        Some(Judged {
+            run,
+            limits: config.limits,
+            services,
+        })
     }
 }
 

@@ -13,11 +13,17 @@ pub struct Timetable {
 
 impl Timetable {
     pub fn from_now(deadline: Duration) -> Self {
-        Self { started: Instant::now(), deadline }
+        Self {
+            started: Instant::now(),
+            deadline,
+        }
     }
 
     pub fn with_room_for(self, timeout: Option<Duration>) -> Self {
-        Self { deadline: timeout.map_or(self.deadline, |timeout| self.deadline.max(timeout + RESERVE)), ..self }
+        Self {
+            deadline: timeout.map_or(self.deadline, |timeout| self.deadline.max(timeout + RESERVE)),
+            ..self
+        }
     }
 
     /// The end of the call, less this many tenths of the time that is kept back from the policies.
@@ -31,12 +37,18 @@ impl Timetable {
     }
 
     pub fn patience(self) -> Patience {
-        Patience { replacement: self.started + self.deadline / 2, first: self.policies() }
+        Patience {
+            replacement: self.started + self.deadline / 2,
+            first: self.policies(),
+        }
     }
 
     /// For the rewriting policy, which the others wait for.
     pub fn first_half(self) -> Patience {
-        Patience { replacement: self.started + self.deadline / 4, first: self.started + self.deadline / 2 }
+        Patience {
+            replacement: self.started + self.deadline / 4,
+            first: self.started + self.deadline / 2,
+        }
     }
 
     pub fn gate(self) -> Instant {

@@ -27,7 +27,10 @@ pub struct Guest {
 
 pub(super) fn unloadable(error: impl std::fmt::Display) -> Failure {
     let cause = format!("{error:#}");
-    Failure::new(Cause::Load, format!("cannot be loaded: {}", crate::base::text::cut_chars(&cause, 600)))
+    Failure::new(
+        Cause::Load,
+        format!("cannot be loaded: {}", crate::base::text::cut_chars(&cause, 600)),
+    )
 }
 
 /// Finds a file that is not WebAssembly, or is cut short, without compiling it.
@@ -36,22 +39,36 @@ pub fn check_sections(bytes: &[u8]) -> Result<(), Failure> {
         return Err(unloadable("it is not a WebAssembly file"));
     }
     let broken = |error: wasmparser::BinaryReaderError| unloadable(format!("it is cut short or damaged: {error}"));
-    wasmparser::Parser::new(0).parse_all(bytes).try_for_each(|section| section.map(drop)).map_err(broken)
+    wasmparser::Parser::new(0)
+        .parse_all(bytes)
+        .try_for_each(|section| section.map(drop))
+        .map_err(broken)
 }
 
 impl Sandbox {
     pub fn new() -> Result<Self, Failure> {
         let mut config = Config::new();
-        config.consume_fuel(true).wasm_backtrace_details(WasmBacktraceDetails::Disable);
+        config
+            .consume_fuel(true)
+            .wasm_backtrace_details(WasmBacktraceDetails::Disable);
         // None is used, and all make each compiled file larger and slower to load.
-        config.native_unwind_info(false).generate_address_map(false).debug_symbols(false);
+        config
+            .native_unwind_info(false)
+            .generate_address_map(false)
+            .debug_symbols(false);
         // Host calls run on what the guest leaves of this, and the SQL parser recurses.
         config.async_stack_size(8 << 20);
         if getrlimit(Resource::As).current.is_some() {
-            config.memory_reservation(0).memory_guard_size(64 << 10).memory_reservation_for_growth(16 << 20);
+            config
+                .memory_reservation(0)
+                .memory_guard_size(64 << 10)
+                .memory_reservation_for_growth(16 << 20);
             config.parallel_compilation(false);
         }
-        Ok(Self { engine: Engine::new(&config).map_err(unloadable)?, linkers: Default::default() })
+        Ok(Self {
+            engine: Engine::new(&config).map_err(unloadable)?,
+            linkers: Default::default(),
+        })
     }
 
     /// Differs between engines that cannot run each other's compiled code.
@@ -76,13 +93,18 @@ impl Sandbox {
 
     /// For when the cache cannot be written.
     pub async fn compile_here(&self, bytes: Vec<u8>) -> Result<Component, Failure> {
-        let compiled = tokio::task::spawn_blocking(self.compilation(bytes)).await.map_err(unloadable)??;
+        let compiled = tokio::task::spawn_blocking(self.compilation(bytes))
+            .await
+            .map_err(unloadable)??;
         // SAFETY: this engine has just made these bytes.
         unsafe { Component::deserialize(&self.engine, compiled) }.map_err(unloadable)
     }
 
     pub fn link(&self, component: &Component) -> Result<Guest, Failure> {
-        let uses_wasi = component.component_type().imports(&self.engine).any(|(name, _)| name.starts_with("wasi:"));
+        let uses_wasi = component
+            .component_type()
+            .imports(&self.engine)
+            .any(|(name, _)| name.starts_with("wasi:"));
         let cell = &self.linkers[usize::from(uses_wasi)];
         let linker = match cell.get() {
             Some(linker) => linker,
@@ -95,7 +117,9 @@ impl Sandbox {
                 cell.get_or_init(|| linker)
             }
         };
-        Ok(Guest { linked: linker.instantiate_pre(component).map_err(unloadable)? })
+        Ok(Guest {
+            linked: linker.instantiate_pre(component).map_err(unloadable)?,
+        })
     }
 }
 
@@ -105,5 +129,8 @@ fn as_component(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Failure> {
         return Ok(bytes.into());
     }
     let encoder = wit_component::ComponentEncoder::default().module(bytes);
-    encoder.and_then(|encoder| encoder.validate(true).encode()).map(Cow::Owned).map_err(unloadable)
+    encoder
+        .and_then(|encoder| encoder.validate(true).encode())
+        .map(Cow::Owned)
+        .map_err(unloadable)
 }

@@ -21,9 +21,11 @@ impl Memory {
     fn take(&mut self, bytes: usize) -> Result<bool> {
         let wanted = self.used.saturating_add(bytes as u64);
         if wanted > self.limit {
-            return Err(
-                Failure::new(Cause::Memory, format!("passed its memory limit of {}", ByteSize(self.limit))).into()
-            );
+            return Err(Failure::new(
+                Cause::Memory,
+                format!("passed its memory limit of {}", ByteSize(self.limit)),
+            )
+            .into());
         }
         self.used = wanted;
         Ok(true)

@@ -43,7 +43,9 @@ impl Guest {
                 .wasmhook_policy_guest()
                 .call_describe(&mut *store, settings)
                 .await?;
-            Ok(accepted.map(|()| std::mem::take(&mut store.data_mut().description)).map_err(cut))
+            Ok(accepted
+                .map(|()| std::mem::take(&mut store.data_mut().description))
+                .map_err(cut))
         };
         self.run(Services::none(), "", limits, deadline, call).await.result
     }
@@ -58,9 +60,13 @@ impl Guest {
         deadline: Instant,
     ) -> Finished<Said> {
         let call = async |store: &mut Store<Host>| {
-            let policy = PolicyPre::new(self.linked.clone())?.instantiate_async(&mut *store).await?;
-            let returned =
-                policy.wasmhook_policy_guest().call_evaluate(&mut *store, Resource::new_own(0), settings).await?;
+            let policy = PolicyPre::new(self.linked.clone())?
+                .instantiate_async(&mut *store)
+                .await?;
+            let returned = policy
+                .wasmhook_policy_guest()
+                .call_evaluate(&mut *store, Resource::new_own(0), settings)
+                .await?;
             let host = store.data_mut();
             let verdict = match returned.map_err(|message| Failure::new(Cause::Error, cut(message)))? {
                 hook::Verdict::Pass => Verdict::Pass,
@@ -71,7 +77,10 @@ impl Guest {
                 hook::Verdict::Ask(reason) => Verdict::Ask(cut(reason)),
                 hook::Verdict::Deny(reason) => Verdict::Deny(cut(reason)),
             };
-            Ok(Said { verdict, ..std::mem::take(&mut host.said) })
+            Ok(Said {
+                verdict,
+                ..std::mem::take(&mut host.said)
+            })
         };
         self.run(services, event_name, limits, deadline, call).await
     }
@@ -81,13 +90,19 @@ impl Guest {
             let gate = GatePre::new(self.linked.clone())
                 .map_err(|error| unloadable(format!("it is not a gate: {error:#}")))?;
             let gate = gate.instantiate_async(&mut *store).await?;
-            Ok(match gate.wasmhook_policy_judge().call_classify(store, callback_result).await? {
-                judge::Branch::Schema => Branch::Schema,
-                judge::Branch::NotBlockMode => Branch::NotBlockMode,
-                judge::Branch::TimeoutBlock => Branch::TimeoutBlock,
-                judge::Branch::Allow => Branch::Allow,
-                judge::Branch::Block => Branch::Block,
-            })
+            Ok(
+                match gate
+                    .wasmhook_policy_judge()
+                    .call_classify(store, callback_result)
+                    .await?
+                {
+                    judge::Branch::Schema => Branch::Schema,
+                    judge::Branch::NotBlockMode => Branch::NotBlockMode,
+                    judge::Branch::TimeoutBlock => Branch::TimeoutBlock,
+                    judge::Branch::Allow => Branch::Allow,
+                    judge::Branch::Block => Branch::Block,
+                },
+            )
         };
         self.run(Services::none(), "", Limits::default(), deadline, call).await
     }
@@ -114,25 +129,40 @@ impl Guest {
         let result = tokio::time::timeout(allowed, armed).await;
         let fuel = limits.fuel.get() - store.get_fuel().unwrap_or(0);
         let host = store.into_data();
-        let usage = Usage { fuel, memory: host.memory.used, log: host.log.text() };
+        let usage = Usage {
+            fuel,
+            memory: host.memory.used,
+            log: host.log.text(),
+        };
         let result = match result {
             // wasmtime looks at the fuel only in loops and calls, so a short guest can overdraw it.
             Ok(Ok(_)) if fuel == limits.fuel.get() => Err(failure(Trap::OutOfFuel.into(), limits, "")),
             Ok(result) => result.map_err(|error| failure(error, limits, &usage.log)),
             Err(_) => Err(timed_out(allowed, limits)),
         };
-        Finished { result, usage, services: host.services }
+        Finished {
+            result,
+            usage,
+            services: host.services,
+        }
     }
 }
 
 fn cut(text: String) -> String {
-    if text.len() > TEXT_LIMIT { cut_bytes(&text, TEXT_LIMIT).into() } else { text }
+    if text.len() > TEXT_LIMIT {
+        cut_bytes(&text, TEXT_LIMIT).into()
+    } else {
+        text
+    }
 }
 
 fn timed_out(allowed: Duration, limits: Limits) -> Failure {
     let message = match allowed == limits.timeout {
         true => format!("timed out after {}", humantime::format_duration(allowed)),
-        false => format!("timed out after {} ms, which was its share of the call's deadline", allowed.as_millis()),
+        false => format!(
+            "timed out after {} ms, which was its share of the call's deadline",
+            allowed.as_millis()
+        ),
     };
     Failure::new(Cause::Timeout, message)
 }
@@ -141,7 +171,10 @@ fn failure(error: wasmtime::Error, limits: Limits, log: &str) -> Failure {
     if let Some(failure) = error.downcast_ref::<Failure>() {
         return failure.clone();
     }
-    let cause = match (error.downcast_ref::<Trap>(), error.downcast_ref::<wasmtime_wasi::I32Exit>()) {
+    let cause = match (
+        error.downcast_ref::<Trap>(),
+        error.downcast_ref::<wasmtime_wasi::I32Exit>(),
+    ) {
         (Some(Trap::OutOfFuel), _) => {
             return Failure::new(Cause::Fuel, format!("ran out of fuel after {} units", limits.fuel));
         }
@@ -150,5 +183,12 @@ fn failure(error: wasmtime::Error, limits: Limits, log: &str) -> Failure {
     };
     // A panic's message is the last thing in the log.
     let tail = &log[log.ceil_char_boundary(log.len().saturating_sub(1000))..];
-    Failure::new(Cause::Trap, if tail.is_empty() { cause } else { format!("{cause}; its log ends: {tail}") })
+    Failure::new(
+        Cause::Trap,
+        if tail.is_empty() {
+            cause
+        } else {
+            format!("{cause}; its log ends: {tail}")
+        },
+    )
 }

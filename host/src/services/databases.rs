@@ -14,7 +14,11 @@ impl Services {
     /// Checks, runs and notes one statement.
     pub(super) async fn statement(&mut self, mut request: Request) -> Result<Response, Refused> {
         if let Request::Query { database, .. } | Request::Execute { database, .. } = &mut request {
-            *database = self.grants.database(database.as_deref()).map(|(name, _)| name.clone()).or(database.take());
+            *database = self
+                .grants
+                .database(database.as_deref())
+                .map(|(name, _)| name.clone())
+                .or(database.take());
         }
         let (database, sql, _) = request.statement().unwrap_or_default();
         let started = Instant::now();
@@ -30,8 +34,17 @@ impl Services {
             Ok(()) => self.answer(request).await,
             Err(problem) => self.refuse(request, Refused::Denied(cut_chars(&problem, 200).into())),
         };
-        if let Some(Note::Db { status, duration_ms, error, .. }) = self.notes.last_mut() {
-            (*duration_ms, *error) = (fractional_ms(started.elapsed()), answer.as_ref().err().map(Refused::to_string));
+        if let Some(Note::Db {
+            status,
+            duration_ms,
+            error,
+            ..
+        }) = self.notes.last_mut()
+        {
+            (*duration_ms, *error) = (
+                fractional_ms(started.elapsed()),
+                answer.as_ref().err().map(Refused::to_string),
+            );
             *status = Refused::status(&answer);
         }
         answer
@@ -41,18 +54,27 @@ impl Services {
         self.grants.database(database).ok_or_else(|| match database {
             Some(name) => format!("{} has no grant on the database {name}", self.policy),
             None if self.grants.db.is_empty() => format!("{} has no grant on any database", self.policy),
-            None => format!("{} is granted several databases, so the request must name one", self.policy),
+            None => format!(
+                "{} is granted several databases, so the request must name one",
+                self.policy
+            ),
         })
     }
 
     fn check(&self, request: &Request) -> Result<(), String> {
         let (database, sql, params) = request.statement().unwrap_or_default();
         let (name, grant) = self.granted(database)?;
-        if params.iter().any(|param| matches!(param, Value::Real(x) if !x.is_finite())) {
+        if params
+            .iter()
+            .any(|param| matches!(param, Value::Real(x) if !x.is_finite()))
+        {
             return Err("a parameter is not a finite number".into());
         }
-        let on_server =
-            self.world.databases.get(name).is_some_and(|database| matches!(database.source, Source::Mysql(_)));
+        let on_server = self
+            .world
+            .databases
+            .get(name)
+            .is_some_and(|database| matches!(database.source, Source::Mysql(_)));
         match request {
             Request::Query { max_rows, .. } if *max_rows > db::MAX_ROWS => {
                 Err(format!("max-rows is at most {}", db::MAX_ROWS))
@@ -62,7 +84,9 @@ impl Services {
                 db::check_select(sql, flavor, &grant.read).map_err(|refusal| refusal.to_string())
             }
             _ if grant.execute.iter().any(|granted| granted == sql) => Ok(()),
-            _ => Err(format!("the statement is not listed, word for word, under `execute` in [grants.db.{name}]")),
+            _ => Err(format!(
+                "the statement is not listed, word for word, under `execute` in [grants.db.{name}]"
+            )),
         }
     }
 
@@ -72,11 +96,23 @@ impl Services {
             Entry::Vacant(vacant) => vacant,
         };
         let world = &self.world;
-        let database =
-            world.databases.get(name).ok_or_else(|| Refused::Error(format!("no database {name} is defined")))?;
+        let database = world
+            .databases
+            .get(name)
+            .ok_or_else(|| Refused::Error(format!("no database {name} is defined")))?;
         let link = match (&world.backend, &database.source, &world.offline) {
-            (Backend::Test { outage: Some(outage), .. }, ..) => return Err(Refused::Error(outage.clone())),
-            (Backend::Test { fixture: Some(script), .. }, ..) => Link::from_sql(script),
+            (
+                Backend::Test {
+                    outage: Some(outage), ..
+                },
+                ..,
+            ) => return Err(Refused::Error(outage.clone())),
+            (
+                Backend::Test {
+                    fixture: Some(script), ..
+                },
+                ..,
+            ) => Link::from_sql(script),
             (_, Source::Fixture(_), _) => Link::new(&world.dir, name, database),
             (Backend::Test { .. }, ..) => {
                 return Err(Refused::Error(format!("the case gives no `fixture` for {name}")));
@@ -89,9 +125,15 @@ impl Services {
 
     pub(super) async fn send(&mut self, request: &Request) -> Result<Response, Refused> {
         let (database, sql, params) = request.statement().unwrap_or_default();
-        let (name, grant) =
-            self.granted(database).map(|(name, grant)| (name.clone(), grant.clone())).map_err(Refused::Denied)?;
-        let statement = Statement { sql, params, deadline: self.deadline };
+        let (name, grant) = self
+            .granted(database)
+            .map(|(name, grant)| (name.clone(), grant.clone()))
+            .map_err(Refused::Denied)?;
+        let statement = Statement {
+            sql,
+            params,
+            deadline: self.deadline,
+        };
         let link = self.link(&name)?;
         Ok(match request {
             Request::Query { max_rows, .. } => Response::Rows(link.query(statement, &grant, *max_rows).await?),
@@ -106,7 +148,11 @@ impl Services {
         for link in self.links.values_mut() {
             _ = tokio::time::timeout_at(deadline.into(), link.cancel()).await;
         }
-        for (name, database) in world.databases.iter().filter(|_| matches!(world.backend, Backend::Live)) {
+        for (name, database) in world
+            .databases
+            .iter()
+            .filter(|_| matches!(world.backend, Backend::Live))
+        {
             let rows: Vec<Logged<'_>> = notes.iter().filter_map(|note| logged(note, name)).collect();
             if let Some(table) = database.log_table.as_ref().filter(|_| !rows.is_empty())
                 && let Ok(link) = self.link(name)
@@ -124,7 +170,16 @@ impl Services {
 }
 
 fn logged<'a>(note: &'a Note, name: &str) -> Option<Logged<'a>> {
-    let Note::Db { database, request, status, duration_ms, error } = note else { return None };
+    let Note::Db {
+        database,
+        request,
+        status,
+        duration_ms,
+        error,
+    } = note
+    else {
+        return None;
+    };
     (database == name).then_some(Logged {
         request,
         status: *status,

@@ -37,16 +37,25 @@ impl Services {
             return self.world.dir.parent().map(Path::to_owned);
         }
         let cwd = Path::new(self.event.cwd.as_deref().unwrap_or("/"));
-        let named =
-            ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "COPILOT_PROJECT_DIR"].into_iter().find_map(places::from_env);
-        named.or_else(|| Some(git::find(cwd).ok()??.root.into())).or_else(|| self.event.cwd.as_ref().map(PathBuf::from))
+        let named = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "COPILOT_PROJECT_DIR"]
+            .into_iter()
+            .find_map(places::from_env);
+        named
+            .or_else(|| Some(git::find(cwd).ok()??.root.into()))
+            .or_else(|| self.event.cwd.as_ref().map(PathBuf::from))
     }
 
     pub(super) fn resolve(&self, path: &str) -> Result<PathBuf, Refused> {
         if path.len() > MAX_PATH {
             return Err(Refused::Error(format!("the path is longer than {MAX_PATH} bytes")));
         }
-        let cwd = self.event.cwd.as_ref().map(PathBuf::from).or_else(|| self.project()).unwrap_or_default();
+        let cwd = self
+            .event
+            .cwd
+            .as_ref()
+            .map(PathBuf::from)
+            .or_else(|| self.project())
+            .unwrap_or_default();
         real_path(&Path::new("/").join(cwd).join(path)).map_err(|error| failed(path, &error))
     }
 
@@ -71,8 +80,12 @@ impl Services {
         // cap-std holds the open below the root even if a symlink has appeared since the check.
         let read = || {
             let root = Dir::open_ambient_dir(&root, cap_std::ambient_authority())?;
-            let file =
-                root.open_with(&below, OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY))?;
+            let file = root.open_with(
+                &below,
+                OpenOptions::new()
+                    .read(true)
+                    .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY),
+            )?;
             disk::read_open(disk::regular(file.into_std())?, MAX_FILE)
         };
         let bytes = read().map_err(|error| failed(path, &error))?;
@@ -89,7 +102,11 @@ impl Services {
         let real = self.resolve(path)?;
         let found = self.grants.files.iter().flat_map(|grant| &grant.read).find_map(|root| {
             let folder = self.locate(root.folder)?;
-            let below = real.strip_prefix(&folder).ok().filter(|below| below.starts_with(&root.below))?.to_owned();
+            let below = real
+                .strip_prefix(&folder)
+                .ok()
+                .filter(|below| below.starts_with(&root.below))?
+                .to_owned();
             Some((folder, below))
         });
         found.ok_or_else(|| Refused::Denied(format!("{path} is not below a granted root")))

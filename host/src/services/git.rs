@@ -25,7 +25,10 @@ pub fn find(folder: &Path) -> Result<Option<Repository>, Refused> {
                 root.display()
             )));
         }
-        return Ok(Some(Repository { root: files::text(root.into()), branch }));
+        return Ok(Some(Repository {
+            root: files::text(root.into()),
+            branch,
+        }));
     }
     Ok(None)
 }
@@ -35,8 +38,11 @@ fn head(root: &Path) -> io::Result<Option<String>> {
     // In a linked worktree or a submodule, `.git` is a file that names the real folder.
     if git_dir.is_file() {
         let (link, _) = disk::read_text(&git_dir)?;
-        git_dir =
-            root.join(link.trim().strip_prefix("gitdir: ").ok_or_else(|| io::Error::other("it names no gitdir"))?);
+        git_dir = root.join(
+            link.trim()
+                .strip_prefix("gitdir: ")
+                .ok_or_else(|| io::Error::other("it names no gitdir"))?,
+        );
     }
     if !git_dir.is_dir() {
         return Ok(None);

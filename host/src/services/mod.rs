@@ -169,13 +169,20 @@ impl Services {
             Request::State { .. } => (self.grants.state, "state"),
             _ => (self.grants.files.is_some(), "files"),
         };
-        if granted { Ok(()) } else { Err(Refused::Denied(format!("{} lacks the `{name}` grant", self.policy))) }
+        if granted {
+            Ok(())
+        } else {
+            Err(Refused::Denied(format!("{} lacks the `{name}` grant", self.policy)))
+        }
     }
 
     fn refuse(&mut self, request: Request, refused: Refused) -> Result<Response, Refused> {
         // Not in a recording: a replay checks the grants that it has, and must not take this for an answer.
         if self.world.traced && !matches!(self.world.backend, Backend::Live) {
-            self.exchanges.push(Exchange { request, answer: Err(refused.clone()) });
+            self.exchanges.push(Exchange {
+                request,
+                answer: Err(refused.clone()),
+            });
         }
         Err(refused)
     }
@@ -184,7 +191,10 @@ impl Services {
     async fn answer(&mut self, request: Request) -> Result<Response, Refused> {
         // What stays in the trace if the run is cut off while it waits.
         if self.world.traced {
-            self.exchanges.push(Exchange { request: request.clone(), answer: Err(Refused::TimedOut) });
+            self.exchanges.push(Exchange {
+                request: request.clone(),
+                answer: Err(Refused::TimedOut),
+            });
         }
         let world = Arc::clone(&self.world);
         let answer = match (&world.backend, &request) {
@@ -197,13 +207,22 @@ impl Services {
             (_, Request::Resolve(path)) => self.resolve(path).map(|path| Response::Text(Some(files::text(path)))),
             (_, Request::Exists(path)) => self.exists(path).map(Response::Exists),
             (_, Request::Read(path)) => self.read(path).map(Response::Bytes),
-            (Backend::Test { branch: Some(branch), .. }, Request::Git(_)) => {
+            (
+                Backend::Test {
+                    branch: Some(branch), ..
+                },
+                Request::Git(_),
+            ) => {
                 let root = self.locate(Folder::Project).map(files::text).unwrap_or_default();
-                Ok(Response::Repository(Some(Repository { root, branch: Some(branch.clone()) })))
+                Ok(Response::Repository(Some(Repository {
+                    root,
+                    branch: Some(branch.clone()),
+                })))
             }
-            (_, Request::Git(folder)) => {
-                self.resolve(folder).and_then(|folder| git::find(&folder)).map(Response::Repository)
-            }
+            (_, Request::Git(folder)) => self
+                .resolve(folder)
+                .and_then(|folder| git::find(&folder))
+                .map(Response::Repository),
             (_, Request::State { scope, key, change }) => self.keep(*scope, key, change).await,
         };
         if let Some(exchange) = self.exchanges.last_mut() {
@@ -220,8 +239,10 @@ impl Services {
     fn replay(&mut self, recording: &[Exchange], request: Request) -> Result<Response, Refused> {
         let mut equal = (0..recording.len()).filter(|&index| recording[index].request == request);
         let repeatable = !matches!(request, Request::State { .. });
-        let found =
-            equal.clone().find(|index| !self.replayed.contains(index)).or(equal.next_back().filter(|_| repeatable));
+        let found = equal
+            .clone()
+            .find(|index| !self.replayed.contains(index))
+            .or(equal.next_back().filter(|_| repeatable));
         let Some(index) = found else {
             self.unrecorded = Some(request);
             return Err(Refused::Unrecorded);

@@ -12,23 +12,37 @@ use crate::model::Status;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase", rename_all_fields = "camelCase")]
 pub enum Request {
-    Query { database: Option<String>, sql: String, params: Vec<Value>, max_rows: u32 },
-    Execute { database: Option<String>, sql: String, params: Vec<Value> },
+    Query {
+        database: Option<String>,
+        sql: String,
+        params: Vec<Value>,
+        max_rows: u32,
+    },
+    Execute {
+        database: Option<String>,
+        sql: String,
+        params: Vec<Value>,
+    },
     Locate(Folder),
     Resolve(String),
     Exists(String),
     Read(String),
     Git(String),
-    State { scope: Scope, key: String, change: Change },
+    State {
+        scope: Scope,
+        key: String,
+        change: Change,
+    },
 }
 
 impl Request {
     /// The database, SQL and parameters of a request that has them.
     pub fn statement(&self) -> Option<(Option<&str>, &str, &[Value])> {
         match self {
-            Self::Query { database, sql, params, .. } | Self::Execute { database, sql, params } => {
-                Some((database.as_deref(), sql, params))
+            Self::Query {
+                database, sql, params, ..
             }
+            | Self::Execute { database, sql, params } => Some((database.as_deref(), sql, params)),
             _ => None,
         }
     }

@@ -47,7 +47,10 @@ impl Services {
         let life = (scope == Scope::Session).then_some(SESSION_LIFE);
         loop {
             let now = self.event.time;
-            match self.store().and_then(|store| store.apply(&owner, key, change, now, life)) {
+            match self
+                .store()
+                .and_then(|store| store.apply(&owner, key, change, now, life))
+            {
                 // SQLite's own wait would block the other policies' thread. The run's timeout ends this one.
                 Err(StateError::Sqlite(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
                     tokio::time::sleep(Duration::from_millis(fastrand::u64(1..5))).await;
@@ -113,28 +116,39 @@ impl Store {
         let stamp = |time: u64| i64::try_from(time).unwrap_or(i64::MAX);
         tx.execute("DELETE FROM entries WHERE expires <= ?", [stamp(now)])?;
         let select = "SELECT value, expires FROM entries WHERE owner = ? AND key = ?";
-        let old = tx.query_row(select, [owner, key], |row| <(String, Option<i64>)>::try_from(row)).optional()?;
+        let old = tx
+            .query_row(select, [owner, key], |row| <(String, Option<i64>)>::try_from(row))
+            .optional()?;
         let expiry = |ttl: &Option<u64>| ttl.or(life).map(|ttl| stamp(now.saturating_add(ttl)));
         let put = |value: &str, expires: Option<i64>| {
-            let count =
-                || tx.query_row("SELECT COUNT(*) FROM entries WHERE owner = ?", [owner], |row| row.get::<_, i64>(0));
+            let count = || {
+                tx.query_row("SELECT COUNT(*) FROM entries WHERE owner = ?", [owner], |row| {
+                    row.get::<_, i64>(0)
+                })
+            };
             if old.is_none() && count()? >= MAX_KEYS {
                 return Err(StateError::TooMany);
             }
-            Ok(tx.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", params![owner, key, value, expires])?)
+            Ok(tx.execute(
+                "REPLACE INTO entries VALUES (?, ?, ?, ?)",
+                params![owner, key, value, expires],
+            )?)
         };
         let response = match change {
             Change::Get => Response::Text(old.clone().map(|old| old.0)),
             Change::Set(value, ttl) => put(value, expiry(ttl)).map(|_| Response::Done)?,
             Change::Add(amount, ttl) => {
-                let (start, expires) =
-                    old.as_ref().map_or((Some(0), expiry(ttl)), |old| (old.0.parse::<i64>().ok(), old.1));
-                let sum = start.and_then(|start| start.checked_add(*amount)).ok_or(StateError::NotAddable)?;
+                let (start, expires) = old
+                    .as_ref()
+                    .map_or((Some(0), expiry(ttl)), |old| (old.0.parse::<i64>().ok(), old.1));
+                let sum = start
+                    .and_then(|start| start.checked_add(*amount))
+                    .ok_or(StateError::NotAddable)?;
                 put(&sum.to_string(), expires).map(|_| Response::Sum(sum))?
             }
-            Change::Remove => {
-                tx.execute("DELETE FROM entries WHERE owner = ? AND key = ?", [owner, key]).map(|_| Response::Done)?
-            }
+            Change::Remove => tx
+                .execute("DELETE FROM entries WHERE owner = ? AND key = ?", [owner, key])
+                .map(|_| Response::Done)?,
         };
         tx.commit()?;
         Ok(response)

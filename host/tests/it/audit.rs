@@ -8,9 +8,13 @@ use crate::support::*;
 #[test]
 fn a_call_leaves_its_records_in_a_private_file() {
     let machine = Machine::new();
-    machine.with_completion_guard().run(&with(complete(9), json!({ "tool_use_id": "t1" })));
+    machine
+        .with_completion_guard()
+        .run(&with(complete(9), json!({ "tool_use_id": "t1" })));
     let (call, decision) = (machine.last("call"), machine.last("decision"));
-    let file = machine.audit_dir().join(format!("{}.jsonl", &call["time"].as_str().unwrap()[..10]));
+    let file = machine
+        .audit_dir()
+        .join(format!("{}.jsonl", &call["time"].as_str().unwrap()[..10]));
     assert_eq!(fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o600);
     assert_fields(
         &call,
@@ -35,25 +39,41 @@ fn a_call_leaves_its_records_in_a_private_file() {
     machine.run(&complete(425));
     assert_fields(&machine.last("call"), json!({ "decision": "allowed", "subject": null }));
     machine.run(&bash("ls"));
-    assert_eq!(machine.records("call").len(), 2, "a call that no policy asks for leaves no record");
+    assert_eq!(
+        machine.records("call").len(),
+        2,
+        "a call that no policy asks for leaves no record"
+    );
 }
 
 #[test]
 fn forged_fields_stay_inside_data() {
     let machine = Machine::new();
     machine
-        .probe("p", "", "{ emit = { kind = 'decision', hookName = 'other', call = \"x\\n{}\", v = 9 } }")
+        .probe(
+            "p",
+            "",
+            "{ emit = { kind = 'decision', hookName = 'other', call = \"x\\n{}\", v = 9 } }",
+        )
         .run(&bash("ls"));
     let forged = json!({ "kind": "decision", "hookName": "other", "call": "x\n{}", "v": 9 });
     assert_fields(
         &machine.last("event"),
         json!({ "v": 1, "hookName": "p", "call": machine.last("call")["call"], "data": forged }),
     );
-    machine.remove("p.wasm").remove("p.toml").copy(&["wasmhook.toml", "tasks.sql"]).write("q.wasm", guest("plain"));
+    machine
+        .remove("p.wasm")
+        .remove("p.toml")
+        .copy(&["wasmhook.toml", "tasks.sql"])
+        .write("q.wasm", guest("plain"));
     machine
         .write("q.toml", "[grants.db.ki_dev]\nread = ['*']\n[settings]\ntasks = 1")
         .run_raw(&[], format!("{:#}", bash("ls")));
-    assert_eq!(machine.last("event")["data"], bash("ls"), "a guest's line breaks do not split its record");
+    assert_eq!(
+        machine.last("event")["data"],
+        bash("ls"),
+        "a guest's line breaks do not split its record"
+    );
 }
 
 #[test]
@@ -72,7 +92,10 @@ fn credentials_are_masked_and_the_subject_is_cut() {
         "echo ghp_hunter2hunter2hunter2",
     ] {
         machine.run(&bash(command));
-        assert!(!format!("{}{}", machine.last("call"), machine.last("decision")).contains("hunter2"), "{command}");
+        assert!(
+            !format!("{}{}", machine.last("call"), machine.last("decision")).contains("hunter2"),
+            "{command}"
+        );
     }
     machine.run(&bash(&"é".repeat(600)));
     assert_eq!(machine.last("call")["subject"], "é".repeat(500));
@@ -81,7 +104,10 @@ fn credentials_are_masked_and_the_subject_is_cut() {
 #[test]
 fn a_torn_line_does_not_swallow_the_next_record_and_old_days_expire() {
     let machine = Machine::new();
-    machine.write("wasmhook.toml", "[audit]\ndir = 'log'\nkeep_days = 2").probe("p", "", "").run(&bash("ls"));
+    machine
+        .write("wasmhook.toml", "[audit]\ndir = 'log'\nkeep_days = 2")
+        .probe("p", "", "")
+        .run(&bash("ls"));
     let today = files(&machine.dir.join("log")).remove(0);
     fs::write(&today, "{\"torn").unwrap();
     machine
@@ -89,18 +115,30 @@ fn a_torn_line_does_not_swallow_the_next_record_and_old_days_expire() {
         .write("log/recordings/2001-01-01.jsonl", "")
         .write("log/notes.jsonl", "")
         .run(&bash("ls"));
-    assert_eq!(json_lines(fs::read_to_string(&today).unwrap().strip_prefix("{\"torn\n").unwrap()).len(), 2);
-    assert_eq!(files(&machine.dir.join("log")), [today, machine.dir.join("log/notes.jsonl")]);
+    assert_eq!(
+        json_lines(fs::read_to_string(&today).unwrap().strip_prefix("{\"torn\n").unwrap()).len(),
+        2
+    );
+    assert_eq!(
+        files(&machine.dir.join("log")),
+        [today, machine.dir.join("log/notes.jsonl")]
+    );
 }
 
 #[test]
 fn keep_days_leaves_other_directories_records_in_the_shared_folder() {
     let machine = Machine::new();
-    machine.write("wasmhook.toml", "audit.record = true").probe("p", "", "{ emit = 1 }").run(&bash("ls"));
+    machine
+        .write("wasmhook.toml", "audit.record = true")
+        .probe("p", "", "{ emit = 1 }")
+        .run(&bash("ls"));
     let old = |path: &std::path::Path, year| path.with_file_name(format!("{year}-01-01.jsonl"));
     let mut expected = Vec::new();
     for today in files(&machine.audit_dir()) {
-        let (own, call) = (fs::read_to_string(&today).unwrap(), machine.last("call")["call"].to_string());
+        let (own, call) = (
+            fs::read_to_string(&today).unwrap(),
+            machine.last("call")["call"].to_string(),
+        );
         let others = own.replace("work/shop", "work/blog").replace(&call, "\"other\"");
         fs::write(old(&today, 2001), &own).unwrap();
         fs::write(old(&today, 2002), format!("{own}{others}{own}")).unwrap();
@@ -118,7 +156,9 @@ fn keep_days_leaves_other_directories_records_in_the_shared_folder() {
 #[test]
 fn an_unwritable_log_changes_no_verdict_and_is_told() {
     let machine = Machine::new();
-    machine.write("wasmhook.toml", "[audit]\ndir = 'p.wasm/log'").probe("p", "", "{ deny_if = 'rm' }");
+    machine
+        .write("wasmhook.toml", "[audit]\ndir = 'p.wasm/log'")
+        .probe("p", "", "{ deny_if = 'rm' }");
     assert_has(&machine.run(&bash("rm x")).exits(2).message(), "not in the audit log");
     assert_has(&machine.run(&bash("ls")).exits(0).message(), "not in the audit log");
 }

@@ -12,7 +12,9 @@ fn scaffolded(language: &str) -> Machine {
     fs::remove_dir(&machine.dir).unwrap();
     machine.cli(&["new", "mine", "--lang", language]).exits(0);
     machine.cli(&["test"]).exits(1).says("wasmhook build");
-    Ran::start(machine.command(BINARY).arg("build").env("PATH", "/nowhere"), b"").exits(1).says("Install it with");
+    Ran::start(machine.command(BINARY).arg("build").env("PATH", "/nowhere"), b"")
+        .exits(1)
+        .says("Install it with");
     build(&machine).exits(0);
     machine.cli(&["test"]).exits(0).says("2 passed");
     machine.run(&bash("npm publish")).exits(2).says("CI publishes");
@@ -32,12 +34,16 @@ fn build_with(machine: &Machine, flags: &[&str]) -> Ran {
         .env("PATH", format!("{toolchain}:{}", machine.path()))
         .env("CARGO_TARGET_DIR", repo("guests/target/scaffold"));
     // Cargo keeps its own settings, for its registry and its cache.
-    command.envs(
-        env::vars()
-            .filter(|(name, _)| ["CARGO_HTTP", "CARGO_REGISTR", "SSL_"].iter().any(|start| name.starts_with(start))),
-    );
+    command.envs(env::vars().filter(|(name, _)| {
+        ["CARGO_HTTP", "CARGO_REGISTR", "SSL_"]
+            .iter()
+            .any(|start| name.starts_with(start))
+    }));
     for (name, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
-        command.env(name, env::var(name).unwrap_or_else(|_| format!("{}/{folder}", env::var("HOME").unwrap())));
+        command.env(
+            name,
+            env::var(name).unwrap_or_else(|_| format!("{}/{folder}", env::var("HOME").unwrap())),
+        );
     }
     Ran::start(&mut command, b"")
 }
@@ -45,10 +51,18 @@ fn build_with(machine: &Machine, flags: &[&str]) -> Ran {
 #[test]
 fn rust_from_nothing_and_a_dry_or_failed_build_leaves_the_policy_alone() {
     let machine = scaffolded("rust");
-    machine.write("wasmhook.toml", "audit.record = true").run(&bash("npm pack")).is_silent();
-    machine.write("src/mine/src/lib.rs", machine.read("src/mine/src/lib.rs").replace("npm publish", "npm pack"));
+    machine
+        .write("wasmhook.toml", "audit.record = true")
+        .run(&bash("npm pack"))
+        .is_silent();
+    machine.write(
+        "src/mine/src/lib.rs",
+        machine.read("src/mine/src/lib.rs").replace("npm publish", "npm pack"),
+    );
     let candidate = build_with(&machine, &["--dry-run"]).exits(0).stdout;
-    machine.cli(&["replay", "mine", "--with", candidate.trim_end()]).says("npm pack");
+    machine
+        .cli(&["replay", "mine", "--with", candidate.trim_end()])
+        .says("npm pack");
     machine.run(&bash("npm pack")).is_silent();
     machine.write("src/mine/src/lib.rs", "nonsense");
     build(&machine).exits(1).says("unchanged");
@@ -64,12 +78,18 @@ fn check_sdk(machine: &Machine, language: &str, file: &str, thrown: &str) {
         .write(&format!("src/mine/{}", file.replace("policy", "example")), example);
     Server::shared().attach(machine, "");
     let grants = "[grants]\ngit = true\nstate = true\nfiles.read = ['project']\ndb.ki_dev.read = ['task_results']";
-    machine.write("mine.toml", grants).write("../é.txt", "héllo").sh("git init -qb trunk");
+    machine
+        .write("mine.toml", grants)
+        .write("../é.txt", "héllo")
+        .sh("git init -qb trunk");
     build(machine).exits(0);
     check_every_case(machine);
     machine.run(&bash("services")).is_silent();
     let row = json!({ "big": "9223372036854775807", "none": null, "real": 1.5, "text": "é", "zero": 0 });
-    assert_eq!(machine.shown(), json!([[row, "héllo", false, "trunk", 1, "v", null, "2026", "denied"]]));
+    assert_eq!(
+        machine.shown(),
+        json!([[row, "héllo", false, "trunk", 1, "v", null, "2026", "denied"]])
+    );
     machine.run(&bash("throw")).says(&format!("boom ({file}:{thrown})"));
     machine.run(&bash("overflow")).says("does not fit");
     machine.run(&bash("nothing")).says(&format!("not a verdict ({file}:"));
@@ -94,7 +114,8 @@ fn typescript_from_nothing_to_the_example() {
 fn python_from_nothing_to_the_example_and_dropped_in_cold() {
     let machine = scaffolded("python");
     let cold = Machine::new();
-    cold.write("wasmhook.toml", "deadline = '1s'").write("mine.wasm", fs::read(machine.dir.join("mine.wasm")).unwrap());
+    cold.write("wasmhook.toml", "deadline = '1s'")
+        .write("mine.wasm", fs::read(machine.dir.join("mine.wasm")).unwrap());
     cold.run(&bash("npm publish")).exits(0).says("still being compiled");
     assert_fields(&cold.last("decision"), json!({ "cause": "compile", "timedOut": true }));
     check_sdk(&machine, "python", "policy.py", "19");
@@ -104,24 +125,37 @@ fn python_from_nothing_to_the_example_and_dropped_in_cold() {
 #[test]
 fn the_guides_rust_is_the_template() {
     let template = fs::read_to_string(repo("host/assets/templates/rust/src/lib.rs")).unwrap();
-    assert_has(&fs::read_to_string(repo("docs/writing-policies.md")).unwrap(), &template);
+    assert_has(
+        &fs::read_to_string(repo("docs/writing-policies.md")).unwrap(),
+        &template,
+    );
 }
 
 #[test]
 fn a_miss_shows_expected_beside_actual_and_nothing_is_audited() {
     let machine = Machine::new();
     machine
-        .probe("p", "", "{ print = 'a clue' }, { emit = { n = 1, m = 2 } }, { deny = 'no' }")
+        .probe(
+            "p",
+            "",
+            "{ print = 'a clue' }, { emit = { n = 1, m = 2 } }, { deny = 'no' }",
+        )
         .cli(&["test"])
         .exits(1)
         .says("no cases");
     machine.write("tests/p.toml", "\u{feff}[[case]]\r\nbash = 'ls'\r\nexpect = 'deny'\r\ntime = 2026-01-01T00:00:00Z\r\nemits = [{ name = 'probe', data.n = 1 }]\r\n");
     machine
-        .write("tests/p.more.toml", "[[case]]\nread = 'a'\nsettings.steps = ['spin']\nexpect = 'fuel'")
+        .write(
+            "tests/p.more.toml",
+            "[[case]]\nread = 'a'\nsettings.steps = ['spin']\nexpect = 'fuel'",
+        )
         .cli(&["test", "p"])
         .exits(0)
         .says("2 passed");
-    machine.write("tests/p.toml", "[[case]]\nbash = 'ls'\nexpect = 'pass'\nmax_fuel = 5\nemits = []");
+    machine.write(
+        "tests/p.toml",
+        "[[case]]\nbash = 'ls'\nexpect = 'pass'\nmax_fuel = 5\nemits = []",
+    );
     machine
         .cli(&["test"])
         .exits(1)
@@ -131,20 +165,31 @@ fn a_miss_shows_expected_beside_actual_and_nothing_is_audited() {
         .says("records")
         .says("a clue")
         .says("p.toml:1");
-    machine.write("tests/p.toml", "\n[[case]]\nexpect = 'pass'").cli(&["test"]).exits(1).says("p.toml, line 2");
+    machine
+        .write("tests/p.toml", "\n[[case]]\nexpect = 'pass'")
+        .cli(&["test"])
+        .exits(1)
+        .says("p.toml, line 2");
     assert!(!machine.audit_dir().exists());
 }
 
 #[test]
 fn explain_shows_each_policy_and_changes_nothing() {
     let machine = Machine::new();
-    machine.with_completion_guard().write("p.wasm", guest("plain")).write("../call.json", complete(9).to_string());
+    machine
+        .with_completion_guard()
+        .write("p.wasm", guest("plain"))
+        .write("../call.json", complete(9).to_string());
     let ran = machine
         .cli(&["explain", "call.json"])
         .exits(0)
         .says("did not match: it asks for PreToolUse(Bash)")
         .says("no-result");
-    ran.says("task_id = ? [9]").says("[[0]]").says("of 1000000000").says("of 128.0 MiB").says("Reply: deny, exit 2");
+    ran.says("task_id = ? [9]")
+        .says("[[0]]")
+        .says("of 1000000000")
+        .says("of 128.0 MiB")
+        .says("Reply: deny, exit 2");
     machine.cli(&["explain", "--bash", "ls"]).says("plain refuses ls");
     assert!(!machine.home.join(".local").exists() && !machine.cache.join("index").exists());
 }

@@ -6,17 +6,25 @@ use crate::support::*;
 fn no_committed_module_is_stale_against_its_source() {
     let listed = std::fs::read_to_string(repo("guests/built.sha256")).unwrap();
     for (digest, path) in listed.lines().map(|line| line.split_once("  ").unwrap()) {
-        assert_eq!(sha256(&std::fs::read(repo(path)).unwrap()), digest, "{path} has changed: run scripts/build-guests");
+        assert_eq!(
+            sha256(&std::fs::read(repo(path)).unwrap()),
+            digest,
+            "{path} has changed: run scripts/build-guests"
+        );
     }
     let crates = std::fs::read_dir(repo("guests"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .filter(|path| !path.ends_with("target"));
-    for source in
-        crates.flat_map(|folder| files(&folder)).filter(|path| path.extension().is_some_and(|ending| ending == "rs"))
+    for source in crates
+        .flat_map(|folder| files(&folder))
+        .filter(|path| path.extension().is_some_and(|ending| ending == "rs"))
     {
         let path = source.strip_prefix(repo("")).unwrap().to_str().unwrap();
-        assert!(listed.contains(path) || path.contains("/tests/"), "{path} is new: run scripts/build-guests");
+        assert!(
+            listed.contains(path) || path.contains("/tests/"),
+            "{path} is new: run scripts/build-guests"
+        );
     }
 }
 
@@ -24,22 +32,41 @@ fn no_committed_module_is_stale_against_its_source() {
 #[test]
 fn a_frozen_guest_of_the_first_contract_still_runs() {
     let machine = Machine::new();
-    machine
-        .copy(&["wasmhook.toml", "tasks.sql"])
-        .write("old.wasm", std::fs::read(repo("host/tests/data/frozen-wit-1.0.0.wasm")).unwrap());
+    machine.copy(&["wasmhook.toml", "tasks.sql"]).write(
+        "old.wasm",
+        std::fs::read(repo("host/tests/data/frozen-wit-1.0.0.wasm")).unwrap(),
+    );
     let grants =
         "[grants]\nrewrite = true\ndb.ki_dev = { read = ['task_results'], execute = ['DELETE FROM task_results'] }";
-    machine.write("old.toml", format!("{grants}\n[settings]\ntasks = true")).cli(&["check"]).exits(0);
-    let ran = machine.run(&bash("ls")).exits(2).says("plain refuses ls").says("rewritten: true");
-    assert_eq!(ran.json()["hookSpecificOutput"]["additionalContext"], "Ok([[Value::Integer(425)]]) true");
+    machine
+        .write("old.toml", format!("{grants}\n[settings]\ntasks = true"))
+        .cli(&["check"])
+        .exits(0);
+    let ran = machine
+        .run(&bash("ls"))
+        .exits(2)
+        .says("plain refuses ls")
+        .says("rewritten: true");
+    assert_eq!(
+        ran.json()["hookSpecificOutput"]["additionalContext"],
+        "Ok([[Value::Integer(425)]]) true"
+    );
     assert_eq!(machine.last("event")["data"]["tool_input"], json!({ "command": "ls" }));
 }
 
 #[test]
 fn plain_bindings_load_as_a_core_module_and_as_a_component() {
     let core = guest("plain");
-    let component = wit_component::ComponentEncoder::default().module(&core).unwrap().encode().unwrap();
+    let component = wit_component::ComponentEncoder::default()
+        .module(&core)
+        .unwrap()
+        .encode()
+        .unwrap();
     for module in [core, component] {
-        Machine::new().write("plain.wasm", module).run(&bash("ls")).exits(2).says("plain refuses ls");
+        Machine::new()
+            .write("plain.wasm", module)
+            .run(&bash("ls"))
+            .exits(2)
+            .says("plain refuses ls");
     }
 }

@@ -9,22 +9,40 @@ fn session(machine: &Machine, agent: &str, calls: Value) -> Value {
     let env =
         json!({ "XDG_CACHE_HOME": machine.home.join(".cache"), "XDG_STATE_HOME": machine.home.join(".local/state") });
     let job = json!({ "agent": agent, "executable": repo(".tools/node_modules/.bin").join(agent), "path": machine.path(), "env": env, "calls": calls });
-    Ran::start(machine.command("python").arg("-B").arg(repo("host/tests/clients/drive.py")), job.to_string().as_bytes())
-        .exits(0)
-        .json()
+    Ran::start(
+        machine
+            .command("python")
+            .arg("-B")
+            .arg(repo("host/tests/clients/drive.py")),
+        job.to_string().as_bytes(),
+    )
+    .exits(0)
+    .json()
 }
 
 #[test]
 fn claude_code_is_refused_a_task_until_its_result_is_in_the_database() {
     let (machine, server) = (Machine::new(), Server::shared());
-    let schema = server
-        .attach(machine.copy(&["completion-guard.toml"]), &format!("socket = '{}/socket'", server.folder.display()));
+    let schema = server.attach(
+        machine.copy(&["completion-guard.toml"]),
+        &format!("socket = '{}/socket'", server.folder.display()),
+    );
     let readme = std::fs::read_to_string(repo("README.md")).unwrap();
-    machine.write(crate::installer::CLAUDE, readme.split("```json\n").nth(1).unwrap().split("```").next().unwrap());
+    machine.write(
+        crate::installer::CLAUDE,
+        readme.split("```json\n").nth(1).unwrap().split("```").next().unwrap(),
+    );
     for stored in [false, true] {
-        let run = session(&machine, "claude", json!([[TASKS, { "id": "77", "status": "completed" }]]));
+        let run = session(
+            &machine,
+            "claude",
+            json!([[TASKS, { "id": "77", "status": "completed" }]]),
+        );
         assert_eq!(run["mcp_calls"].as_array().unwrap().len(), usize::from(stored));
-        assert_eq!(run["results"][0].as_str().unwrap().contains("tasks_result(id=77"), !stored);
+        assert_eq!(
+            run["results"][0].as_str().unwrap().contains("tasks_result(id=77"),
+            !stored
+        );
         assert_eq!(
             (machine.records("db").len(), &machine.last("db")["status"]),
             (1 + usize::from(stored), &json!("success"))
@@ -38,14 +56,20 @@ fn is_guarded_after_init(agent: &str) {
     let mut machine = Machine::new();
     machine.project = machine.home.join("my shop");
     machine.dir = machine.project.join(".wasmhook");
-    machine.write("../README", "").sh(&format!("git init -q; wasmhook init --agent claude --agent {agent}"));
+    machine
+        .write("../README", "")
+        .sh(&format!("git init -q; wasmhook init --agent claude --agent {agent}"));
     machine.probe_with(
         "p",
         "",
         "on = ['PreToolUse', 'UserPromptSubmit']\nsteps = [{ context = 'mind the gap' }, { deny_if = 'forbidden' }]",
     );
     let commands = ["touch forbidden", "git reset --hard; touch reset", "touch harmless"];
-    let run = session(&machine, agent, commands.map(|command| json!(["Bash", { "command": command }])).into());
+    let run = session(
+        &machine,
+        agent,
+        commands.map(|command| json!(["Bash", { "command": command }])).into(),
+    );
     assert_eq!(
         ["forbidden", "reset", "harmless"].map(|file| machine.project.join(file).exists()),
         [false, false, true],
@@ -56,8 +80,15 @@ fn is_guarded_after_init(agent: &str) {
     assert_has(run["results"][1].as_str().unwrap(), "git-discard");
     let told = run["requests"].to_string();
     assert!(told.contains("mind the gap") && !told.contains("wasmhook allow"));
-    let calls: Vec<_> = machine.records("call").into_iter().filter(|call| call["event"] == "PreToolUse").collect();
-    assert!(calls.len() == 3 && calls.iter().all(|call| call["agent"] == agent), "{calls:?}");
+    let calls: Vec<_> = machine
+        .records("call")
+        .into_iter()
+        .filter(|call| call["event"] == "PreToolUse")
+        .collect();
+    assert!(
+        calls.len() == 3 && calls.iter().all(|call| call["agent"] == agent),
+        "{calls:?}"
+    );
 }
 
 #[test]
@@ -86,19 +117,49 @@ fn doctor_knows_when_codex_trusts_the_entries() {
     use std::io::{BufRead, BufReader, Write};
     let machine = Machine::new();
     let trust = format!("[projects.{:?}]\ntrust_level = 'trusted'\n", machine.project);
-    machine.write("../../../.codex/config.toml", &trust).sh("git init -q; wasmhook init --agent codex");
-    let mut codex = spawn(machine.command("unshare").args(["--net", "--map-root-user", "codex", "app-server"]));
+    machine
+        .write("../../../.codex/config.toml", &trust)
+        .sh("git init -q; wasmhook init --agent codex");
+    let mut codex = spawn(
+        machine
+            .command("unshare")
+            .args(["--net", "--map-root-user", "codex", "app-server"]),
+    );
     let hello =
         json!({ "id": 1, "method": "initialize", "params": { "clientInfo": { "name": "test", "version": "1" } } });
     let list = json!({ "id": 2, "method": "hooks/list", "params": { "cwds": [machine.project] } });
-    writeln!(codex.stdin.as_mut().unwrap(), "{hello}\n{}\n{list}", json!({ "method": "initialized" })).unwrap();
-    let mut replies =
-        BufReader::new(codex.stdout.take().unwrap()).lines().map(|line| json_lines(&line.unwrap()).remove(0));
+    writeln!(
+        codex.stdin.as_mut().unwrap(),
+        "{hello}\n{}\n{list}",
+        json!({ "method": "initialized" })
+    )
+    .unwrap();
+    let mut replies = BufReader::new(codex.stdout.take().unwrap())
+        .lines()
+        .map(|line| json_lines(&line.unwrap()).remove(0));
     let listed = replies.find(|reply| reply["id"] == 2).unwrap();
     Ran::wait(codex);
-    let approve = |hook: &Value| format!("[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"]);
-    let approved: String = listed["result"]["data"][0]["hooks"].as_array().unwrap().iter().map(approve).collect();
-    machine.write("../../../.codex/config.toml", trust + &approved).cli(&["doctor"]).exits(0);
-    machine.write("wasmhook.toml", "deadline = '5s'").sh("wasmhook init --agent codex");
-    machine.cli(&["doctor"]).exits(1).says("changed since they were trusted");
+    let approve = |hook: &Value| {
+        format!(
+            "[hooks.state.{}]\ntrusted_hash = {}\n",
+            hook["key"], hook["currentHash"]
+        )
+    };
+    let approved: String = listed["result"]["data"][0]["hooks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(approve)
+        .collect();
+    machine
+        .write("../../../.codex/config.toml", trust + &approved)
+        .cli(&["doctor"])
+        .exits(0);
+    machine
+        .write("wasmhook.toml", "deadline = '5s'")
+        .sh("wasmhook init --agent codex");
+    machine
+        .cli(&["doctor"])
+        .exits(1)
+        .says("changed since they were trusted");
 }

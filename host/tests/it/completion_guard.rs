@@ -7,7 +7,11 @@ pub fn check_every_case(machine: &Machine) {
     for case in json_lines(&data("completion-guard.jsonl")) {
         let ran = machine.run(&case["payload"]);
         assert_eq!(ran.code, case["exit"], "{}: {ran:?}", case["case"]);
-        assert!(ran.code == 2 || ran.stdout.is_empty() && ran.stderr.is_empty(), "{}: {ran:?}", case["case"]);
+        assert!(
+            ran.code == 2 || ran.stdout.is_empty() && ran.stderr.is_empty(),
+            "{}: {ran:?}",
+            case["case"]
+        );
     }
     assert!(machine.records("db").iter().all(|record| record["status"] == "success"));
 }
@@ -28,7 +32,10 @@ fn every_case_on_the_server() {
 fn the_denial_gives_the_fix_in_either_language_or_the_teams_words() {
     let machine = Machine::new();
     let ran = machine.with_completion_guard().run(&complete(7)).exits(2);
-    assert_has(&ran.stderr, r#"tasks_result(id=7, response="…", executor="claude", executor_type="claude")"#);
+    assert_has(
+        &ran.stderr,
+        r#"tasks_result(id=7, response="…", executor="claude", executor_type="claude")"#,
+    );
     assert_has(&ran.stderr, machine.last("call")["call"].as_str().unwrap());
     let toml = machine.read("completion-guard.toml");
     machine.write("completion-guard.toml", toml.replace("\"en\"", "'de'"));
@@ -37,7 +44,10 @@ fn the_denial_gives_the_fix_in_either_language_or_the_teams_words() {
         "completion-guard.toml",
         toml + "message = 'Store {id} first'\ntool = 'finish'\nid_field = 'a/b'\nstatus = 'done'",
     );
-    machine.run(&tool("finish", json!({ "a/b": 7, "status": "Done" }))).exits(2).says("Store 7 first");
+    machine
+        .run(&tool("finish", json!({ "a/b": 7, "status": "Done" })))
+        .exits(2)
+        .says("Store 7 first");
 }
 
 #[test]
@@ -53,7 +63,9 @@ fn odd_ids_are_invalid_and_empty_ones_pass() {
         (json!(425.5), 2),
         (json!(1e30), 2),
     ] {
-        machine.run(&tool(TASKS, json!({ "id": id, "status": "completed" }))).exits(exit);
+        machine
+            .run(&tool(TASKS, json!({ "id": id, "status": "completed" })))
+            .exits(exit);
     }
 }
 
@@ -62,7 +74,12 @@ fn the_policies_folder_works_and_passes_its_own_cases() {
     let (machine, dir) = (Machine::new(), repo("policies"));
     let dir = dir.to_str().unwrap();
     machine.cli(&["check", "--dir", dir]).exits(0);
-    machine.cli(&["test", "--dir", dir]).exits(0).says("completion-guard").says("shell-guard").says("file-guard");
+    machine
+        .cli(&["test", "--dir", dir])
+        .exits(0)
+        .says("completion-guard")
+        .says("shell-guard")
+        .says("file-guard");
 }
 
 #[test]
@@ -89,7 +106,14 @@ fn the_readmes_steps_turn_it_on() {
         "CREATE DATABASE ki_dev; USE ki_dev; {}",
         std::fs::read_to_string(repo("policies/tasks.sql")).unwrap()
     ));
-    let account = format!("CLAUDE_DB_PORT={}\nCLAUDE_DB_USER=hooks\nCLAUDE_DB_PASSWORD='{PASSWORD}'", server.port);
-    machine.write(".env", account).run(&complete(9)).exits(2).says("tasks_result(id=9");
+    let account = format!(
+        "CLAUDE_DB_PORT={}\nCLAUDE_DB_USER=hooks\nCLAUDE_DB_PASSWORD='{PASSWORD}'",
+        server.port
+    );
+    machine
+        .write(".env", account)
+        .run(&complete(9))
+        .exits(2)
+        .says("tasks_result(id=9");
     machine.run(&complete(425)).is_silent();
 }

@@ -27,8 +27,13 @@ fn on_server(keys: &str) -> (Machine, String) {
 fn on_file() -> Machine {
     let machine = Machine::new();
     let script = std::fs::read_to_string(repo("policies/tasks.sql")).unwrap();
-    rusqlite::Connection::open(machine.dir.join("tasks.db")).unwrap().execute_batch(&script).unwrap();
-    machine.write("wasmhook.toml", "[databases.ki_dev]\nurl = 'sqlite:tasks.db'").probe("p", &grants(), "");
+    rusqlite::Connection::open(machine.dir.join("tasks.db"))
+        .unwrap()
+        .execute_batch(&script)
+        .unwrap();
+    machine
+        .write("wasmhook.toml", "[databases.ki_dev]\nurl = 'sqlite:tasks.db'")
+        .probe("p", &grants(), "");
     machine
 }
 
@@ -44,19 +49,44 @@ fn query_and_execute_give_all_three_statuses() {
             json!({ "status": "success", "affected_rows": 0 }),
         );
         assert_eq!(db(&machine, "execute", &[INSERT, "null"])["status"], "error");
-        assert_eq!(db(&machine, "execute", &[&format!("{INSERT} "), "1"])["status"], "denied");
-        let found = db(&machine, "query", &["SELECT task_id, ? AS t FROM task_results ORDER BY 1", "'; DROP é"]);
+        assert_eq!(
+            db(&machine, "execute", &[&format!("{INSERT} "), "1"])["status"],
+            "denied"
+        );
+        let found = db(
+            &machine,
+            "query",
+            &["SELECT task_id, ? AS t FROM task_results ORDER BY 1", "'; DROP é"],
+        );
         assert_fields(
             &found,
             json!({ "row_count": 2, "data": [{ "task_id": -7, "t": "'; DROP é" }, { "task_id": 425, "t": "'; DROP é" }] }),
         );
-        assert_eq!(db(&machine, "query", &["--max-rows", "1", "SELECT * FROM task_results"])["row_count"], 1);
-        assert_eq!(db(&machine, "query", &["SELECT nope FROM task_results"])["status"], "error");
+        assert_eq!(
+            db(&machine, "query", &["--max-rows", "1", "SELECT * FROM task_results"])["row_count"],
+            1
+        );
+        assert_eq!(
+            db(&machine, "query", &["SELECT nope FROM task_results"])["status"],
+            "error"
+        );
         assert_eq!(db(&machine, "query", &["SELECT ?"])["status"], "error");
-        assert_has(db(&machine, "query", &["SELECT %s"])["error"].as_str().unwrap(), "use ?");
-        assert_eq!(db(&machine, "query", &["--max-rows", "10001", "SELECT 1"])["status"], "denied");
-        assert_eq!(db(&machine, "query", &["--database", "other", "SELECT 1"])["status"], "denied");
-        assert_eq!(db(&machine, "query", &["SELECT 1 AS id, 2 AS id"])["data"], json!([{ "id": 1, "id:1": 2 }]));
+        assert_has(
+            db(&machine, "query", &["SELECT %s"])["error"].as_str().unwrap(),
+            "use ?",
+        );
+        assert_eq!(
+            db(&machine, "query", &["--max-rows", "10001", "SELECT 1"])["status"],
+            "denied"
+        );
+        assert_eq!(
+            db(&machine, "query", &["--database", "other", "SELECT 1"])["status"],
+            "denied"
+        );
+        assert_eq!(
+            db(&machine, "query", &["SELECT 1 AS id, 2 AS id"])["data"],
+            json!([{ "id": 1, "id:1": 2 }])
+        );
         assert_eq!(machine.records("db").len(), 12);
     }
 }
@@ -66,9 +96,14 @@ fn a_guest_writes_and_reads_in_turn_but_not_when_observing() {
     for machine in [on_server("").0, on_file()] {
         let count = "{ query = ['SELECT COUNT(*) FROM task_results', []] }";
         let steps = format!("{count}, {{ execute = ['{INSERT}', [1]] }}, {count}");
-        machine.probe("p", &format!("mode = 'observe'\n{}", grants()), &steps).run(&bash("ls"));
+        machine
+            .probe("p", &format!("mode = 'observe'\n{}", grants()), &steps)
+            .run(&bash("ls"));
         assert_eq!(machine.shown(), json!([[[1]], 0, [[1]]]));
-        machine.probe("p", &grants(), &steps).cli(&["explain", "--bash", "ls"]).exits(0);
+        machine
+            .probe("p", &grants(), &steps)
+            .cli(&["explain", "--bash", "ls"])
+            .exits(0);
         machine.run(&bash("ls")).is_silent();
         assert_eq!(machine.shown(), json!([[[1]], 1, [[2]]]));
     }
@@ -91,15 +126,23 @@ fn values_keep_their_exact_form() {
 #[test]
 fn log_table_gets_every_operation_and_cannot_change_a_verdict() {
     let (machine, schema) = on_server("log_table = 'mcp_log'");
-    machine.copy(&["completion-guard.toml"]).run(&complete(9)).exits(2).says("cannot write to ki_dev.mcp_log");
+    machine
+        .copy(&["completion-guard.toml"])
+        .run(&complete(9))
+        .exits(2)
+        .says("cannot write to ki_dev.mcp_log");
     let columns = "client_name VARCHAR(50), request TEXT, status ENUM('success','error','denied'), duration_ms INT, error_message TEXT";
     Server::shared().sql(&format!("CREATE TABLE {schema}.mcp_log ({columns})"));
     machine.run(&complete(425)).is_silent();
     db(&machine, "query", &[&format!("DROP {}", "é".repeat(600))]);
     db(&machine, "query", &["SELECT nope"]);
-    let rows = Server::shared()
-        .sql(&format!("SELECT client_name, status, CHAR_LENGTH(request), error_message IS NULL FROM {schema}.mcp_log"));
-    assert_eq!(rows, "wasmhook/completion-guard\tsuccess\t51\t1\nwasmhook/p\tdenied\t500\t0\nwasmhook/p\terror\t11\t0");
+    let rows = Server::shared().sql(&format!(
+        "SELECT client_name, status, CHAR_LENGTH(request), error_message IS NULL FROM {schema}.mcp_log"
+    ));
+    assert_eq!(
+        rows,
+        "wasmhook/completion-guard\tsuccess\t51\t1\nwasmhook/p\tdenied\t500\t0\nwasmhook/p\terror\t11\t0"
+    );
 }
 
 #[test]
@@ -107,15 +150,24 @@ fn each_tls_value_and_the_socket() {
     let folder = Server::shared().folder.display();
     let verified = |ca| format!("tls = 'verified'\ntls_ca = '{folder}/{ca}.pem'");
     let encrypted = |machine: &Machine| {
-        let status =
-            if std::env::var_os("MYSQL_PREFIX").is_some() { "performance_schema" } else { "information_schema" };
+        let status = if std::env::var_os("MYSQL_PREFIX").is_some() {
+            "performance_schema"
+        } else {
+            "information_schema"
+        };
         let view = format!(
             "CREATE VIEW tls AS SELECT variable_value <> '' AS used FROM {status}.session_status WHERE variable_name = 'Ssl_cipher'"
         );
-        machine.probe("p", &format!("[grants.db.ki_dev]\nread = ['tls']\nexecute = [\"{view}\"]"), "");
+        machine.probe(
+            "p",
+            &format!("[grants.db.ki_dev]\nread = ['tls']\nexecute = [\"{view}\"]"),
+            "",
+        );
         db(machine, "execute", &[&view]);
         let found = db(machine, "query", &["SELECT used FROM tls"]);
-        found["error"].as_str().map_or_else(|| found["data"][0]["used"].to_string(), String::from)
+        found["error"]
+            .as_str()
+            .map_or_else(|| found["data"][0]["used"].to_string(), String::from)
     };
     for (keys, outcome) in [
         ("tls = 'off'".into(), "0"),
@@ -126,7 +178,10 @@ fn each_tls_value_and_the_socket() {
         ("tls = 'verified'".into(), "UnknownIssuer"),
     ] {
         let found = encrypted(&on_server(&keys).0);
-        assert!(found == outcome || outcome.len() > 1 && found.contains(outcome), "{keys}: {found}");
+        assert!(
+            found == outcome || outcome.len() > 1 && found.contains(outcome),
+            "{keys}: {found}"
+        );
     }
 }
 
@@ -142,10 +197,22 @@ fn a_server_that_is_down_mute_or_refusing_names_the_cause() {
         (port, "UNSET", "UNSET is not set"),
     ] {
         machine.write("wasmhook.toml", format!("[databases.ki_dev]\nurl = 'mysql://hooks@127.0.0.1:{port}/x'\npassword_env = '{variable}'\nconnect_timeout = '700ms'"));
-        assert!(!machine.run(&complete(9)).exits(0).says(cause).stderr.contains("hunter2"));
-        assert_fields(&machine.last("decision"), json!({ "cause": "error", "gate": "not_block_mode" }));
+        assert!(
+            !machine
+                .run(&complete(9))
+                .exits(0)
+                .says(cause)
+                .stderr
+                .contains("hunter2")
+        );
+        assert_fields(
+            &machine.last("decision"),
+            json!({ "cause": "error", "gate": "not_block_mode" }),
+        );
         assert_eq!(machine.last("db")["status"], "error");
-        machine.run(&tool(TASKS, json!({ "id": 9, "status": "open" }))).is_silent();
+        machine
+            .run(&tool(TASKS, json!({ "id": 9, "status": "open" })))
+            .is_silent();
     }
     machine
         .write("wasmhook.toml", "[databases.ki_dev]\nurl = 'sqlite:gone.db'")
@@ -160,8 +227,15 @@ const ENDLESS: &str = "WITH d (n) AS (SELECT 0 UNION SELECT 1 UNION SELECT 2 UNI
 
 fn times_out(machine: &Machine, sql: &str) {
     let toml = format!("on_failure = 'block'\n[limits]\ntimeout = '500ms'\n{}", grants());
-    machine.probe("p", &toml, &format!("{{ query = ['{sql}', []] }}")).run(&bash("ls")).exits(2).says("timed out");
-    assert_fields(&machine.last("decision"), json!({ "cause": "timeout", "timedOut": true, "gate": "timeout_block" }));
+    machine
+        .probe("p", &toml, &format!("{{ query = ['{sql}', []] }}"))
+        .run(&bash("ls"))
+        .exits(2)
+        .says("timed out");
+    assert_fields(
+        &machine.last("decision"),
+        json!({ "cause": "timeout", "timedOut": true, "gate": "timeout_block" }),
+    );
     assert_eq!(machine.last("db")["status"], "error");
 }
 
@@ -170,8 +244,14 @@ fn a_slow_or_locked_query_is_a_timeout_and_is_not_left_behind() {
     let ((machine, schema), server) = (on_server(""), Server::shared());
     times_out(&machine, ENDLESS);
     let mut locker = spawn(&mut server.client());
-    writeln!(locker.stdin.as_mut().unwrap(), "LOCK TABLES {schema}.task_results WRITE; SELECT 1;").unwrap();
-    BufReader::new(locker.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    writeln!(
+        locker.stdin.as_mut().unwrap(),
+        "LOCK TABLES {schema}.task_results WRITE; SELECT 1;"
+    )
+    .unwrap();
+    BufReader::new(locker.stdout.as_mut().unwrap())
+        .read_line(&mut String::new())
+        .unwrap();
     times_out(&machine, "SELECT * FROM task_results");
     eventually(|| server.connections(&schema) == "0");
     Ran::wait(locker).exits(0);
@@ -189,12 +269,25 @@ fn a_huge_result_is_bounded() {
     for machine in [&machine, &on_file()] {
         let millions = format!("{with} SELECT ? AS pad FROM d a, d b, d c, d e, d f, d g, d h, d i");
         for sql in [millions.clone(), format!("{millions} LIMIT 9000000")] {
-            assert_eq!(db(machine, "query", &["--max-rows", "10000", &sql, "x"])["row_count"], 10_000);
+            assert_eq!(
+                db(machine, "query", &["--max-rows", "10000", &sql, "x"])["row_count"],
+                10_000
+            );
         }
-        assert_has(db(machine, "query", &[&millions, &"x".repeat(100_000)])["error"].as_str().unwrap(), "4 MiB");
+        assert_has(
+            db(machine, "query", &[&millions, &"x".repeat(100_000)])["error"]
+                .as_str()
+                .unwrap(),
+            "4 MiB",
+        );
     }
     Server::shared().sql(&format!("INSERT INTO {schema}.task_results VALUES (1, ''); CREATE VIEW {schema}.wide AS SELECT REPEAT('x', 6000000) AS a"));
-    assert_has(db(&machine, "query", &["SELECT a FROM wide"])["error"].as_str().unwrap(), "4 MiB");
+    assert_has(
+        db(&machine, "query", &["SELECT a FROM wide"])["error"]
+            .as_str()
+            .unwrap(),
+        "4 MiB",
+    );
     eventually(|| Server::shared().connections(&schema) == "0");
 }
 
@@ -202,7 +295,10 @@ fn a_huge_result_is_bounded() {
 fn a_server_killed_in_mid_query_is_an_error() {
     let (machine, mut server) = (Machine::new(), Server::start());
     let schema = server.attach(&machine, "");
-    machine.write("wasmhook.toml", format!("deadline = '90s'\n{}", machine.read("wasmhook.toml")));
+    machine.write(
+        "wasmhook.toml",
+        format!("deadline = '90s'\n{}", machine.read("wasmhook.toml")),
+    );
     machine.probe(
         "p",
         &format!("[limits]\ntimeout = '80s'\n{}", grants()),
@@ -212,7 +308,9 @@ fn a_server_killed_in_mid_query_is_an_error() {
         let call = scope.spawn(|| machine.run(&bash("ls")));
         eventually(|| {
             server
-                .sql(&format!("SELECT info FROM information_schema.processlist WHERE db = '{schema}'"))
+                .sql(&format!(
+                    "SELECT info FROM information_schema.processlist WHERE db = '{schema}'"
+                ))
                 .contains("SUM")
         });
         server.stop();
@@ -224,11 +322,9 @@ fn a_server_killed_in_mid_query_is_an_error() {
 fn env_files_give_the_password_that_python_dotenv_reads() {
     let (machine, server) = (Machine::new(), Server::shared());
     server.sql("CREATE DATABASE IF NOT EXISTS from_env");
-    machine.write("wasmhook.toml", "[databases.from_env]\nenv_prefix = 'CLAUDE_DB_'").probe(
-        "p",
-        "[grants.db.from_env]",
-        "",
-    );
+    machine
+        .write("wasmhook.toml", "[databases.from_env]\nenv_prefix = 'CLAUDE_DB_'")
+        .probe("p", "[grants.db.from_env]", "");
     let values = [
         "pa$word",
         "a b # note",
@@ -244,21 +340,35 @@ fn env_files_give_the_password_that_python_dotenv_reads() {
         "é'\"",
     ];
     for (index, value) in values.into_iter().enumerate() {
-        let account =
-            format!("CLAUDE_DB_USER = env{index}\r\nCLAUDE_DB_HOST=127.0.0.1\r\nCLAUDE_DB_PORT='{}'", server.port);
+        let account = format!(
+            "CLAUDE_DB_USER = env{index}\r\nCLAUDE_DB_HOST=127.0.0.1\r\nCLAUDE_DB_PORT='{}'",
+            server.port
+        );
         machine.write(
             ".env",
             format!("\u{feff}# team\r\nA=1\r\nnot a line\r\n{account}\r\nexport CLAUDE_DB_PASSWORD={value}\r\n"),
         );
         let read = "import dotenv; print(dotenv.dotenv_values('.wasmhook/.env')['CLAUDE_DB_PASSWORD'].encode().hex())";
-        let password =
-            hex::decode(Ran::start(machine.command("python").args(["-c", read]), b"").exits(0).stdout.trim()).unwrap();
-        let literal = String::from_utf8(password).unwrap().replace('\\', "\\\\").replace('\'', "''");
+        let password = hex::decode(
+            Ran::start(machine.command("python").args(["-c", read]), b"")
+                .exits(0)
+                .stdout
+                .trim(),
+        )
+        .unwrap();
+        let literal = String::from_utf8(password)
+            .unwrap()
+            .replace('\\', "\\\\")
+            .replace('\'', "''");
         server.sql(&["localhost", "127.0.0.1"].map(|host| format!("CREATE USER env{index}@'{host}' IDENTIFIED BY '{literal}'; GRANT SELECT ON from_env.* TO env{index}@'{host}';")).concat());
         assert_eq!(db(&machine, "query", &["SELECT 1"])["error"], Value::Null, "{value}");
     }
-    let error =
-        db(machine.write(".env", "\nCLAUDE_DB_PASSWORD=\"hunter2"), "query", &["SELECT 1"])["error"].to_string();
+    let error = db(
+        machine.write(".env", "\nCLAUDE_DB_PASSWORD=\"hunter2"),
+        "query",
+        &["SELECT 1"],
+    )["error"]
+        .to_string();
     assert!(error.contains(".env, line 2") && !error.contains("hunter2"), "{error}");
 }
 
@@ -268,7 +378,10 @@ fn the_environment_wins_over_the_directorys_env_and_that_over_the_users() {
     let (users, right) = (machine.home.join(".config/wasmhook/.env"), machine.read(".env"));
     machine.remove(".env").write(users.to_str().unwrap(), right);
     assert_eq!(db(&machine, "query", &["SELECT 1"])["status"], "success");
-    assert_eq!(db(machine.write(".env", "DB_PASSWORD=wrong"), "query", &["SELECT 1"])["status"], "error");
+    assert_eq!(
+        db(machine.write(".env", "DB_PASSWORD=wrong"), "query", &["SELECT 1"])["status"],
+        "error"
+    );
     Ran::start(
         machine
             .command(BINARY)
@@ -282,7 +395,11 @@ fn the_environment_wins_over_the_directorys_env_and_that_over_the_users() {
 #[test]
 fn a_directory_that_was_only_found_connects_to_nothing() {
     let (machine, query) = (on_server("").0, ["db", "query", "--policy", "p", "SELECT 1"]);
-    machine.cli(&query).exits(1).says("connects to no database").says("using ");
+    machine
+        .cli(&query)
+        .exits(1)
+        .says("connects to no database")
+        .says("using ");
     machine.run(&bash("ls"));
     machine.cli(&query).exits(0);
 }

@@ -19,13 +19,19 @@ pub fn captured() -> Vec<(String, String, String, Value)> {
         );
         let (native, case) = name.trim_start_matches("claudecompat-").split_once('-').unwrap();
         let native = native[..1].to_uppercase() + &native[1..];
-        let event = names.iter().find(|pair| pair.0 == native).map_or(native.as_str(), |pair| pair.1);
+        let event = names
+            .iter()
+            .find(|pair| pair.0 == native)
+            .map_or(native.as_str(), |pair| pair.1);
         (
             agent.into(),
             event.into(),
             case.into(),
             serde_json::Deserializer::from_str(
-                &std::fs::read_to_string(&path).unwrap().replace(&"[".repeat(200), "[").replace(&"]".repeat(200), "]"),
+                &std::fs::read_to_string(&path)
+                    .unwrap()
+                    .replace(&"[".repeat(200), "[")
+                    .replace(&"]".repeat(200), "]"),
             )
             .into_iter()
             .next()
@@ -38,7 +44,9 @@ pub fn captured() -> Vec<(String, String, String, Value)> {
 
 /// Whether the agent would take this reply as a refusal with its reason, by what each was seen to do.
 pub fn refuses(agent: &str, event: &str, ran: &Ran, reason: &str) -> bool {
-    let (reply, has) = (ran.json(), |text: &Value| text.as_str().is_some_and(|text| text.contains(reason)));
+    let (reply, has) = (ran.json(), |text: &Value| {
+        text.as_str().is_some_and(|text| text.contains(reason))
+    });
     let specific = &reply["hookSpecificOutput"];
     match (agent, event) {
         ("claude" | "codex", "PreToolUse" | "PreSkillShellCommand") => {
@@ -67,7 +75,11 @@ fn every_captured_payload_gives_its_event_and_its_reply() {
     let blockable = "PreToolUse PreSkillShellCommand PermissionRequest PostToolUse UserPromptSubmit Stop SubagentStop";
     let in_claude = "PostToolUseFailure PostToolBatch UserPromptExpansion ConfigChange PreCompact WorktreeCreate";
     for (agent, event, case, payload) in payloads {
-        let flags: &[&str] = if agent == "codex" && event.starts_with("Session") { &["--agent", "codex"] } else { &[] };
+        let flags: &[&str] = if agent == "codex" && event.starts_with("Session") {
+            &["--agent", "codex"]
+        } else {
+            &[]
+        };
         let at = format!("{agent} {event} {case}");
         machine
             .probe_with("p", "", &format!("on = ['{event}']\nsteps = ['echo']"))
@@ -75,7 +87,10 @@ fn every_captured_payload_gives_its_event_and_its_reply() {
             .is_silent();
         let (seen, tool) = (machine.shown()[0].clone(), machine.last("call")["tool"].clone());
         assert_eq!((&seen["agent"], &seen["name"]), (&json!(agent), &json!(event)), "{at}");
-        assert!(seen["session"].is_string() && seen["cwd"].as_str().unwrap().starts_with("/home/dev/project"), "{at}");
+        assert!(
+            seen["session"].is_string() && seen["cwd"].as_str().unwrap().starts_with("/home/dev/project"),
+            "{at}"
+        );
         assert_eq!(seen["output"], event == "PostToolUse", "{at}");
         let file = |name: &str, access: &str| json!([format!("/home/dev/project{name}"), access]);
         let first = json!([seen["files"][0]["path"], seen["files"][0]["access"]]);
@@ -84,30 +99,53 @@ fn every_captured_payload_gives_its_event_and_its_reply() {
                 assert_eq!(tool.is_null(), event == "PostToolBatch")
             }
             "shell" | "bash" | "shell-wrapping-patch" => {
-                assert!(tool == "Bash" && seen["command"].is_string() && seen["files"] == json!([]), "{at}")
+                assert!(
+                    tool == "Bash" && seen["command"].is_string() && seen["files"] == json!([]),
+                    "{at}"
+                )
             }
             "monitor" => assert_eq!(seen["command"], "touch mon"),
             "read" => assert_eq!((tool, first), (json!("Read"), file("/notes.txt", "read")), "{at}"),
             "grep" => assert_eq!((tool, first), (json!("Grep"), file("", "read")), "{at}"),
             "write" | "edit" | "patch" | "patch-from-shell" => assert!(
                 first[1] == "write"
-                    && seen["files"][0]["new_text"].as_str().is_some_and(|text| !text.is_empty())
+                    && seen["files"][0]["new_text"]
+                        .as_str()
+                        .is_some_and(|text| !text.is_empty())
                     && seen["command"].is_null(),
                 "{at}"
             ),
             "mcp" => {
-                assert_eq!(tool.as_str().unwrap().replace("my_demo", "my-demo"), "mcp__my-demo__echo_text", "{at}")
+                assert_eq!(
+                    tool.as_str().unwrap().replace("my_demo", "my-demo"),
+                    "mcp__my-demo__echo_text",
+                    "{at}"
+                )
             }
             _ => assert_eq!(seen["prompt"].as_str(), payload["prompt"].as_str(), "{at}"),
         }
-        let tools = if case == "mcp" { "tools = ['mcp__my-demo__echo_text']" } else { "" };
+        let tools = if case == "mcp" {
+            "tools = ['mcp__my-demo__echo_text']"
+        } else {
+            ""
+        };
         let ran = machine
-            .probe_with("p", tools, &format!("on = ['{event}']\nsteps = [{{ deny = 'not now' }}]"))
+            .probe_with(
+                "p",
+                tools,
+                &format!("on = ['{event}']\nsteps = [{{ deny = 'not now' }}]"),
+            )
             .run_raw(flags, payload.to_string());
-        let blocks =
-            blockable.split(' ').chain(in_claude.split(' ').filter(|_| agent == "claude")).any(|name| name == event);
+        let blocks = blockable
+            .split(' ')
+            .chain(in_claude.split(' ').filter(|_| agent == "claude"))
+            .any(|name| name == event);
         assert_eq!(refuses(&agent, &event, &ran, "not now"), blocks, "{at}: {ran:?}");
-        assert_eq!(ran.says("not now").code != 2 && !blocks, machine.last("decision")["enforced"] == false, "{at}");
+        assert_eq!(
+            ran.says("not now").code != 2 && !blocks,
+            machine.last("decision")["enforced"] == false,
+            "{at}"
+        );
     }
 }
 
@@ -131,8 +169,16 @@ fn ask_approve_rewrite_and_context_go_out_in_each_agents_form() {
         ("claude", true, nested),
         ("codex", false, nested),
         ("gemini", false, ["/decision", "/hookSpecificOutput/tool_input", ""]),
-        ("copilot", true, ["/permissionDecision", "/modifiedArgs", "/additionalContext"]),
-        ("cursor", false, ["/permission", "/updated_input", "/additional_context"]),
+        (
+            "copilot",
+            true,
+            ["/permissionDecision", "/modifiedArgs", "/additionalContext"],
+        ),
+        (
+            "cursor",
+            false,
+            ["/permission", "/updated_input", "/additional_context"],
+        ),
     ] {
         let reply = |steps: &str, pointer: &str| {
             let found = machine
@@ -154,7 +200,11 @@ fn ask_approve_rewrite_and_context_go_out_in_each_agents_form() {
             (Some(json!(if asks { "ask" } else { "deny" })), !asks),
             "{agent}"
         );
-        assert_eq!(reply("{ approve = 'fine' }", decision), (asks.then(|| json!("allow")), !asks), "{agent}");
+        assert_eq!(
+            reply("{ approve = 'fine' }", decision),
+            (asks.then(|| json!("allow")), !asks),
+            "{agent}"
+        );
         assert_eq!(
             reply("{ rewrite = { command = 'pwd' } }", input),
             (Some(json!({ "command": "pwd" })), false),
@@ -165,7 +215,11 @@ fn ask_approve_rewrite_and_context_go_out_in_each_agents_form() {
             ((!context.is_empty()).then(|| json!("mind")), context.is_empty()),
             "{agent}"
         );
-        machine.probe("p", "", "{ notify = 'hello' }").run(&shell_call(agent)).exits(0).says("hello");
+        machine
+            .probe("p", "", "{ notify = 'hello' }")
+            .run(&shell_call(agent))
+            .exits(0)
+            .says("hello");
     }
 }
 
@@ -180,15 +234,27 @@ fn cursors_own_events_are_read_and_answered() {
         "deny"
     );
     let mcp = |server| json!({ "hook_event_name": "beforeMCPExecution", "mcp_server_name": server, "tool_name": "tasks_status", "tool_input": input.to_string() });
-    assert_eq!((run(mcp("mcp-tasks"))["permission"].clone(), run(mcp("other"))), (json!("deny"), json!({})));
+    assert_eq!(
+        (run(mcp("mcp-tasks"))["permission"].clone(), run(mcp("other"))),
+        (json!("deny"), json!({}))
+    );
     machine.probe_with(
         "p",
         "",
         "on = ['PreToolUse', 'UserPromptSubmit', 'Stop']\nsteps = [{ deny_if = 'rm' }, { ask = 'sure?' }]",
     );
-    assert_eq!(run(json!({ "hook_event_name": "beforeShellExecution", "command": "rm x" }))["permission"], "deny");
-    assert_eq!(run(json!({ "hook_event_name": "beforeShellExecution", "command": "ls" }))["permission"], "ask");
-    assert_eq!(run(json!({ "hook_event_name": "beforeSubmitPrompt", "prompt": "hi" }))["continue"], false);
+    assert_eq!(
+        run(json!({ "hook_event_name": "beforeShellExecution", "command": "rm x" }))["permission"],
+        "deny"
+    );
+    assert_eq!(
+        run(json!({ "hook_event_name": "beforeShellExecution", "command": "ls" }))["permission"],
+        "ask"
+    );
+    assert_eq!(
+        run(json!({ "hook_event_name": "beforeSubmitPrompt", "prompt": "hi" }))["continue"],
+        false
+    );
     assert!(run(json!({ "hook_event_name": "stop", "loop_count": 0 }))["followup_message"].is_string());
     assert_eq!(run(json!({ "hook_event_name": "stop", "loop_count": 1 })), Value::Null);
 }
@@ -197,9 +263,21 @@ fn cursors_own_events_are_read_and_answered() {
 fn claudes_entry_stands_aside_only_for_the_agents_own() {
     for agent in ["copilot", "cursor"] {
         let (machine, payload) = (Machine::new(), shell_call(agent).to_string());
-        let refused = |flag| refuses(agent, "PreToolUse", &machine.run_raw(&["--agent", flag], &payload), "plain");
-        machine.write("p.wasm", guest("plain")).cli(&["init", "--bare", "--agent", "claude"]).exits(0);
-        machine.cli(&["init", "--bare", "--agent", agent, "--dir", "other"]).exits(0);
+        let refused = |flag| {
+            refuses(
+                agent,
+                "PreToolUse",
+                &machine.run_raw(&["--agent", flag], &payload),
+                "plain",
+            )
+        };
+        machine
+            .write("p.wasm", guest("plain"))
+            .cli(&["init", "--bare", "--agent", "claude"])
+            .exits(0);
+        machine
+            .cli(&["init", "--bare", "--agent", agent, "--dir", "other"])
+            .exits(0);
         assert!(refused("claude") && refused("claude"));
         machine.cli(&["init", "--agent", agent]).exits(0);
         assert!(!refused("claude") && refused(agent));

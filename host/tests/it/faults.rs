@@ -15,7 +15,10 @@ const SLOW: &str = "[limits]\ntimeout = '100s'\n";
 
 fn denying() -> Machine {
     let machine = Machine::new();
-    machine.write("wasmhook.toml", PATIENT).write("p.wasm", guest("plain")).write("p.toml", SLOW);
+    machine
+        .write("wasmhook.toml", PATIENT)
+        .write("p.wasm", guest("plain"))
+        .write("p.toml", SLOW);
     machine
 }
 
@@ -27,7 +30,10 @@ fn no_call_gets_through_while_a_denying_policy_is_replaced() {
         scope.spawn(|| {
             for round in (0..).take_while(|_| !done.load(Ordering::Relaxed)) {
                 let module = variant(guest("plain"), (round % 3) as u8);
-                for (name, bytes) in [("p.wasm", module.clone()), ("p.toml", format!("{SLOW}# {round}").into())] {
+                for (name, bytes) in [
+                    ("p.wasm", module.clone()),
+                    ("p.toml", format!("{SLOW}# {round}").into()),
+                ] {
                     fs::rename(machine.write(".next", bytes).dir.join(".next"), machine.dir.join(name)).unwrap();
                 }
                 let mut file = fs::File::create(machine.dir.join("p.wasm")).unwrap();
@@ -68,11 +74,13 @@ fn many_calls_on_a_cold_cache_compile_once() {
 #[test]
 fn the_call_after_a_kill_is_right() {
     let (machine, mut rng, mut last) = (Machine::new(), fastrand::Rng::with_seed(3), 0);
-    machine.write("wasmhook.toml", format!("{PATIENT}audit.record = true")).probe(
-        "p",
-        &format!("grants.state = true\n{SLOW}"),
-        "{ add = ['project', 'n'] }, { deny = 'no' }",
-    );
+    machine
+        .write("wasmhook.toml", format!("{PATIENT}audit.record = true"))
+        .probe(
+            "p",
+            &format!("grants.state = true\n{SLOW}"),
+            "{ add = ['project', 'n'] }, { deny = 'no' }",
+        );
     for round in 0..scale(40, 300) {
         let compiles = round % 20 == 19;
         if compiles {
@@ -80,7 +88,9 @@ fn the_call_after_a_kill_is_right() {
         }
         let mut child = spawn(&mut machine.hook());
         _ = child.stdin.take().unwrap().write_all(bash("ls").to_string().as_bytes());
-        thread::sleep(Duration::from_micros(rng.u64(..if compiles { 400_000 } else { 25_000 })));
+        thread::sleep(Duration::from_micros(
+            rng.u64(..if compiles { 400_000 } else { 25_000 }),
+        ));
         let workers = fs::read_to_string(format!("/proc/{0}/task/{0}/children", child.id())).unwrap_or_default();
         workers.split_whitespace().for_each(|id| {
             _ = rustix::process::kill_process(
@@ -90,7 +100,9 @@ fn the_call_after_a_kill_is_right() {
         });
         child.kill().and_then(|()| child.wait()).unwrap();
         machine.run(&bash("ls")).exits(2).says("[p] no");
-        let count = json_lines(&machine.cli(&["log", "--json", "--policy", "p"]).stdout).pop().unwrap()["data"]
+        let count = json_lines(&machine.cli(&["log", "--json", "--policy", "p"]).stdout)
+            .pop()
+            .unwrap()["data"]
             .as_i64()
             .unwrap();
         assert!(count == last + 1 || count == last + 2);
@@ -134,7 +146,10 @@ fn a_hostile_machine_loses_no_denial() {
         )
     };
     for (script, audited) in [
-        (mounted("size=64k", "cat /dev/zero >$TMPDIR/full 2>/dev/null || true;"), false),
+        (
+            mounted("size=64k", "cat /dev/zero >$TMPDIR/full 2>/dev/null || true;"),
+            false,
+        ),
         (mounted("ro", ""), false),
         (format!("unset HOME; {run}"), false),
         (format!("ulimit -f 0; {run}"), false),
@@ -144,7 +159,11 @@ fn a_hostile_machine_loses_no_denial() {
         (format!("{run} >/dev/full 2>/dev/full"), true),
     ] {
         let machine = denying();
-        let ran = Ran::start(machine.command("sh").args(["-c", &script]), bash("ls").to_string().as_bytes()).exits(2);
+        let ran = Ran::start(
+            machine.command("sh").args(["-c", &script]),
+            bash("ls").to_string().as_bytes(),
+        )
+        .exits(2);
         if audited {
             assert_eq!(machine.last("decision")["reason"], "policy_denied", "{script}")
         } else {
@@ -156,21 +175,32 @@ fn a_hostile_machine_loses_no_denial() {
             denying().command("sh").args(["-c", &format!("ulimit {limit}; {run}")]),
             bash("ls").to_string().as_bytes(),
         );
-        assert!(ran.code == 2 || ran.code == 0 && !ran.message().is_empty(), "{limit}: {ran:?}");
+        assert!(
+            ran.code == 2 || ran.code == 0 && !ran.message().is_empty(),
+            "{limit}: {ran:?}"
+        );
     }
 }
 
 #[test]
 fn input_that_never_ends_is_given_up_on() {
     let machine = Machine::new();
-    machine.write("wasmhook.toml", "deadline = '2s'").probe("p", "on_failure = 'block'", "").cli(&["check"]);
+    machine
+        .write("wasmhook.toml", "deadline = '2s'")
+        .probe("p", "on_failure = 'block'", "")
+        .cli(&["check"]);
     let mut child = spawn(&mut machine.hook());
     let mut stdin = child.stdin.take().unwrap();
     stdin.write_all(b"{\"tool_name\": ").unwrap();
     Ran::wait(child).exits(2).says("did not end before the deadline");
-    Ran::start(machine.command("sh").args(["-c", "yes ' ' | wasmhook run --dir .wasmhook"]), b"")
-        .exits(2)
-        .says("the payload");
+    Ran::start(
+        machine
+            .command("sh")
+            .args(["-c", "yes ' ' | wasmhook run --dir .wasmhook"]),
+        b"",
+    )
+    .exits(2)
+    .says("the payload");
 }
 
 #[test]
@@ -183,7 +213,12 @@ fn a_crash_ends_in_a_refusal_under_block_and_a_message_otherwise() {
             "{ add = ['project', 'n'] }, { sleep = 90000 }",
         );
         let mut child = spawn(&mut machine.hook());
-        child.stdin.take().unwrap().write_all(bash("ls").to_string().as_bytes()).unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(bash("ls").to_string().as_bytes())
+            .unwrap();
         eventually(|| machine.home.join(".local/state/wasmhook/state.db").exists());
         rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::ABORT)
             .unwrap();

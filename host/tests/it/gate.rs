@@ -3,7 +3,9 @@ use serde_json::json;
 use crate::support::*;
 
 fn gate(machine: &Machine, input: &str) -> String {
-    Ran::start(machine.command(BINARY).arg("gate"), input.as_bytes()).exits(0).stdout
+    Ran::start(machine.command(BINARY).arg("gate"), input.as_bytes())
+        .exits(0)
+        .stdout
 }
 
 #[test]
@@ -14,8 +16,14 @@ fn every_case_alone_and_as_json_lines() {
         assert_eq!(gate(&machine, &format!("{:#}", case["result"])), branch(case), "{case}");
     }
     let lines: String = cases.iter().map(|case| format!("{}\r\n", case["result"])).collect();
-    assert_eq!(gate(&machine, &format!("\u{feff}{lines}")), cases.iter().map(branch).collect::<String>());
-    assert_eq!(gate(&machine, "[\"a\", \"block\", 0, false]\nnot json\n"), "schema\nschema\n");
+    assert_eq!(
+        gate(&machine, &format!("\u{feff}{lines}")),
+        cases.iter().map(branch).collect::<String>()
+    );
+    assert_eq!(
+        gate(&machine, "[\"a\", \"block\", 0, false]\nnot json\n"),
+        "schema\nschema\n"
+    );
 }
 
 #[test]
@@ -29,8 +37,11 @@ fn a_teams_gate_may_tighten_but_not_lift_and_its_own_failure_falls_back() {
         ("crash", "", 0, "not_block_mode"),
     ] {
         let machine = Machine::new();
-        let ran =
-            machine.write("failure_gate.wasm", guest("lax-gate")).probe(name, toml, fail).run(&bash("ls")).exits(exit);
+        let ran = machine
+            .write("failure_gate.wasm", guest("lax-gate"))
+            .probe(name, toml, fail)
+            .run(&bash("ls"))
+            .exits(exit);
         assert_eq!(machine.last("decision")["gate"], branch, "{name}");
         assert_eq!(ran.message().contains("the failure gate failed"), name == "crash");
     }
@@ -39,7 +50,10 @@ fn a_teams_gate_may_tighten_but_not_lift_and_its_own_failure_falls_back() {
 #[test]
 fn the_gate_records_the_result_and_its_branch() {
     let machine = Machine::new();
-    machine.probe("p", "on_failure = 'block'", "'spin'").run(&bash("ls")).exits(2);
+    machine
+        .probe("p", "on_failure = 'block'", "'spin'")
+        .run(&bash("ls"))
+        .exits(2);
     let result = json!({ "hookName": "p", "onFailure": "block", "exitCode": 124, "timedOut": true });
     assert_fields(
         &machine.last("event"),

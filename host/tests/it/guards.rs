@@ -4,7 +4,9 @@ use crate::support::*;
 
 pub fn guarded() -> Machine {
     let machine = Machine::new();
-    machine.copy(&["shell-guard.toml", "file-guard.toml"]).sh("git init -qb feature/cart");
+    machine
+        .copy(&["shell-guard.toml", "file-guard.toml"])
+        .sh("git init -qb feature/cart");
     machine
 }
 
@@ -41,7 +43,10 @@ fn huge_and_deep_lines_hide_nothing_and_ordinary_large_ones_pass() {
         assert!(!ran.stderr.contains("it failed"), "{}…: {}", &command[..30], ran.stderr);
         ran.decision()
     };
-    let (harm, text) = ("git reset --hard", "a line of prose (with \"quotes\", don't, $HOME and git clean -fdx\n");
+    let (harm, text) = (
+        "git reset --hard",
+        "a line of prose (with \"quotes\", don't, $HOME and git clean -fdx\n",
+    );
     for hidden in [
         format!("echo {}; {harm}", "x".repeat(1 << 20)),
         format!("{}{harm}", "echo a; ".repeat(1 << 17)),
@@ -59,7 +64,10 @@ fn huge_and_deep_lines_hide_nothing_and_ordinary_large_ones_pass() {
         format!("cat >notes.md <<'E'\n{}E", text.repeat(3300)),
         format!("cat >notes.md <<E\n{}E", text.repeat(3300)),
         format!("git commit -m \"$(cat <<'E'\n{}E\n)\"", text.repeat(3300)),
-        format!("rm -rf {}", (0..3000).map(|n| format!("build/{n} ")).collect::<String>()),
+        format!(
+            "rm -rf {}",
+            (0..3000).map(|n| format!("build/{n} ")).collect::<String>()
+        ),
     ] {
         assert_eq!(decision(&ordinary), "pass");
     }
@@ -69,17 +77,26 @@ fn huge_and_deep_lines_hide_nothing_and_ordinary_large_ones_pass() {
 fn protected_branches_follow_cd_and_worktrees() {
     let machine = guarded();
     machine.sh("git checkout -qb trunk; git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m a; git worktree add -q ../shop-vat -b fix/vat");
-    machine.write("shell-guard.toml", machine.read("shell-guard.toml") + "protected_branches = ['trunk']");
+    machine.write(
+        "shell-guard.toml",
+        machine.read("shell-guard.toml") + "protected_branches = ['trunk']",
+    );
     for (cwd, command, exit) in [
         ("", "cd ../shop-vat && git commit -m \"round VAT\"", 0),
         ("../shop-vat", "git -C ../shop commit", 2),
         ("", "git commit -am x", 2),
-        ("", "git switch -c fix/x && git commit -am x && git push -u origin HEAD", 0),
+        (
+            "",
+            "git switch -c fix/x && git commit -am x && git push -u origin HEAD",
+            0,
+        ),
         ("", "git push", 2),
         ("../shop-vat", "git push origin HEAD:trunk", 2),
         ("", "git pull && git log", 0),
     ] {
-        machine.run(&with(bash(command), json!({ "cwd": machine.project.join(cwd) }))).exits(exit);
+        machine
+            .run(&with(bash(command), json!({ "cwd": machine.project.join(cwd) })))
+            .exits(exit);
     }
 }
 
@@ -92,10 +109,19 @@ fn symlinks_hide_neither_a_secret_nor_the_guards_files_nor_a_deletes_target() {
     for (payload, decision) in [
         (tool("Read", json!({ "file_path": "notes.txt" })), "deny"),
         (bash("cat notes.txt"), "deny"),
-        (tool("Write", json!({ "file_path": "conf/shell-guard.toml", "content": "" })), "ask"),
+        (
+            tool("Write", json!({ "file_path": "conf/shell-guard.toml", "content": "" })),
+            "ask",
+        ),
         (bash("rm -rf docs/"), "deny"),
         (bash("rm -rf docs"), "pass"),
-        (with(bash("rm -rf ../.."), json!({ "cwd": machine.project.join("web/assets") })), "deny"),
+        (
+            with(
+                bash("rm -rf ../.."),
+                json!({ "cwd": machine.project.join("web/assets") }),
+            ),
+            "deny",
+        ),
     ] {
         assert_eq!(machine.run(&payload).decision(), decision, "{payload}");
     }
@@ -116,10 +142,16 @@ fn a_live_looking_credential_stays_out_of_source_files() {
         ("app.py", "AKIAIOSFODNN7EXAMPLE", 0),
         ("app.py", &key[..28], 0),
     ] {
-        let ran =
-            machine.run(&tool("Write", json!({ "file_path": path, "content": format!("KEY = '{text}'") }))).exits(exit);
+        let ran = machine
+            .run(&tool(
+                "Write",
+                json!({ "file_path": path, "content": format!("KEY = '{text}'") }),
+            ))
+            .exits(exit);
         assert!(!ran.stdout.contains(text));
-        machine.run(&bash(&format!("cat > {path} <<'E'\n{text}\nE"))).exits(exit);
+        machine
+            .run(&bash(&format!("cat > {path} <<'E'\n{text}\nE")))
+            .exits(exit);
     }
 }
 
@@ -127,7 +159,10 @@ fn a_live_looking_credential_stays_out_of_source_files() {
 fn a_misspelt_rule_is_a_mistake() {
     let machine = guarded();
     machine
-        .write("shell-guard.toml", machine.read("shell-guard.toml") + "rules.git-discrad = 'off'")
+        .write(
+            "shell-guard.toml",
+            machine.read("shell-guard.toml") + "rules.git-discrad = 'off'",
+        )
         .cli(&["check"])
         .exits(1)
         .says("git-discard");

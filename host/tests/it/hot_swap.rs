@@ -14,14 +14,23 @@ fn settle() {
 #[test]
 fn the_next_call_follows_a_drop_a_replacement_and_a_removal() {
     let machine = Machine::new();
-    machine.write(".hidden.wasm", "x").write("sub/a.wasm", "x").write("notes.txt", "x").run(&bash("ls")).is_silent();
+    machine
+        .write(".hidden.wasm", "x")
+        .write("sub/a.wasm", "x")
+        .write("notes.txt", "x")
+        .run(&bash("ls"))
+        .is_silent();
     machine.write("p.wasm", guest("plain")).run(&bash("ls")).exits(2);
     machine.write("p.wasm", guest("probe")).run(&bash("ls")).is_silent();
     machine.probe("p", "", DENY).run(&bash("ls")).exits(2);
     machine.probe("p", "mode = 'off'", DENY).run(&bash("ls")).is_silent();
     machine.probe("p", "", DENY).run(&bash("ls")).exits(2);
     machine.remove("p.wasm").remove("p.toml").run(&bash("ls")).is_silent();
-    machine.write("p.wasm", "junk").run(&bash("ls")).exits(0).says("not a WebAssembly file");
+    machine
+        .write("p.wasm", "junk")
+        .run(&bash("ls"))
+        .exits(0)
+        .says("not a WebAssembly file");
     assert_fields(&machine.last("decision"), json!({ "cause": "load", "exitCode": 126 }));
 }
 
@@ -39,12 +48,21 @@ fn the_last_good_version_stands_in_and_check_goes_on_failing() {
     ];
     for breakage in breakages {
         let machine = Machine::new();
-        machine.write("wasmhook.toml", "deadline = '20s'").probe("p", "", DENY).run(&bash("ls"));
-        assert_has(&breakage(&machine).run(&bash("ls")).exits(2).says("[p] old").message(), "last good");
+        machine
+            .write("wasmhook.toml", "deadline = '20s'")
+            .probe("p", "", DENY)
+            .run(&bash("ls"));
+        assert_has(
+            &breakage(&machine).run(&bash("ls")).exits(2).says("[p] old").message(),
+            "last good",
+        );
         machine.cli(&["check"]).exits(1);
         machine.run(&bash("ls")).exits(2).says("[p] old");
         fs::remove_dir_all(machine.cache.join("index")).unwrap();
-        assert!(!machine.run(&bash("ls")).stderr.contains("[p] old"), "losing the cache loses it");
+        assert!(
+            !machine.run(&bash("ls")).stderr.contains("[p] old"),
+            "losing the cache loses it"
+        );
     }
 }
 
@@ -52,17 +70,36 @@ fn the_last_good_version_stands_in_and_check_goes_on_failing() {
 fn the_last_good_version_obeys_the_present_pin_and_grants() {
     let machine = Machine::new();
     let pinned = |module: &[u8]| format!("sha256 = '{}'", sha256(module).to_uppercase());
-    machine.probe("p", &pinned(&guest("probe")), DENY).run(&bash("ls")).exits(2);
-    machine.write("p.wasm", guest("plain")).run(&bash("ls")).says("[p] old").says("breaks its pin");
-    machine.probe("p", &pinned(b"other"), DENY).run(&bash("ls")).exits(0).says("breaks its pin");
+    machine
+        .probe("p", &pinned(&guest("probe")), DENY)
+        .run(&bash("ls"))
+        .exits(2);
+    machine
+        .write("p.wasm", guest("plain"))
+        .run(&bash("ls"))
+        .says("[p] old")
+        .says("breaks its pin");
+    machine
+        .probe("p", &pinned(b"other"), DENY)
+        .run(&bash("ls"))
+        .exits(0)
+        .says("breaks its pin");
     assert_eq!(machine.last("decision")["cause"], "load");
 
     assert_eq!(
-        machine.probe("p", "[grants]\napprove = true", "{ approve = 'fine' }").run(&bash("ls")).decision(),
+        machine
+            .probe("p", "[grants]\napprove = true", "{ approve = 'fine' }")
+            .run(&bash("ls"))
+            .decision(),
         "allow"
     );
     assert_eq!(
-        machine.probe("p", "", "").write("p.wasm", "junk").run(&bash("ls")).says("`approve` grant").decision(),
+        machine
+            .probe("p", "", "")
+            .write("p.wasm", "junk")
+            .run(&bash("ls"))
+            .says("`approve` grant")
+            .decision(),
         "pass"
     );
 }
@@ -74,8 +111,18 @@ fn of_two_spellings_the_newer_runs_and_a_file_beats_a_builtin() {
         .with_completion_guard()
         .write("completion-guard.wasm", "junk")
         .write("completion_guard.wasm", guest("plain"));
-    fs::File::open(machine.dir.join("completion-guard.wasm")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
-    assert_has(&machine.run(&bash("ls")).exits(2).says("[completion-guard] plain").message(), "ignores");
+    fs::File::open(machine.dir.join("completion-guard.wasm"))
+        .unwrap()
+        .set_modified(SystemTime::UNIX_EPOCH)
+        .unwrap();
+    assert_has(
+        &machine
+            .run(&bash("ls"))
+            .exits(2)
+            .says("[completion-guard] plain")
+            .message(),
+        "ignores",
+    );
 }
 
 #[test]
@@ -83,7 +130,10 @@ fn a_rewrite_with_the_same_size_and_mtime_is_seen() {
     let (machine, time) = (Machine::new(), SystemTime::UNIX_EPOCH);
     let install = |tool: &str| {
         machine.write("p.toml", format!("[settings]\ntools = ['{tool}']\nsteps = [{DENY}]"));
-        fs::File::open(machine.dir.join("p.toml")).unwrap().set_modified(time).unwrap();
+        fs::File::open(machine.dir.join("p.toml"))
+            .unwrap()
+            .set_modified(time)
+            .unwrap();
     };
     machine.write("p.wasm", guest("probe"));
     install("Read");
@@ -115,7 +165,10 @@ fn hold_compiler(machine: &Machine) -> fs::File {
 #[test]
 fn compiling_outlasts_the_call_and_finishes_in_the_background() {
     let machine = Machine::new();
-    machine.write("wasmhook.toml", "deadline = '1s'").probe("p", "", DENY).run(&bash("ls"));
+    machine
+        .write("wasmhook.toml", "deadline = '1s'")
+        .probe("p", "", DENY)
+        .run(&bash("ls"));
     let (lane, compiled) = (hold_compiler(&machine), files(&machine.cache.join("code")).len());
     machine
         .write("p.wasm", variant(guest("plain"), 1))
@@ -147,23 +200,40 @@ fn the_cache_is_capped_and_private() {
         .and_then(|file| {
             file.set_len(1 << 30).and_then(|()| {
                 file.set_times(
-                    fs::FileTimes::new().set_accessed(SystemTime::UNIX_EPOCH).set_modified(SystemTime::UNIX_EPOCH),
+                    fs::FileTimes::new()
+                        .set_accessed(SystemTime::UNIX_EPOCH)
+                        .set_modified(SystemTime::UNIX_EPOCH),
                 )
             })
         })
         .unwrap();
-    machine.write("p.wasm", variant(guest("plain"), 3)).cli(&["check"]).exits(0);
+    machine
+        .write("p.wasm", variant(guest("plain"), 3))
+        .cli(&["check"])
+        .exits(0);
     eventually(|| !filler.exists());
 
     machine.sh("chmod 777 ~/.cache/wasmhook").is_silent();
     machine.cli(&["check"]).exits(0);
-    assert!(!files(&machine.root.join("tmp")).is_empty(), "a cache that others can write to is passed over");
+    assert!(
+        !files(&machine.root.join("tmp")).is_empty(),
+        "a cache that others can write to is passed over"
+    );
     assert_eq!(files(&machine.dir).len(), 1);
 }
 
 #[test]
 fn a_typo_on_the_way_from_observe_to_enforce_is_told() {
     let machine = Machine::new();
-    machine.probe("p", "mode = 'observe'", DENY).run(&bash("ls")).is_silent();
-    assert_has(&machine.probe("p", "mode = 'enforce'\nx = 1", DENY).run(&bash("ls")).message(), "last good");
+    machine
+        .probe("p", "mode = 'observe'", DENY)
+        .run(&bash("ls"))
+        .is_silent();
+    assert_has(
+        &machine
+            .probe("p", "mode = 'enforce'\nx = 1", DENY)
+            .run(&bash("ls"))
+            .message(),
+        "last good",
+    );
 }

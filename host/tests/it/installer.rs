@@ -18,21 +18,33 @@ fn init_twice_then_uninstall_leaves_the_file_as_it_was() {
     let gemini = "\u{feff}// mine\n{\n    \"theme\": \"x\" // kept\n}\n";
     for (agent, original, entries) in [("claude", claude, 8), ("gemini", gemini, 5)] {
         let (machine, link) = (Machine::new(), format!("../.{agent}/settings.json"));
+        machine.write("../real.json", original).sh(&format!(
+            "chmod 640 real.json; mkdir .{agent}; ln -s ../real.json .{agent}/settings.json"
+        ));
         machine
-            .write("../real.json", original)
-            .sh(&format!("chmod 640 real.json; mkdir .{agent}; ln -s ../real.json .{agent}/settings.json"));
-        machine.cli(&["init", "--dry-run", "--agent", agent]).exits(0).says("would become");
+            .cli(&["init", "--dry-run", "--agent", agent])
+            .exits(0)
+            .says("would become");
         assert_eq!((machine.read(&link), files(&machine.dir).len()), (original.into(), 0));
         machine.cli(&["init", "--agent", agent]).exits(0);
         let once = machine.read("../real.json");
-        machine.cli(&["init", "--agent", agent]).exits(0).says("already registered");
-        assert_eq!((once.matches("wasmhook run").count(), machine.read(&link)), (entries, once.clone()));
+        machine
+            .cli(&["init", "--agent", agent])
+            .exits(0)
+            .says("already registered");
+        assert_eq!(
+            (once.matches("wasmhook run").count(), machine.read(&link)),
+            (entries, once.clone())
+        );
         assert!(once.contains("größte") || once.contains("// kept"));
         machine.cli(&["uninstall"]).exits(0);
         machine.cli(&["uninstall"]).exits(0).says("no entries");
         assert_eq!(machine.read(&link), original);
         assert!(machine.dir.join(&link).is_symlink());
-        assert_eq!(fs::metadata(machine.dir.join(&link)).unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(
+            fs::metadata(machine.dir.join(&link)).unwrap().permissions().mode() & 0o777,
+            0o640
+        );
     }
 }
 
@@ -46,7 +58,10 @@ fn a_file_that_cannot_be_parsed_is_untouched() {
             .exits(1)
             .says("settings.json, line ");
         machine.cli(&["uninstall"]);
-        assert_eq!((machine.read(CLAUDE), files(&machine.project).len()), (broken.into(), 1));
+        assert_eq!(
+            (machine.read(CLAUDE), files(&machine.project).len()),
+            (broken.into(), 1)
+        );
     }
 }
 
@@ -65,9 +80,15 @@ fn the_fail_closed_switch_follows_the_policies() {
     assert!(
         closed().is_empty() && machine.read(".gitignore") == ".env\n" && !machine.dir.join("shell-guard.toml").exists()
     );
-    machine.probe("p", "on_failure = 'block'", "").cli(&["init", "--agent", "claude", "--agent", "cursor"]).exits(0);
+    machine
+        .probe("p", "on_failure = 'block'", "")
+        .cli(&["init", "--agent", "claude", "--agent", "cursor"])
+        .exits(0);
     assert_eq!(closed(), ["PreToolUse", "PreSkillShellCommand", "PermissionRequest"]);
-    assert_eq!(settings(&machine, "../.cursor/hooks.json")["hooks"]["preToolUse"][0]["failClosed"], true);
+    assert_eq!(
+        settings(&machine, "../.cursor/hooks.json")["hooks"]["preToolUse"][0]["failClosed"],
+        true
+    );
 }
 
 #[test]
@@ -84,19 +105,31 @@ fn each_entry_works_from_a_subfolder_of_a_path_with_spaces_and_without_the_binar
         ("cursor", "../.cursor/hooks.json", "/preToolUse/0/command"),
     ] {
         let start = |flags: &[&str], path: &str| {
-            machine.write("p.wasm", guest("plain")).cli(&[&["init", "--agent", agent], flags].concat()).exits(0);
+            machine
+                .write("p.wasm", guest("plain"))
+                .cli(&[&["init", "--agent", agent], flags].concat())
+                .exits(0);
             assert!(!machine.read(file).contains("shöp"), "the entry can be committed");
             let mut shell = machine.command("/bin/sh");
             shell
                 .arg("-c")
-                .arg(settings(&machine, file)["hooks"].pointer(pointer).unwrap().as_str().unwrap())
+                .arg(
+                    settings(&machine, file)["hooks"]
+                        .pointer(pointer)
+                        .unwrap()
+                        .as_str()
+                        .unwrap(),
+                )
                 .env("PATH", path);
             shell
                 .current_dir(machine.project.join("web/assets"))
                 .env(format!("{}_PROJECT_DIR", agent.to_uppercase()), &machine.project);
             Ran::start(&mut shell, shell_call(agent).to_string().as_bytes())
         };
-        assert!(refuses(agent, "PreToolUse", &start(&[], &machine.path()), "plain refuses"), "{agent}");
+        assert!(
+            refuses(agent, "PreToolUse", &start(&[], &machine.path()), "plain refuses"),
+            "{agent}"
+        );
         start(&[], "/nowhere").exits(0).says("cargo install").json();
         start(&["--require"], "/nowhere").exits(2).says("cargo install");
         start(&[], "/nowhere").exits(2);
@@ -106,8 +139,12 @@ fn each_entry_works_from_a_subfolder_of_a_path_with_spaces_and_without_the_binar
 #[test]
 fn init_finds_agents_and_can_set_up_the_user() {
     let machine = Machine::new();
-    let init =
-        |flags: &[&str]| Ran::start(machine.command(BINARY).arg("init").args(flags).env("PATH", "/nowhere"), b"");
+    let init = |flags: &[&str]| {
+        Ran::start(
+            machine.command(BINARY).arg("init").args(flags).env("PATH", "/nowhere"),
+            b"",
+        )
+    };
     init(&[]).exits(1).says("no agent was found");
     machine.sh("mkdir ~/.codex");
     init(&["--user"]).exits(0).says("/hooks").says("PATH");

@@ -23,16 +23,27 @@ fn each_mistake_in_a_policy_blocks_with_its_file_and_line() {
         ("mode = ", "", "p.toml, line 1"),
         ("sha256 = 'abc'", "", "64 hexadecimal"),
         ("tools = ['Bash|Read']", "", "regex"),
-        ("", "colour = 1", "line 2: the policy rejects its settings: unknown field `colour`"),
+        (
+            "",
+            "colour = 1",
+            "line 2: the policy rejects its settings: unknown field `colour`",
+        ),
         ("", "on = []", "no trigger"),
         ("", "on = ['PreTooluse']", "did you mean PreToolUse"),
         ("", "tools = ['mcp__.*']", "regex"),
         ("", "needs_table = 'tasks'", "not granted"),
-        ("[grants.db.nope]", "", "line 1: wasmhook.toml defines no database `nope`"),
+        (
+            "[grants.db.nope]",
+            "",
+            "line 1: wasmhook.toml defines no database `nope`",
+        ),
     ] {
         assert_blocks(Machine::new().probe_with("p", toml, settings), text);
     }
-    assert_blocks(Machine::new().write("p.toml", "module = 'builtin:nope'"), "not built in");
+    assert_blocks(
+        Machine::new().write("p.toml", "module = 'builtin:nope'"),
+        "not built in",
+    );
     assert_blocks(Machine::new().write("wasmhook.wasm", guest("plain")), "reserved");
 }
 
@@ -54,17 +65,26 @@ fn each_mistake_in_the_host_file_blocks() {
 #[test]
 fn a_mistake_reaches_no_further_than_it_must() {
     let machine = Machine::new();
-    machine.write("completion-guard.wasm", guest("completion-guard")).run(&bash("ls")).is_silent();
+    machine
+        .write("completion-guard.wasm", guest("completion-guard"))
+        .run(&bash("ls"))
+        .is_silent();
     machine.run(&complete(1)).exits(2).says("read = [");
-    for (toml, exit) in
-        [("mode = 'off'\nx = 1", 0), ("mode = 'observe'\n[[[", 0), ("tools = ['Read']\nx = 1", 0), ("x = 1", 2)]
-    {
+    for (toml, exit) in [
+        ("mode = 'off'\nx = 1", 0),
+        ("mode = 'observe'\n[[[", 0),
+        ("tools = ['Read']\nx = 1", 0),
+        ("x = 1", 2),
+    ] {
         Machine::new().probe("p", toml, "").run(&bash("ls")).exits(exit);
     }
     let machine = Machine::new();
     machine.probe_with("p", "x = 1", "on = ['UserPromptSubmit']");
     assert_has(
-        &machine.run(&json!({ "hook_event_name": "UserPromptSubmit", "prompt": "help" })).exits(0).message(),
+        &machine
+            .run(&json!({ "hook_event_name": "UserPromptSubmit", "prompt": "help" }))
+            .exits(0)
+            .message(),
         "unknown field",
     );
 }
@@ -75,19 +95,34 @@ fn the_directory_is_the_flag_then_the_variable_then_the_users_and_never_the_work
     let run = |command: &mut std::process::Command| Ran::start(command, payload.as_bytes());
     machine.probe("p", "", "{ deny = 'project' }");
     run(machine.command(BINARY).arg("run")).is_silent();
-    machine.write(machine.home.join(".config/wasmhook/mine.wasm").to_str().unwrap(), guest("plain"));
+    machine.write(
+        machine.home.join(".config/wasmhook/mine.wasm").to_str().unwrap(),
+        guest("plain"),
+    );
     run(machine.command(BINARY).arg("run")).exits(2).says("[mine]");
-    run(machine.command(BINARY).arg("run").env("WASMHOOK_DIR", &machine.dir)).exits(2).says("project");
-    run(machine.hook().env("WASMHOOK_DIR", "/nowhere")).exits(2).says("project");
-    run(machine.command(BINARY).args(["run", "--dir", "missing"])).exits(2).says("cannot read the policy directory");
+    run(machine.command(BINARY).arg("run").env("WASMHOOK_DIR", &machine.dir))
+        .exits(2)
+        .says("project");
+    run(machine.hook().env("WASMHOOK_DIR", "/nowhere"))
+        .exits(2)
+        .says("project");
+    run(machine.command(BINARY).args(["run", "--dir", "missing"]))
+        .exits(2)
+        .says("cannot read the policy directory");
 }
 
 #[test]
 fn a_bad_flag_blocks_before_a_tool_and_only_there() {
     let machine = Machine::new();
-    machine.run_raw(&["--frob"], bash("ls").to_string()).exits(2).says("--frob");
+    machine
+        .run_raw(&["--frob"], bash("ls").to_string())
+        .exits(2)
+        .says("--frob");
     assert_has(
-        &machine.run_raw(&["--agent", "x"], r#"{"hook_event_name":"Stop"}"#).exits(0).message(),
+        &machine
+            .run_raw(&["--agent", "x"], r#"{"hook_event_name":"Stop"}"#)
+            .exits(0)
+            .message(),
         "command line is wrong",
     );
 }

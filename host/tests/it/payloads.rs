@@ -20,7 +20,10 @@ fn an_unreadable_payload_is_an_input_failure() {
         machine.probe_with("p", &format!("on_failure = '{on_failure}'"), "tools = ['Read']");
         for (payload, text) in payloads {
             machine.run_raw(&[], payload).exits(exit).says(text);
-            assert_fields(&machine.last("decision"), json!({ "cause": "input", "exitCode": 65, "timedOut": false }));
+            assert_fields(
+                &machine.last("decision"),
+                json!({ "cause": "input", "exitCode": 65, "timedOut": false }),
+            );
         }
         machine.run_raw(&[], huge.replace("PreToolUse", "Stop")).is_silent();
     }
@@ -55,9 +58,15 @@ fn nothing_elsewhere_in_a_payload_hides_a_denial() {
         let start = format!(
             r#"{{"\ud800": 1, "tool_name": "{TASKS}", "tool_input": {{"status": "x", "status": "completed", "id": 9, "description": "#
         );
-        machine.run_raw(&[], [start.as_bytes(), odd, b"}}"].concat()).exits(2).says("task 9");
+        machine
+            .run_raw(&[], [start.as_bytes(), odd, b"}}"].concat())
+            .exits(2)
+            .says("task 9");
     }
-    machine.run_raw(&[], complete(9).to_string().replace(":9", &format!(":{deep}"))).exits(2).says("invalid");
+    machine
+        .run_raw(&[], complete(9).to_string().replace(":9", &format!(":{deep}")))
+        .exits(2)
+        .says("invalid");
 }
 
 #[test]
@@ -74,7 +83,11 @@ fn the_event_is_named_by_the_payload_then_the_flag() {
     let machine = Machine::new();
     machine.probe_with("p", "", "on = ['Stop', 'Setup', 'PreToolUse', 'SessionEnd']");
     for (payload, flags, event) in [
-        (r#"{"hook_event_name": "Stop", "event": "Setup"}"#, &["--event", "SessionEnd"][..], "Stop"),
+        (
+            r#"{"hook_event_name": "Stop", "event": "Setup"}"#,
+            &["--event", "SessionEnd"][..],
+            "Stop",
+        ),
         (r#"{"event": "Setup"}"#, &["--event", "SessionEnd"], "Setup"),
         ("{}", &["--event", "SessionEnd"], "SessionEnd"),
         (r#"{"tool_name": "Bash"}"#, &[], "PreToolUse"),

@@ -14,17 +14,30 @@ fn calls_recorded_on_a_server_replay_with_it_stopped() {
     let (machine, mut server) = (Machine::new(), Server::start());
     server.attach(machine.copy(&["completion-guard.toml"]), "");
     machine.run(&complete(1));
-    machine.cli(&["replay", "completion-guard"]).exits(1).says("record = true");
-    machine.write("wasmhook.toml", machine.read("wasmhook.toml") + "[audit]\nrecord = true");
-    [complete(425), tool(TASKS, json!({ "id": 5, "status": "done" })), complete(9)]
-        .iter()
-        .for_each(|payload| _ = machine.run(payload));
+    machine
+        .cli(&["replay", "completion-guard"])
+        .exits(1)
+        .says("record = true");
+    machine.write(
+        "wasmhook.toml",
+        machine.read("wasmhook.toml") + "[audit]\nrecord = true",
+    );
+    [
+        complete(425),
+        tool(TASKS, json!({ "id": 5, "status": "done" })),
+        complete(9),
+    ]
+    .iter()
+    .for_each(|payload| _ = machine.run(payload));
     server.stop();
     let (denied, recording) = (
         machine.last("call")["call"].as_str().unwrap().to_owned(),
         files(&machine.audit_dir().join("recordings")).remove(0),
     );
-    assert_eq!(std::fs::metadata(recording).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(
+        std::fs::metadata(recording).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
     let same = replay(&machine, &["completion-guard"]);
     assert_fields(
         &same[0]["totals"],
@@ -39,21 +52,35 @@ fn calls_recorded_on_a_server_replay_with_it_stopped() {
         &["completion-guard", "--with", "new.toml"],
     );
     assert_fields(&changed[0], json!({ "before": "pass", "after": "unknown" }));
-    assert_fields(&changed[1], json!({ "call": denied, "before": "deny", "after": "pass" }));
-    assert_fields(&changed[2]["totals"], json!({ "unchanged": 1, "changed": 1, "unknown": 1 }));
-    assert_eq!(replay(&machine, &["completion-guard", "--since", "2999-01-01"])[0]["totals"]["calls"], 0);
+    assert_fields(
+        &changed[1],
+        json!({ "call": denied, "before": "deny", "after": "pass" }),
+    );
+    assert_fields(
+        &changed[2]["totals"],
+        json!({ "unchanged": 1, "changed": 1, "unknown": 1 }),
+    );
+    assert_eq!(
+        replay(&machine, &["completion-guard", "--since", "2999-01-01"])[0]["totals"]["calls"],
+        0
+    );
 }
 
 #[test]
 fn files_git_and_state_replay_from_the_recording() {
     let machine = Machine::new();
     let steps = "'folders', { read = 'a' }, { git = '.' }, { add = ['project', 'n'] }, { deny_if = 'rm' }";
-    machine.write("wasmhook.toml", "audit.record = true").write("../a", "x").probe(
-        "p",
-        "grants = { git = true, state = true, files.read = ['project'] }",
-        steps,
-    );
-    ["ls", "rm a"].iter().for_each(|command| _ = machine.run(&bash(command)));
+    machine
+        .write("wasmhook.toml", "audit.record = true")
+        .write("../a", "x")
+        .probe(
+            "p",
+            "grants = { git = true, state = true, files.read = ['project'] }",
+            steps,
+        );
+    ["ls", "rm a"]
+        .iter()
+        .for_each(|command| _ = machine.run(&bash(command)));
     assert_eq!(replay(machine.remove("../a"), &["p"])[0]["totals"]["unchanged"], 2);
     machine
         .write("../plain.wasm", guest("plain"))
@@ -65,9 +92,15 @@ fn files_git_and_state_replay_from_the_recording() {
 #[test]
 fn a_lookup_that_was_not_granted_then_is_unknown_now() {
     let (machine, steps) = (Machine::new(), "{ git = '.' }");
-    machine.write("wasmhook.toml", "audit.record = true").probe("p", "", steps).run(&bash("ls"));
+    machine
+        .write("wasmhook.toml", "audit.record = true")
+        .probe("p", "", steps)
+        .run(&bash("ls"));
     assert_eq!(replay(&machine, &["p"])[0]["totals"]["unchanged"], 1);
-    assert_eq!(replay(machine.probe("p", "grants.git = true", steps), &["p"])[0]["after"], "unknown");
+    assert_eq!(
+        replay(machine.probe("p", "grants.git = true", steps), &["p"])[0]["after"],
+        "unknown"
+    );
 }
 
 /// These files are format 1, as the first release wrote it. Never regenerate them.
@@ -76,7 +109,11 @@ fn stored_formats_of_the_first_release_still_open() {
     let machine = Machine::new();
     machine.with_completion_guard().write(
         "wasmhook.toml",
-        format!("audit.dir = {:?}\n{}", repo("host/tests/data/format-1"), machine.read("wasmhook.toml")),
+        format!(
+            "audit.dir = {:?}\n{}",
+            repo("host/tests/data/format-1"),
+            machine.read("wasmhook.toml")
+        ),
     );
     assert_fields(
         &replay(&machine, &["completion-guard"])[0]["totals"],

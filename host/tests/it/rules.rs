@@ -8,10 +8,23 @@ fn rule(body: &str) -> String {
 
 #[test]
 fn the_recipes_pass_their_cases_and_are_what_the_docs_show() {
-    let (dir, manual) = (repo("policies/recipes"), std::fs::read_to_string(repo("docs/rules.md")).unwrap());
+    let (dir, manual) = (
+        repo("policies/recipes"),
+        std::fs::read_to_string(repo("docs/rules.md")).unwrap(),
+    );
     Machine::new().cli(&["test", "--dir", dir.to_str().unwrap()]).exits(0);
-    for name in ["release-freeze", "completion", "pnpm", "generated", "deploys", "reminder"] {
-        assert_has(&manual, &std::fs::read_to_string(dir.join(format!("{name}.toml"))).unwrap());
+    for name in [
+        "release-freeze",
+        "completion",
+        "pnpm",
+        "generated",
+        "deploys",
+        "reminder",
+    ] {
+        assert_has(
+            &manual,
+            &std::fs::read_to_string(dir.join(format!("{name}.toml"))).unwrap(),
+        );
     }
 }
 
@@ -21,7 +34,10 @@ fn a_new_rules_policy_passes_its_cases_with_no_build() {
     machine.cli(&["new", "mine", "--lang", "rules"]).exits(0);
     machine.cli(&["test", "mine"]).exits(0);
     machine.run(&bash("cd web && npm --silent publish")).exits(2);
-    machine.cli(&["new", "mine", "--lang", "rules"]).exits(1).says("already exists");
+    machine
+        .cli(&["new", "mine", "--lang", "rules"])
+        .exits(1)
+        .says("already exists");
 }
 
 #[test]
@@ -37,14 +53,25 @@ fn a_mistake_is_reported_at_load_with_the_rules_name() {
         ("sql.query = 'SELECT ?'\ndeny = 'no'", "`params`"),
         ("sql.query = 'SELECT 1'\ndeny = 'no'", "`table`"),
     ] {
-        Machine::new().write("r.toml", rule(body)).cli(&["check"]).exits(1).says("rule `mine`").says(text);
+        Machine::new()
+            .write("r.toml", rule(body))
+            .cli(&["check"])
+            .exits(1)
+            .says("rule `mine`")
+            .says(text);
     }
-    Machine::new().write("r.toml", rule("branch = 'main'\ndeny = 'no'")).cli(&["check"]).exits(1).says("git = true");
+    Machine::new()
+        .write("r.toml", rule("branch = 'main'\ndeny = 'no'"))
+        .cli(&["check"])
+        .exits(1)
+        .says("git = true");
 }
 
 #[test]
 fn each_condition_matches_and_messages_quote_fields() {
-    let (machine, write) = (Machine::new(), |text| tool("Write", json!({ "file_path": "src/a.py", "content": text })));
+    let (machine, write) = (Machine::new(), |text| {
+        tool("Write", json!({ "file_path": "src/a.py", "content": text }))
+    });
     machine.sh("git init -qb release/2");
     for (body, hit, miss, text) in [
         (
@@ -71,7 +98,12 @@ fn each_condition_matches_and_messages_quote_fields() {
             write(""),
             "release/2",
         ),
-        ("command = 'npm'\ndeny = 'no'", bash("echo 'open"), bash("echo npm"), "cannot be checked"),
+        (
+            "command = 'npm'\ndeny = 'no'",
+            bash("echo 'open"),
+            bash("echo npm"),
+            "cannot be checked",
+        ),
     ] {
         machine.write("r.toml", rule(body)).run(&hit).says(text);
         machine.run(&miss).is_silent();
@@ -80,18 +112,42 @@ fn each_condition_matches_and_messages_quote_fields() {
 
 #[track_caller]
 fn assert_denies(machine: &Machine, conditions: &str, hits: &[&str], misses: &[&str]) {
-    machine.write("r.toml", rule(&format!("{conditions}\ndeny = 'no'\n[grants]\ngit = true\nfiles.read = []")));
-    hits.iter().for_each(|hit| assert_eq!(machine.run(&bash(hit)).code, 2, "{conditions}: {hit}"));
-    misses.iter().for_each(|miss| assert_eq!(machine.run(&bash(miss)).stdout, "", "{conditions}: {miss}"));
+    machine.write(
+        "r.toml",
+        rule(&format!(
+            "{conditions}\ndeny = 'no'\n[grants]\ngit = true\nfiles.read = []"
+        )),
+    );
+    hits.iter()
+        .for_each(|hit| assert_eq!(machine.run(&bash(hit)).code, 2, "{conditions}: {hit}"));
+    misses
+        .iter()
+        .for_each(|miss| assert_eq!(machine.run(&bash(miss)).stdout, "", "{conditions}: {miss}"));
 }
 
 #[test]
 fn options_match_however_they_are_spelt() {
     let machine = Machine::new();
-    assert_denies(&machine, "command = 'rm -rf'", &["rm -fr x", "rm -r -f x", "rm x -rfv"], &["rm -r x", "rm -- -rf"]);
-    assert_denies(&machine, "command = 'find -delete'", &["find . -delete"], &["find . -depth -ls"]);
-    for pattern in ["command = 'kubectl --context prod'", "command = 'kubectl --context=prod'"] {
-        let hits = ["kubectl --context=prod delete pod x", "kubectl delete pod x --context prod"];
+    assert_denies(
+        &machine,
+        "command = 'rm -rf'",
+        &["rm -fr x", "rm -r -f x", "rm x -rfv"],
+        &["rm -r x", "rm -- -rf"],
+    );
+    assert_denies(
+        &machine,
+        "command = 'find -delete'",
+        &["find . -delete"],
+        &["find . -depth -ls"],
+    );
+    for pattern in [
+        "command = 'kubectl --context prod'",
+        "command = 'kubectl --context=prod'",
+    ] {
+        let hits = [
+            "kubectl --context=prod delete pod x",
+            "kubectl delete pod x --context prod",
+        ];
         assert_denies(&machine, pattern, &hits, &["kubectl --context dev get prod"]);
     }
 }
@@ -99,20 +155,53 @@ fn options_match_however_they_are_spelt() {
 #[test]
 fn paths_start_in_the_project_or_at_home_and_folders_carry_their_contents() {
     let machine = Machine::new();
-    assert_denies(&machine, "path = 'work/**'", &["cat work/a", "cat x/work/a"], &["cat a", "cat ../blog/a"]);
-    assert_denies(&machine, "access = 'read'\nexcept.path = 'shop/**'", &["cat a"], &["cat shop/a"]);
-    assert_denies(&machine, "path = '~/notes/**'", &["cat ~/notes/a", "cat ../../notes/a"], &["cat notes/a"]);
+    assert_denies(
+        &machine,
+        "path = 'work/**'",
+        &["cat work/a", "cat x/work/a"],
+        &["cat a", "cat ../blog/a"],
+    );
+    assert_denies(
+        &machine,
+        "access = 'read'\nexcept.path = 'shop/**'",
+        &["cat a"],
+        &["cat shop/a"],
+    );
+    assert_denies(
+        &machine,
+        "path = '~/notes/**'",
+        &["cat ~/notes/a", "cat ../../notes/a"],
+        &["cat notes/a"],
+    );
     let hits = ["rm -rf src", "rm -r src/gen", "grep -r x src/gen"];
-    assert_denies(&machine, "path = 'src/gen/**'", &hits, &["rm -rf src/other", "grep -r x ."]);
-    assert_denies(&machine, "access = 'delete'\nexcept.path = 'src/gen/**'", &["rm -r src"], &["rm -r src/gen"]);
+    assert_denies(
+        &machine,
+        "path = 'src/gen/**'",
+        &hits,
+        &["rm -rf src/other", "grep -r x ."],
+    );
+    assert_denies(
+        &machine,
+        "access = 'delete'\nexcept.path = 'src/gen/**'",
+        &["rm -r src"],
+        &["rm -r src/gen"],
+    );
 }
 
 #[test]
 fn the_branch_is_the_commands_own_and_is_never_guessed() {
     let machine = Machine::new();
     machine.sh("git init -qb topic; git init -qb main ~/other");
-    assert_denies(&machine, "command = 'git push'\nbranch = 'main'", &["cd ~/other && git push"], &["git push"]);
-    assert_has(&machine.run(&bash("cd \"$THERE\" && git push")).message(), "cannot tell the folder");
+    assert_denies(
+        &machine,
+        "command = 'git push'\nbranch = 'main'",
+        &["cd ~/other && git push"],
+        &["git push"],
+    );
+    assert_has(
+        &machine.run(&bash("cd \"$THERE\" && git push")).message(),
+        "cannot tell the folder",
+    );
 }
 
 #[test]
@@ -123,7 +212,9 @@ fn a_question_outlives_another_rules_failure_and_quotes_no_password() {
     machine
         .write("wasmhook.toml", "databases.ops.url = 'sqlite:gone.db'")
         .write("r.toml", rule(&format!("command = 'npm'\n{rules}")));
-    let ran = machine.run(&bash("npm login --password 'one two hunter2'")).says("Not checked: rule `freeze`");
+    let ran = machine
+        .run(&bash("npm login --password 'one two hunter2'"))
+        .says("Not checked: rule `freeze`");
     assert_eq!(ran.decision(), "ask");
     assert!(!machine.last("decision").to_string().contains("hunter2"));
 }
@@ -136,8 +227,16 @@ fn a_count_lets_no_more_through_at_once_and_then_slides() {
             "count = {{ more_than = 3, within = '{within}' }}\ndeny = 'enough'\n[grants]\nstate = true\n[limits]\ntimeout = '60s'"
         ))
     };
-    machine.write("wasmhook.toml", "deadline = '90s'").write("r.toml", limit("1h"));
-    assert_eq!(in_parallel(8, |_| machine.run(&bash("ls")).code).iter().filter(|code| **code == 0).count(), 3);
+    machine
+        .write("wasmhook.toml", "deadline = '90s'")
+        .write("r.toml", limit("1h"));
+    assert_eq!(
+        in_parallel(8, |_| machine.run(&bash("ls")).code)
+            .iter()
+            .filter(|code| **code == 0)
+            .count(),
+        3
+    );
     machine.remove("r.toml").write("s.toml", limit("1ms"));
     (0..5).for_each(|_| machine.run(&bash("ls")).is_silent());
 }
@@ -146,7 +245,11 @@ fn a_count_lets_no_more_through_at_once_and_then_slides() {
 fn a_reminder_on_a_prompt_reaches_the_model() {
     let machine = Machine::new();
     machine.write("r.toml", std::fs::read(repo("policies/recipes/reminder.toml")).unwrap());
-    let ran =
-        machine.run(&json!({ "hook_event_name": "UserPromptSubmit", "prompt": "Restart the live cluster" })).exits(0);
-    assert_has(ran.json()["hookSpecificOutput"]["additionalContext"].as_str().unwrap(), "dry run");
+    let ran = machine
+        .run(&json!({ "hook_event_name": "UserPromptSubmit", "prompt": "Restart the live cluster" }))
+        .exits(0);
+    assert_has(
+        ran.json()["hookSpecificOutput"]["additionalContext"].as_str().unwrap(),
+        "dry run",
+    );
 }

@@ -13,11 +13,22 @@ fn each_service_needs_its_grant() {
         ("{ git = '.' }", "git"),
         ("{ add = ['project', 'k'] }", "state"),
     ] {
-        Machine::new().probe("p", "", step).run(&bash("ls")).says(&format!("lacks the `{grant}` grant"));
+        Machine::new()
+            .probe("p", "", step)
+            .run(&bash("ls"))
+            .says(&format!("lacks the `{grant}` grant"));
     }
-    Machine::new().probe("p", "grants.files.read = ['project/..']", "").cli(&["check"]).exits(1).says("a root is");
     Machine::new()
-        .probe("p", GRANTS, "{ repeat = [1, { set = ['project', 'k', 'v', 1] }] }, { get = ['project', ''] }")
+        .probe("p", "grants.files.read = ['project/..']", "")
+        .cli(&["check"])
+        .exits(1)
+        .says("a root is");
+    Machine::new()
+        .probe(
+            "p",
+            GRANTS,
+            "{ repeat = [1, { set = ['project', 'k', 'v', 1] }] }, { get = ['project', ''] }",
+        )
         .run(&bash("ls"))
         .is_silent();
 }
@@ -38,7 +49,15 @@ fn files_are_read_only_below_their_roots() {
     ];
     assert_eq!(
         machine.shown(),
-        json!([folders, "p\n", "n\n", true, false, machine.home.join("secret"), machine.project.join("gone/y")])
+        json!([
+            folders,
+            "p\n",
+            "n\n",
+            true,
+            false,
+            machine.home.join("secret"),
+            machine.project.join("gone/y")
+        ])
     );
     for (step, text) in [
         ("read = 'out'", "not below a granted root"),
@@ -49,7 +68,10 @@ fn files_are_read_only_below_their_roots() {
         ("read = 'loop'", "symbolic links"),
         ("read = 'big'", "larger than 4.0 MiB"),
     ] {
-        machine.probe("p", GRANTS, &format!("{{ {step} }}")).run(&bash("ls")).says(text);
+        machine
+            .probe("p", GRANTS, &format!("{{ {step} }}"))
+            .run(&bash("ls"))
+            .says(text);
     }
 }
 
@@ -58,7 +80,11 @@ fn git_knows_worktrees_and_detached_heads() {
     let machine = Machine::new();
     machine.sh("git init -qb trunk; git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m a; git worktree add -q ../vat -b fix/vat; git worktree add -q --detach ../old");
     machine
-        .probe("p", GRANTS, "{ git = 'web/assets' }, { git = '../vat' }, { git = '../old' }, { git = '..' }")
+        .probe(
+            "p",
+            GRANTS,
+            "{ git = 'web/assets' }, { git = '../vat' }, { git = '../old' }, { git = '..' }",
+        )
         .run(&bash("ls"))
         .is_silent();
     assert_eq!(
@@ -75,10 +101,14 @@ fn git_knows_worktrees_and_detached_heads() {
 #[test]
 fn sixteen_calls_at_once_count_to_sixteen() {
     let machine = Machine::new();
-    machine.write("wasmhook.toml", "deadline = '90s'").probe("p", GRANTS, "{ add = ['session', 'n'] }");
+    machine
+        .write("wasmhook.toml", "deadline = '90s'")
+        .probe("p", GRANTS, "{ add = ['session', 'n'] }");
     in_parallel(16, |_| machine.run(&bash("ls")).is_silent());
     machine.cli(&["explain", &bash("ls").to_string()]).says("17");
-    machine.probe("p", GRANTS, "{ get = ['session', 'n'] }").run(&bash("ls"));
+    machine
+        .probe("p", GRANTS, "{ get = ['session', 'n'] }")
+        .run(&bash("ls"));
     assert_eq!(machine.shown(), json!(["16"]));
 }
 

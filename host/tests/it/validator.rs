@@ -10,9 +10,19 @@ fn machines() -> [Machine; 2] {
     let [server, sqlite] = [Machine::new(), Machine::new()];
     let schema = Server::shared().attach(&server, "");
     Server::shared().sql(&format!("USE {schema}; {TABLES}"));
-    sqlite.write("wasmhook.toml", "[databases.ki_dev]\nfixture = 't.sql'").write("t.sql", TABLES);
-    [server, sqlite]
-        .map(|machine| (machine.probe("p", "[grants.db.ki_dev]\nread = ['t', 'v']", "").dir.exists(), machine).1)
+    sqlite
+        .write("wasmhook.toml", "[databases.ki_dev]\nfixture = 't.sql'")
+        .write("t.sql", TABLES);
+    [server, sqlite].map(|machine| {
+        (
+            machine
+                .probe("p", "[grants.db.ki_dev]\nread = ['t', 'v']", "")
+                .dir
+                .exists(),
+            machine,
+        )
+            .1
+    })
 }
 
 #[test]
@@ -98,7 +108,10 @@ fn all_else_is_denied() {
         "SELECT load_extension('x')",
         "SELECT NEXT VALUE FOR s",
     ];
-    let deep = [format!("SELECT {}1{}", "(".repeat(5000), ")".repeat(5000)), format!("SELECT 1{}", "+1".repeat(8000))];
+    let deep = [
+        format!("SELECT {}1{}", "(".repeat(5000), ")".repeat(5000)),
+        format!("SELECT 1{}", "+1".repeat(8000)),
+    ];
     for machine in machines() {
         for sql in refused.into_iter().chain(deep.iter().map(String::as_str)) {
             assert_eq!(db(&machine, "query", &[sql])["status"], "denied", "{sql}");
@@ -117,12 +130,16 @@ fn nothing_accepted_reaches_an_ungranted_table_on_the_server() {
             server::PASSWORD
         )
     };
-    server.sql(&format!("USE {schema}; {TABLES} {}", ["localhost", "127.0.0.1"].map(account).concat()));
-    machine.write("wasmhook.toml", machine.read("wasmhook.toml").replace("hooks@", "narrow@")).probe(
-        "p",
-        "[grants.db.ki_dev]\nread = ['t']",
-        "",
-    );
+    server.sql(&format!(
+        "USE {schema}; {TABLES} {}",
+        ["localhost", "127.0.0.1"].map(account).concat()
+    ));
+    machine
+        .write(
+            "wasmhook.toml",
+            machine.read("wasmhook.toml").replace("hooks@", "narrow@"),
+        )
+        .probe("p", "[grants.db.ki_dev]\nread = ['t']", "");
     let shapes = [
         "SELECT * FROM T",
         "SELECT 1 FROM T a JOIN T b",
@@ -166,7 +183,9 @@ fn nothing_accepted_reaches_an_ungranted_table_on_the_server() {
         for depth in 0..3 {
             let grow = |word| {
                 if word == "Q" {
-                    shapes[rng.usize(..if depth == 2 { 2 } else { shapes.len() })].split(' ').collect()
+                    shapes[rng.usize(..if depth == 2 { 2 } else { shapes.len() })]
+                        .split(' ')
+                        .collect()
                 } else {
                     vec![word]
                 }

@@ -5,7 +5,10 @@ use crate::support::*;
 fn wrap(machine: &Machine, flags: &[&str], script: &str, payload: &Value) -> Ran {
     let mut command = machine.write("../pre-bash.sh", script).command(BINARY);
     Ran::start(
-        command.args(["wrap", "--dir", ".wasmhook"]).args(flags).args(["--", "sh", "./pre-bash.sh"]),
+        command
+            .args(["wrap", "--dir", ".wasmhook"])
+            .args(flags)
+            .args(["--", "sh", "./pre-bash.sh"]),
         payload.to_string().as_bytes(),
     )
 }
@@ -33,14 +36,24 @@ fn each_exit_is_recorded_with_its_code_and_branch() {
 
 #[test]
 fn the_payload_and_the_reply_pass_unchanged() {
-    let (machine, payload) =
-        (Machine::new(), json!({ "hook_event_name": "Stop", "stop_hook_active": true, "é": 1.50 }));
-    assert_eq!(wrap(&machine, &[], "cat", &payload).exits(0).stdout, format!("{payload}\n"));
+    let (machine, payload) = (
+        Machine::new(),
+        json!({ "hook_event_name": "Stop", "stop_hook_active": true, "é": 1.50 }),
+    );
+    assert_eq!(
+        wrap(&machine, &[], "cat", &payload).exits(0).stdout,
+        format!("{payload}\n")
+    );
     wrap(&machine, &["--on-failure", "block"], "exit 2", &payload).exits(2);
     wrap(&machine, &["--observe"], "echo x; exit 2", &bash("ls")).is_silent();
-    wrap(&machine, &[], r#"echo '{"decision":"block","reason":"no"}'"#, &bash(&"x".repeat(1 << 20)))
-        .exits(0)
-        .says("block");
+    wrap(
+        &machine,
+        &[],
+        r#"echo '{"decision":"block","reason":"no"}'"#,
+        &bash(&"x".repeat(1 << 20)),
+    )
+    .exits(0)
+    .says("block");
     assert_eq!(machine.last("decision")["decision"], "blocked");
     machine.cli(&["pause", "pre-bash.sh", "--reason", "x"]).exits(0);
     wrap(&machine, &[], "exit 2", &bash("ls")).is_silent();
@@ -49,10 +62,18 @@ fn the_payload_and_the_reply_pass_unchanged() {
 #[test]
 fn a_timeout_ends_the_whole_process_group() {
     let machine = Machine::new();
-    wrap(&machine, &["--on-failure", "block", "--timeout", "1s"], "sleep 600 & echo $! >pid; wait", &bash("ls"))
-        .exits(2)
-        .says("timed out");
-    assert_fields(&machine.last("decision"), json!({ "timedOut": true, "exitCode": 124, "gate": "timeout_block" }));
+    wrap(
+        &machine,
+        &["--on-failure", "block", "--timeout", "1s"],
+        "sleep 600 & echo $! >pid; wait",
+        &bash("ls"),
+    )
+    .exits(2)
+    .says("timed out");
+    assert_fields(
+        &machine.last("decision"),
+        json!({ "timedOut": true, "exitCode": 124, "gate": "timeout_block" }),
+    );
     let status = format!("/proc/{}/status", machine.read("../pid").trim());
     eventually(|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie")));
 }
@@ -60,7 +81,14 @@ fn a_timeout_ends_the_whole_process_group() {
 #[test]
 fn the_record_says_what_the_agent_does() {
     let machine = Machine::new();
-    wrap(&machine, &[], r#"echo '{"decision":"block","reason":"no"}'; exit 1"#, &bash("ls")).exits(2).says("no");
+    wrap(
+        &machine,
+        &[],
+        r#"echo '{"decision":"block","reason":"no"}'; exit 1"#,
+        &bash("ls"),
+    )
+    .exits(2)
+    .says("no");
     assert_eq!(machine.last("decision")["reason"], "policy_denied");
     wrap(
         &machine,
@@ -69,19 +97,28 @@ fn the_record_says_what_the_agent_does() {
         &with(bash("ls"), json!({ "hook_event_name": "PermissionRequest" })),
     )
     .exits(2);
-    assert_fields(&machine.last("decision"), json!({ "enforced": false, "exemption": "ignored" }));
+    assert_fields(
+        &machine.last("decision"),
+        json!({ "enforced": false, "exemption": "ignored" }),
+    );
 }
 
 #[test]
 fn the_ways_out_work_beside_policies_and_a_broken_configuration() {
     let machine = Machine::new();
-    let both = || [wrap(&machine, &[], "exit 2", &bash("ls")).code, machine.run(&bash("ls")).code];
+    let both = || {
+        [
+            wrap(&machine, &[], "exit 2", &bash("ls")).code,
+            machine.run(&bash("ls")).code,
+        ]
+    };
     machine.write("p.wasm", guest("plain"));
     assert_eq!(both(), [2, 2]);
-    machine
-        .records("call")
-        .iter()
-        .for_each(|call| _ = machine.cli(&["allow", call["call"].as_str().unwrap(), "--reason", "x"]).exits(0));
+    machine.records("call").iter().for_each(|call| {
+        _ = machine
+            .cli(&["allow", call["call"].as_str().unwrap(), "--reason", "x"])
+            .exits(0)
+    });
     assert_eq!(both(), [0, 0]);
     wrap(machine.write("wasmhook.toml", "x"), &[], "", &bash("ls")).exits(2);
     machine.cli(&["pause", "wasmhook", "--reason", "x"]).exits(0);

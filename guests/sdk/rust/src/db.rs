@@ -101,7 +101,12 @@ impl<T: FromValue> FromValue for Option<T> {
 
 /// Starts a statement.
 pub fn sql(text: &str) -> Statement {
-    Statement { text: text.into(), params: Some(Vec::new()), database: None, max_rows: None }
+    Statement {
+        text: text.into(),
+        params: Some(Vec::new()),
+        database: None,
+        max_rows: None,
+    }
 }
 
 /// A statement with its parameters. A failure is always an error, never an empty result.
@@ -145,8 +150,18 @@ impl Statement {
     /// Runs a SELECT.
     #[track_caller]
     pub fn query(self) -> Result<Rows> {
-        let Self { text: query, params, database, max_rows } = self;
-        let request = db::QueryRequest { query, params: fitting(params)?, database, max_rows };
+        let Self {
+            text: query,
+            params,
+            database,
+            max_rows,
+        } = self;
+        let request = db::QueryRequest {
+            query,
+            params: fitting(params)?,
+            database,
+            max_rows,
+        };
         let response = answer(db::query(&request))?;
         let columns: Rc<[String]> = response.columns.into();
         let native = |value| match value {
@@ -156,22 +171,43 @@ impl Statement {
             db::Value::Text(text) => Value::Text(text),
             db::Value::Blob(bytes) => Value::Blob(bytes),
         };
-        let row = |values: Vec<_>| Row { columns: columns.clone(), values: values.into_iter().map(native).collect() };
-        Ok(Rows { rows: response.rows.into_iter().map(row).collect(), truncated: response.truncated })
+        let row = |values: Vec<_>| Row {
+            columns: columns.clone(),
+            values: values.into_iter().map(native).collect(),
+        };
+        Ok(Rows {
+            rows: response.rows.into_iter().map(row).collect(),
+            truncated: response.truncated,
+        })
     }
 
     /// Runs a SELECT and gives the first column of its first row. No row reads as NULL.
     #[track_caller]
     pub fn value<T: FromValue>(self) -> Result<T> {
         let found = self.query()?;
-        read(found.rows.first().and_then(|row| row.values.first()).unwrap_or(&Value::Null))
+        read(
+            found
+                .rows
+                .first()
+                .and_then(|row| row.values.first())
+                .unwrap_or(&Value::Null),
+        )
     }
 
     /// Runs a statement that the grant lists word for word, and gives the number of rows affected.
     #[track_caller]
     pub fn execute(self) -> Result<u64> {
-        let Self { text: statement, params, database, .. } = self;
-        let request = db::ExecuteRequest { statement, params: fitting(params)?, database };
+        let Self {
+            text: statement,
+            params,
+            database,
+            ..
+        } = self;
+        let request = db::ExecuteRequest {
+            statement,
+            params: fitting(params)?,
+            database,
+        };
         Ok(answer(db::execute(&request))?.affected_rows)
     }
 }
@@ -218,6 +254,9 @@ fn fitting(params: Option<Vec<db::Value>>) -> Result<Vec<db::Value>> {
 fn read<T: FromValue>(value: &Value) -> Result<T> {
     match T::from_value(value) {
         Some(read) => Ok(read),
-        None => Err(Error::new(format!("{value:?} does not fit {}", std::any::type_name::<T>()))),
+        None => Err(Error::new(format!(
+            "{value:?} does not fit {}",
+            std::any::type_name::<T>()
+        ))),
     }
 }

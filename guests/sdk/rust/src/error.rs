@@ -20,7 +20,11 @@ impl Error {
     /// An error with this message.
     #[track_caller]
     pub fn new(message: impl fmt::Display) -> Self {
-        Self { message: message.to_string(), denied: false, location: Location::caller() }
+        Self {
+            message: message.to_string(),
+            denied: false,
+            location: Location::caller(),
+        }
     }
 
     /// Whether the host refused the request for lack of a grant, or as unsafe SQL.
@@ -47,6 +51,9 @@ pub(crate) fn answer<T>(result: Result<T, Failure>) -> Result<T> {
     match result {
         Ok(value) => Ok(value),
         Err(Failure::Error(message)) => Err(Error::new(message)),
-        Err(Failure::Denied(message)) => Err(Error { denied: true, ..Error::new(format!("denied: {message}")) }),
+        Err(Failure::Denied(message)) => Err(Error {
+            denied: true,
+            ..Error::new(format!("denied: {message}"))
+        }),
     }
 }

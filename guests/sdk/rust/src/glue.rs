@@ -62,7 +62,9 @@ impl<G: Gate> judge::Guest for Exported<G> {
 fn start<P: Policy>(settings: &str) -> Result<P, String> {
     log_panics();
     // By way of a value, so that errors name no position in JSON that the author never wrote.
-    serde_json::from_str(settings).and_then(serde_json::from_value).map_err(|error| error.to_string())
+    serde_json::from_str(settings)
+        .and_then(serde_json::from_value)
+        .map_err(|error| error.to_string())
 }
 
 /// A panic ends in a bare trap, so its message has to leave first.

@@ -33,10 +33,17 @@ impl Walker<'_> {
             }
             "popd" => self.shell.cwd = self.shell.folder_stack.pop().flatten(),
             "eval" => self.source(Word::join(command.args(), " ").text()),
-            "trap" => self
-                .traps
-                .extend(options().operands.first().filter(|_| command.args().len() > 1).map(|&code| code.clone())),
-            "unset" => options().operands.iter().for_each(|name| _ = self.shell.variables.remove(name.text())),
+            "trap" => self.traps.extend(
+                options()
+                    .operands
+                    .first()
+                    .filter(|_| command.args().len() > 1)
+                    .map(|&code| code.clone()),
+            ),
+            "unset" => options()
+                .operands
+                .iter()
+                .for_each(|name| _ = self.shell.variables.remove(name.text())),
             "shift" => self.set("@", self.variable("@").into_iter().skip(1).collect()),
             "set" if options().before_dashes.is_some() => {
                 self.set("@", options().operands.into_iter().cloned().collect())
@@ -44,7 +51,11 @@ impl Walker<'_> {
             "read" | "mapfile" | "readarray" => {
                 let names =
                     Options::leading(command.args(), if name == "read" { "dnNptu" } else { "dnOsu" }, &[]).operands;
-                let stdin = command.stdin.clone().filter(|_| names.len() == 1).unwrap_or_else(Word::unknown);
+                let stdin = command
+                    .stdin
+                    .clone()
+                    .filter(|_| names.len() == 1)
+                    .unwrap_or_else(Word::unknown);
                 let lines: Vec<Word> = stdin
                     .text()
                     .lines()

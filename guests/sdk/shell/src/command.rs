@@ -45,7 +45,10 @@ pub enum Place {
 impl Command {
     /// The program's name without its folder.
     pub fn program(&self) -> &str {
-        self.words.first().and_then(|word| word.text().rsplit('/').next()).unwrap_or_default()
+        self.words
+            .first()
+            .and_then(|word| word.text().rsplit('/').next())
+            .unwrap_or_default()
     }
 
     /// The words after the program.
@@ -70,8 +73,14 @@ impl Command {
         }
         let options = Options::leading(self.args(), "Cc", &["git-dir", "work-tree", "namespace", "config-env"]);
         let folders = options.values("C", "work-tree");
-        let cwd = folders.fold(self.cwd.clone(), |cwd, folder| known_folder(absolute(cwd.as_deref(), folder.text())));
-        Some(Self { words: options.operands.into_iter().cloned().collect(), cwd, ..self.clone() })
+        let cwd = folders.fold(self.cwd.clone(), |cwd, folder| {
+            known_folder(absolute(cwd.as_deref(), folder.text()))
+        });
+        Some(Self {
+            words: options.operands.into_iter().cloned().collect(),
+            cwd,
+            ..self.clone()
+        })
     }
 }
 

@@ -52,9 +52,13 @@ impl Walker<'_> {
     pub fn words(&mut self, nodes: &[Node]) -> Vec<Word> {
         let mut words = Vec::new();
         for node in nodes {
-            let NodeKind::Word { value, parts, .. } = &node.kind else { continue };
+            let NodeKind::Word { value, parts, .. } = &node.kind else {
+                continue;
+            };
             match alternatives(parts) {
-                Some(spellings) => spellings.iter().for_each(|spelling| words.extend(self.respelt(spelling, true))),
+                Some(spellings) => spellings
+                    .iter()
+                    .for_each(|spelling| words.extend(self.respelt(spelling, true))),
                 None => words.extend(self.fields(value, parts, true, true)),
             }
         }
@@ -63,7 +67,9 @@ impl Walker<'_> {
 
     /// A word that is not split.
     pub fn text(&mut self, node: &Node) -> Word {
-        let NodeKind::Word { value, parts, .. } = &node.kind else { return Word::unknown() };
+        let NodeKind::Word { value, parts, .. } = &node.kind else {
+            return Word::unknown();
+        };
         Word::join(&self.fields(value, parts, false, true), " ")
     }
 
@@ -81,8 +87,11 @@ impl Walker<'_> {
                 _ if expansion.starts_with('`') || expansion.contains(['(', '{']) => {
                     pieces.extend(self.respelt(&format!("\"{expansion}\""), false));
                 }
-                _ => pieces
-                    .extend(self.variable(&expansion[1..]).into_iter().filter(|value| self.afford(value.text.len()))),
+                _ => pieces.extend(
+                    self.variable(&expansion[1..])
+                        .into_iter()
+                        .filter(|value| self.afford(value.text.len())),
+                ),
             }
             text = rest;
         }
@@ -91,28 +100,47 @@ impl Walker<'_> {
     }
 
     pub fn assign(&mut self, node: &Node) {
-        let NodeKind::Word { value, .. } = &node.kind else { return };
-        let Some((name, written)) = value.split_once('=') else { return drop(self.text(node)) };
+        let NodeKind::Word { value, .. } = &node.kind else {
+            return;
+        };
+        let Some((name, written)) = value.split_once('=') else {
+            return drop(self.text(node));
+        };
         let mut words = match written.strip_prefix('(').and_then(|list| list.strip_suffix(')')) {
             Some(list) => self.respelt(
-                &list.lines().filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join(" "),
+                &list
+                    .lines()
+                    .filter(|line| !line.trim_start().starts_with('#'))
+                    .collect::<Vec<_>>()
+                    .join(" "),
                 true,
             ),
             None => {
                 let whole = self.text(node);
                 let text = whole.text.split_once('=').map_or("", |parts| parts.1);
-                vec![whole.with_text(if written.starts_with('~') { self.tilde(text) } else { text.into() })]
+                vec![whole.with_text(if written.starts_with('~') {
+                    self.tilde(text)
+                } else {
+                    text.into()
+                })]
             }
         };
         if let Some(name) = name.strip_suffix('+') {
             words.splice(..0, self.variable(name));
-            words = if written.starts_with('(') { words } else { vec![Word::join(&words, "")] };
+            words = if written.starts_with('(') {
+                words
+            } else {
+                vec![Word::join(&words, "")]
+            };
         }
         self.set(name.trim_end_matches('+'), words);
     }
 
     pub fn variable(&self, name: &str) -> Vec<Word> {
-        let (name, index) = name.strip_suffix(']').and_then(|name| name.split_once('[')).unwrap_or((name, "0"));
+        let (name, index) = name
+            .strip_suffix(']')
+            .and_then(|name| name.split_once('['))
+            .unwrap_or((name, "0"));
         let (name, index) = match name.parse::<usize>() {
             Ok(position) => ("@", Some(position.wrapping_sub(1))),
             Err(_) if name == "@" || name == "*" => ("@", None),
@@ -131,7 +159,9 @@ impl Walker<'_> {
         let mut words = Vec::new();
         self.deeper(|walker| {
             for node in walker.parse(&format!(": {spelling}")) {
-                let NodeKind::Command { words: nodes, .. } = &node.kind else { continue };
+                let NodeKind::Command { words: nodes, .. } = &node.kind else {
+                    continue;
+                };
                 for node in nodes.iter().skip(1) {
                     if let NodeKind::Word { value, parts, .. } = &node.kind {
                         words.extend(walker.fields(value, parts, splits, false));
@@ -151,7 +181,10 @@ impl Walker<'_> {
             }
             self.give_up("a substitution in it is not valid Bash");
         }
-        let mut fields = Fields { splits, ..Fields::default() };
+        let mut fields = Fields {
+            splits,
+            ..Fields::default()
+        };
         for part in parts {
             let value = match &part.kind {
                 NodeKind::WordLiteral { value } => {
@@ -174,8 +207,9 @@ impl Walker<'_> {
                     vec![self.capture(|walker| walker.node(command)).with_text("/dev/fd/63")]
                 }
                 NodeKind::ArithmeticExpansion { .. } => {
-                    if let Some((_, inside)) =
-                        written.split_once("$((").filter(|parts| parts.1.contains("$(") || parts.1.contains('`'))
+                    if let Some((_, inside)) = written
+                        .split_once("$((")
+                        .filter(|parts| parts.1.contains("$(") || parts.1.contains('`'))
                     {
                         self.interpolate(inside);
                     }
@@ -183,7 +217,11 @@ impl Walker<'_> {
                 }
                 _ => vec![Word::unknown()],
             };
-            for (index, word) in value.iter().enumerate().take_while(|(_, word)| self.afford(word.text.len())) {
+            for (index, word) in value
+                .iter()
+                .enumerate()
+                .take_while(|(_, word)| self.afford(word.text.len()))
+            {
                 if index > 0 {
                     fields.end();
                 }
@@ -191,8 +229,16 @@ impl Walker<'_> {
             }
         }
         fields.end();
-        if let Some(first) = fields.done.first_mut().filter(|_| written.starts_with('~') || written.contains("=~/")) {
-            first.text = match first.text.split_once("=~/").filter(|_| !written.starts_with(['~', '-'])) {
+        if let Some(first) = fields
+            .done
+            .first_mut()
+            .filter(|_| written.starts_with('~') || written.contains("=~/"))
+        {
+            first.text = match first
+                .text
+                .split_once("=~/")
+                .filter(|_| !written.starts_with(['~', '-']))
+            {
                 Some((name, rest)) => format!("{name}={}", self.tilde(&format!("~/{rest}"))),
                 None => self.tilde(&first.text),
             };
@@ -201,7 +247,9 @@ impl Walker<'_> {
     }
 
     fn tilde(&self, text: &str) -> String {
-        let Some(rest) = text.strip_prefix('~') else { return text.into() };
+        let Some(rest) = text.strip_prefix('~') else {
+            return text.into();
+        };
         let (user, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         match user {
             "" | "+" => Word::join(&self.variable(if user == "+" { "PWD" } else { "HOME" }), "").text + rest,
@@ -212,7 +260,11 @@ impl Walker<'_> {
     /// Removes quotes. The parser leaves backticks in the text too.
     fn literal(&mut self, text: &str, fields: &mut Fields) {
         let mut rest = text;
-        while let Some(at) = rest.find(if fields.quote == Some('\'') { &['\''][..] } else { &['\'', '"', '\\', '`'] }) {
+        while let Some(at) = rest.find(if fields.quote == Some('\'') {
+            &['\''][..]
+        } else {
+            &['\'', '"', '\\', '`']
+        }) {
             fields.current().text += &rest[..at];
             let mut chars = rest[at..].chars();
             match (chars.next().unwrap_or_default(), fields.quote) {
@@ -273,7 +325,9 @@ fn expansion_length(text: &str) -> usize {
         [b'`', ..] => text[1..].find('`').map_or(text.len(), |last| last + 2),
         [_, b'(', ..] => closing(b'(', b')'),
         [_, b'{', ..] => closing(b'{', b'}'),
-        _ => text[1..].find(|c: char| !c.is_ascii_alphanumeric() && c != '_').map_or(text.len(), |end| end + 1),
+        _ => text[1..]
+            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .map_or(text.len(), |end| end + 1),
     }
 }
 
@@ -284,7 +338,9 @@ fn trimmed(mut output: Word) -> Word {
 
 /// Each spelling of a word with `{a,b}` in it, where the rest is text or plain variables.
 fn alternatives(parts: &[Node]) -> Option<Vec<String>> {
-    parts.iter().find(|part| matches!(&part.kind, NodeKind::BraceExpansion { content } if content.contains(',')))?;
+    parts
+        .iter()
+        .find(|part| matches!(&part.kind, NodeKind::BraceExpansion { content } if content.contains(',')))?;
     parts.iter().try_fold(vec![String::new()], |starts, part| {
         let choices = match &part.kind {
             NodeKind::BraceExpansion { content } => choices(content, 0),
@@ -292,17 +348,23 @@ fn alternatives(parts: &[Node]) -> Option<Vec<String>> {
             NodeKind::ParamExpansion { param, op: None, .. } => vec![format!("${{{param}}}")],
             _ => return None,
         };
-        let all = starts.iter().flat_map(|start| choices.iter().map(move |choice| format!("{start}{choice}")));
+        let all = starts
+            .iter()
+            .flat_map(|start| choices.iter().map(move |choice| format!("{start}{choice}")));
         (starts.len() * choices.len() <= MAX_ALTERNATIVES).then(|| all.collect())
     })
 }
 
 /// Expands the innermost braces first, which gives the same set as Bash in another order.
 fn choices(text: &str, depth: usize) -> Vec<String> {
-    let inner = text.split_once('}').and_then(|(start, after)| Some((start.rsplit_once('{')?, after)));
+    let inner = text
+        .split_once('}')
+        .and_then(|(start, after)| Some((start.rsplit_once('{')?, after)));
     let Some(((before, list), after)) = inner.filter(|((_, list), _)| list.contains(',') && depth < 4) else {
         return vec![text.into()];
     };
-    let all = list.split(',').flat_map(|item| choices(&format!("{before}{item}{after}"), depth + 1));
+    let all = list
+        .split(',')
+        .flat_map(|item| choices(&format!("{before}{item}{after}"), depth + 1));
     all.take(MAX_ALTERNATIVES + 1).collect()
 }

@@ -13,10 +13,15 @@ const FILTERS: [&str; 24] = [
 impl Walker<'_> {
     pub fn find(&mut self, command: &Command) {
         let args = command.args();
-        let args =
-            &args[args.iter().take_while(|word| matches!(word.text(), "-H" | "-L" | "-P" | "-E" | "-x")).count()..];
-        let (starts, expression) =
-            args.split_at(args.iter().take_while(|word| !word.text().starts_with(['-', '(', '!'])).count());
+        let args = &args[args
+            .iter()
+            .take_while(|word| matches!(word.text(), "-H" | "-L" | "-P" | "-E" | "-x"))
+            .count()..];
+        let (starts, expression) = args.split_at(
+            args.iter()
+                .take_while(|word| !word.text().starts_with(['-', '(', '!']))
+                .count(),
+        );
         let (mut names, mut filtered, mut actions) = (Vec::new(), false, Vec::new());
         let (mut rest, mut negated) = (expression, false);
         while let [word, after @ ..] = rest {
@@ -24,7 +29,10 @@ impl Walker<'_> {
             let next = after.first().map_or("", Word::text);
             match word.text() {
                 "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                    let length = after.iter().take_while(|word| !matches!(word.text(), ";" | "+")).count();
+                    let length = after
+                        .iter()
+                        .take_while(|word| !matches!(word.text(), ";" | "+"))
+                        .count();
                     actions.push(after[..length].to_vec());
                     rest = &after[length..];
                 }
@@ -46,9 +54,16 @@ impl Walker<'_> {
         let here = [Word::new(".")];
         let starts = if starts.is_empty() { &here } else { starts };
         let each = |start: &Word| {
-            names.iter().map(|name| start.with_text(format!("{}/{ANY_DEPTH}/{name}", start.text()))).collect::<Vec<_>>()
+            names
+                .iter()
+                .map(|name| start.with_text(format!("{}/{ANY_DEPTH}/{name}", start.text())))
+                .collect::<Vec<_>>()
         };
-        let found: Vec<Word> = starts.iter().flat_map(each).take_while(|path| self.afford(path.text.len())).collect();
+        let found: Vec<Word> = starts
+            .iter()
+            .flat_map(each)
+            .take_while(|path| self.afford(path.text.len()))
+            .collect();
         if actions.is_empty() {
             self.printed += &(Word::join(&found, "\n").text + "\n");
         }
@@ -60,10 +75,15 @@ impl Walker<'_> {
     /// Runs a command once for each item, with the item in the place of `mark`.
     pub fn run_for_each(&mut self, words: &[Word], mark: &str, items: &[Word]) {
         for item in items {
-            let size: usize =
-                words.iter().map(|word| word.text.matches(mark).count().saturating_mul(item.text.len())).sum();
+            let size: usize = words
+                .iter()
+                .map(|word| word.text.matches(mark).count().saturating_mul(item.text.len()))
+                .sum();
             if self.afford(size) {
-                let words = words.iter().map(|word| word.with_text(word.text().replace(mark, item.text()))).collect();
+                let words = words
+                    .iter()
+                    .map(|word| word.with_text(word.text().replace(mark, item.text())))
+                    .collect();
                 self.subshell(|walker| walker.run(words, Vec::new()));
             }
         }

@@ -43,7 +43,10 @@ pub struct Context {
 impl Context {
     /// Knows the working directory alone.
     pub fn in_folder(cwd: &str) -> Self {
-        Self { cwd: Some(cwd.into()), ..Self::default() }
+        Self {
+            cwd: Some(cwd.into()),
+            ..Self::default()
+        }
     }
 }
 

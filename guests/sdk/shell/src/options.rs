@@ -37,13 +37,24 @@ impl<'a> Options<'a> {
             } else if let Some(name) = text.strip_prefix("--") {
                 options.given.push(match name.split_once('=') {
                     Some((name, value)) => (Name::Long(name), Some(word.with_text(value))),
-                    None => (Name::Long(name), long.contains(&name).then(|| args.next().cloned()).flatten()),
+                    None => (
+                        Name::Long(name),
+                        long.contains(&name).then(|| args.next().cloned()).flatten(),
+                    ),
                 });
             } else if let Some(letters) = text.strip_prefix('-').filter(|letters| !letters.is_empty()) {
                 for (at, letter) in letters.char_indices() {
                     let rest = &letters[at + letter.len_utf8()..];
-                    let value = || if rest.is_empty() { args.next().cloned() } else { Some(word.with_text(rest)) };
-                    options.given.push((Name::Short(letter), short.contains(letter).then(value).flatten()));
+                    let value = || {
+                        if rest.is_empty() {
+                            args.next().cloned()
+                        } else {
+                            Some(word.with_text(rest))
+                        }
+                    };
+                    options
+                        .given
+                        .push((Name::Short(letter), short.contains(letter).then(value).flatten()));
                     if short.contains(letter) {
                         break;
                     }
@@ -64,7 +75,10 @@ impl<'a> Options<'a> {
             Name::Short(letter) => letters.contains(letter),
             Name::Long(given) => !given.is_empty() && long.starts_with(given),
         };
-        self.given.iter().filter(move |(name, _)| fits(name)).map(|(_, value)| value)
+        self.given
+            .iter()
+            .filter(move |(name, _)| fits(name))
+            .map(|(_, value)| value)
     }
 
     /// Whether one of these letters is given, or this long name or a start of it, as getopt and git accept.

@@ -9,12 +9,18 @@ impl Walker<'_> {
         let options = || command.options("", &[]);
         let below = |folder: &str| format!("{}/{SOME_NAME}", if folder.is_empty() { "." } else { folder });
         let foreseen = match command.program() {
-            _ if command.redirects.iter().any(|file| file.writes && file.target.text() != "/dev/null") => {
+            _ if command
+                .redirects
+                .iter()
+                .any(|file| file.writes && file.target.text() != "/dev/null") =>
+            {
                 return String::new();
             }
             "echo" => {
-                let flags =
-                    args.iter().take_while(|word| matches!(word.text(), "-n" | "-e" | "-E" | "-ne" | "-en")).count();
+                let flags = args
+                    .iter()
+                    .take_while(|word| matches!(word.text(), "-n" | "-e" | "-E" | "-ne" | "-en"))
+                    .count();
                 let text = Word::join(&args[flags..], " ").text;
                 Some(if flags > 0 { unescape(&text) } else { text })
             }
@@ -29,10 +35,15 @@ impl Walker<'_> {
             "pwd" => command.cwd.clone(),
             "mktemp" => self.mktemp(command),
             "date" | "whoami" | "hostname" | "uuidgen" | "uname" | "id" | "basename" | "seq" => Some(SOME_NAME.into()),
-            "dirname" => {
-                Some(options().operand(0).trim_end_matches('/').rsplit_once('/').map_or(".", |parts| parts.0).into())
-                    .filter(|_| args.iter().all(|word| !word.text().contains(UNKNOWN)))
-            }
+            "dirname" => Some(
+                options()
+                    .operand(0)
+                    .trim_end_matches('/')
+                    .rsplit_once('/')
+                    .map_or(".", |parts| parts.0)
+                    .into(),
+            )
+            .filter(|_| args.iter().all(|word| !word.text().contains(UNKNOWN))),
             "realpath" | "readlink" => Some(command.path(options().operand(0))),
             "ls" => Some(match options().operands.as_slice() {
                 listed if options().has("d", "") || listed.iter().any(|word| word.text().contains('*')) => {
@@ -41,10 +52,20 @@ impl Walker<'_> {
                 _ => format!("./{ANY_DEPTH}/*"),
             }),
             "git" if args.iter().any(|word| word.text() == "--show-toplevel") => self.context.project.clone(),
-            "git" if args.iter().any(|word| matches!(word.text(), "ls-files" | "--name-only")) => Some(below("")),
+            "git"
+                if args
+                    .iter()
+                    .any(|word| matches!(word.text(), "ls-files" | "--name-only")) =>
+            {
+                Some(below(""))
+            }
             _ => None,
         };
-        foreseen.unwrap_or_else(|| UNKNOWN.into()).trim_end_matches('\n').to_owned() + "\n"
+        foreseen
+            .unwrap_or_else(|| UNKNOWN.into())
+            .trim_end_matches('\n')
+            .to_owned()
+            + "\n"
     }
 
     fn mktemp(&self, command: &Command) -> Option<String> {

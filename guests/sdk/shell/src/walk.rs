@@ -39,7 +39,10 @@ pub struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(context: &'a Context) -> Self {
-        let shell = Shell { cwd: context.cwd.clone(), ..Shell::default() };
+        let shell = Shell {
+            cwd: context.cwd.clone(),
+            ..Shell::default()
+        };
         let mut walker = Self {
             context,
             script: Script::default(),
@@ -50,10 +53,14 @@ impl<'a> Walker<'a> {
             work: 0,
             breaks: 0,
         };
-        for (name, folder) in
-            [("HOME", &context.home), ("TMPDIR", &context.temp), ("CLAUDE_PROJECT_DIR", &context.project)]
-        {
-            folder.iter().for_each(|folder| walker.set(name, vec![Word::new(folder)]));
+        for (name, folder) in [
+            ("HOME", &context.home),
+            ("TMPDIR", &context.temp),
+            ("CLAUDE_PROJECT_DIR", &context.project),
+        ] {
+            folder
+                .iter()
+                .for_each(|folder| walker.set(name, vec![Word::new(folder)]));
         }
         walker
     }
@@ -124,7 +131,10 @@ impl<'a> Walker<'a> {
     pub fn capture(&mut self, work: impl FnOnce(&mut Self)) -> Word {
         let (outer, first) = (std::mem::take(&mut self.printed), self.script.commands.len());
         self.subshell(work);
-        Word { text: std::mem::replace(&mut self.printed, outer), sources: first..self.script.commands.len() }
+        Word {
+            text: std::mem::replace(&mut self.printed, outer),
+            sources: first..self.script.commands.len(),
+        }
     }
 
     pub fn node(&mut self, node: &Node) {
@@ -134,7 +144,11 @@ impl<'a> Walker<'a> {
     fn step(&mut self, node: &Node) {
         use NodeKind as N;
         match &node.kind {
-            N::Command { assignments, words, redirects } => self.simple(assignments, words, redirects),
+            N::Command {
+                assignments,
+                words,
+                redirects,
+            } => self.simple(assignments, words, redirects),
             N::List { items } => items.iter().for_each(|item| self.node(&item.command)),
             N::Pipeline { commands, .. } => self.pipeline(commands),
             N::Negation { pipeline: inner } | N::Time { pipeline: inner, .. } | N::Coproc { command: inner, .. } => {
@@ -149,27 +163,62 @@ impl<'a> Walker<'a> {
             | N::ConditionalExpr { body, redirects } => {
                 self.redirected(redirects, |walker| walker.node(body));
             }
-            N::If { condition, then_body, else_body, redirects } => {
+            N::If {
+                condition,
+                then_body,
+                else_body,
+                redirects,
+            } => {
                 self.redirected(redirects, |walker| {
-                    [condition, then_body].into_iter().chain(else_body).for_each(|node| walker.node(node))
+                    [condition, then_body]
+                        .into_iter()
+                        .chain(else_body)
+                        .for_each(|node| walker.node(node))
                 });
             }
-            N::While { condition, body, redirects } | N::Until { condition, body, redirects } => {
+            N::While {
+                condition,
+                body,
+                redirects,
+            }
+            | N::Until {
+                condition,
+                body,
+                redirects,
+            } => {
                 self.redirected(redirects, |walker| walker.each_line(condition, body));
             }
-            N::For { var, words, body, redirects } | N::Select { var, words, body, redirects } => {
-                self.redirected(redirects, |walker| {
-                    let values =
-                        words.as_ref().map(|words| walker.words(words)).unwrap_or_else(|| walker.variable("@"));
-                    for value in values {
-                        walker.set(var, vec![value]);
-                        walker.node(body);
-                    }
-                })
+            N::For {
+                var,
+                words,
+                body,
+                redirects,
             }
-            N::Case { word, patterns, redirects } => self.redirected(redirects, |walker| {
+            | N::Select {
+                var,
+                words,
+                body,
+                redirects,
+            } => self.redirected(redirects, |walker| {
+                let values = words
+                    .as_ref()
+                    .map(|words| walker.words(words))
+                    .unwrap_or_else(|| walker.variable("@"));
+                for value in values {
+                    walker.set(var, vec![value]);
+                    walker.node(body);
+                }
+            }),
+            N::Case {
+                word,
+                patterns,
+                redirects,
+            } => self.redirected(redirects, |walker| {
                 walker.text(word);
-                patterns.iter().filter_map(|pattern| pattern.body.as_ref()).for_each(|body| walker.node(body));
+                patterns
+                    .iter()
+                    .filter_map(|pattern| pattern.body.as_ref())
+                    .for_each(|body| walker.node(body));
             }),
             N::BinaryTest { left, right, .. } | N::CondAnd { left, right } | N::CondOr { left, right } => {
                 [left, right].into_iter().for_each(|side| self.node(side))
@@ -200,9 +249,15 @@ impl<'a> Walker<'a> {
     /// A loop goes round once for each line that `read` could take from a known input.
     fn each_line(&mut self, condition: &Node, body: &Node) {
         let stdin = self.shell.stdin.clone();
-        let lines: Vec<Word> =
-            stdin.iter().flat_map(|stdin| stdin.text().lines().take(100).map(|line| stdin.with_text(line))).collect();
-        for line in if lines.is_empty() { vec![None] } else { lines.into_iter().map(Some).collect() } {
+        let lines: Vec<Word> = stdin
+            .iter()
+            .flat_map(|stdin| stdin.text().lines().take(100).map(|line| stdin.with_text(line)))
+            .collect();
+        for line in if lines.is_empty() {
+            vec![None]
+        } else {
+            lines.into_iter().map(Some).collect()
+        } {
             self.shell.stdin = line.map(Rc::new);
             self.node(condition);
             self.node(body);
@@ -226,7 +281,9 @@ impl<'a> Walker<'a> {
         let mut files = Vec::new();
         for redirect in redirects {
             match &redirect.kind {
-                NodeKind::HereDoc { content, quoted: true, .. } => self.shell.stdin = Some(Word::new(content).into()),
+                NodeKind::HereDoc {
+                    content, quoted: true, ..
+                } => self.shell.stdin = Some(Word::new(content).into()),
                 NodeKind::HereDoc { content, .. } => self.shell.stdin = Some(self.interpolate(content).into()),
                 NodeKind::Redirect { op, target, .. } => match (op.as_str(), &target.kind) {
                     ("<<<", _) => self.shell.stdin = Some(self.text(target).into()),
@@ -240,7 +297,10 @@ impl<'a> Walker<'a> {
                             self.shell.stdin = None;
                         }
                         if !(op.contains("&") && op != "&>" && op != "&>>" && target.text().parse::<u32>().is_ok()) {
-                            files.push(Redirect { target, writes: op.contains('>') });
+                            files.push(Redirect {
+                                target,
+                                writes: op.contains('>'),
+                            });
                         }
                     }
                 },
@@ -274,8 +334,21 @@ impl<'a> Walker<'a> {
 
     pub fn record(&mut self, words: Vec<Word>, redirects: Vec<Redirect>) -> Command {
         let Shell { cwd, stdin, place, .. } = &self.shell;
-        let command = Command { words, redirects, cwd: cwd.clone(), stdin: stdin.as_deref().cloned(), place: *place };
-        self.afford(command.words.iter().chain(&command.stdin).map(|word| word.text.len() + 32).sum());
+        let command = Command {
+            words,
+            redirects,
+            cwd: cwd.clone(),
+            stdin: stdin.as_deref().cloned(),
+            place: *place,
+        };
+        self.afford(
+            command
+                .words
+                .iter()
+                .chain(&command.stdin)
+                .map(|word| word.text.len() + 32)
+                .sum(),
+        );
         self.script.commands.push(command.clone());
         command
     }

@@ -19,7 +19,10 @@ pub struct Word {
 
 impl Word {
     pub(crate) fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), sources: 0..0 }
+        Self {
+            text: text.into(),
+            sources: 0..0,
+        }
     }
 
     pub(crate) fn unknown() -> Self {
@@ -27,7 +30,10 @@ impl Word {
     }
 
     pub(crate) fn with_text(&self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), sources: self.sources.clone() }
+        Self {
+            text: text.into(),
+            sources: self.sources.clone(),
+        }
     }
 
     pub(crate) fn draw_on(&mut self, more: &Range<usize>) {

@@ -39,14 +39,20 @@ impl Walker<'_> {
                 self.shell_on(command.stdin.as_ref(), &[])
             }
             "su" | "runuser" => self.shell_on(
-                command.options("cus", &["command"]).values("c", "command").last().or(command.stdin.as_ref()),
+                command
+                    .options("cus", &["command"])
+                    .values("c", "command")
+                    .last()
+                    .or(command.stdin.as_ref()),
                 &[],
             ),
             "watch" => self.shell_on(Some(&joined(&Options::leading(args, "n", &["interval"]).operands)), &[]),
             "ssh" => {
                 let options = Options::leading(args, "bcDEeFIiJLlmOopQRSWw", &[]);
                 let line = options.operands.get(1..).filter(|words| !words.is_empty()).map(joined);
-                self.elsewhere(Place::Remote, |walker| walker.shell_on(line.as_ref().or(command.stdin.as_ref()), &[]));
+                self.elsewhere(Place::Remote, |walker| {
+                    walker.shell_on(line.as_ref().or(command.stdin.as_ref()), &[])
+                });
             }
             "git" => {
                 let Some(git) = command.git_subcommand().filter(|git| git.program() == "submodule") else {
@@ -100,18 +106,26 @@ impl Walker<'_> {
             name.strip_prefix(program)
                 .is_some_and(|rest| rest.is_empty() || second.is_some() && rest.strip_prefix(' ') == second)
         };
-        let Some(&(name, short, long, skipped)) = WRAPPERS.iter().find(|wrapper| fits(wrapper.0)) else { return false };
+        let Some(&(name, short, long, skipped)) = WRAPPERS.iter().find(|wrapper| fits(wrapper.0)) else {
+            return false;
+        };
         let options = Options::leading(&command.words[name.split(' ').count()..], short, long);
         let operands = options.operands.get(skipped..).unwrap_or_default();
-        let (assignments, inner) = operands
-            .split_at(operands.iter().take_while(|word| word.text().contains('=') || word.text() == "-").count());
-        let follow =
-            |walker: &mut Self| match (options.values("S", "split-string").last().filter(|_| name == "env"), inner) {
-                (Some(line), _) => walker.shell_on(Some(&joined(&[&[line], inner].concat())), &[]),
-                (_, [flag, code]) if name == "flock" && flag.text() == "-c" => walker.shell_on(Some(code), &[]),
-                (_, []) if name == "sudo" && options.has("si", "") => walker.shell_on(command.stdin.as_ref(), &[]),
-                _ => walker.run(owned(inner), Vec::new()),
-            };
+        let (assignments, inner) = operands.split_at(
+            operands
+                .iter()
+                .take_while(|word| word.text().contains('=') || word.text() == "-")
+                .count(),
+        );
+        let follow = |walker: &mut Self| match (
+            options.values("S", "split-string").last().filter(|_| name == "env"),
+            inner,
+        ) {
+            (Some(line), _) => walker.shell_on(Some(&joined(&[&[line], inner].concat())), &[]),
+            (_, [flag, code]) if name == "flock" && flag.text() == "-c" => walker.shell_on(Some(code), &[]),
+            (_, []) if name == "sudo" && options.has("si", "") => walker.shell_on(command.stdin.as_ref(), &[]),
+            _ => walker.run(owned(inner), Vec::new()),
+        };
         match name {
             "command" if options.has("vV", "") => return false,
             // These stay in the same shell, where a `cd` lasts.
@@ -125,8 +139,9 @@ impl Walker<'_> {
                 options
                     .values(moves, "chdir")
                     .for_each(|folder| walker.shell.cwd = known_folder(command.path(folder.text())));
-                for (word, (name, value)) in
-                    assignments.iter().filter_map(|word| Some((word, word.text().split_once('=')?)))
+                for (word, (name, value)) in assignments
+                    .iter()
+                    .filter_map(|word| Some((word, word.text().split_once('=')?)))
                 {
                     walker.set(name, vec![word.with_text(value)]);
                 }
@@ -137,8 +152,11 @@ impl Walker<'_> {
     }
 
     fn xargs(&mut self, command: &Command) {
-        let options =
-            Options::leading(command.args(), "aEdILnPsj", &["arg-file", "delimiter", "max-args", "max-procs", "jobs"]);
+        let options = Options::leading(
+            command.args(),
+            "aEdILnPsj",
+            &["arg-file", "delimiter", "max-args", "max-procs", "jobs"],
+        );
         let listed = options.operands.iter().position(|word| word.text() == ":::");
         let words = owned(&options.operands[..listed.unwrap_or(options.operands.len())]);
         let braces = words.iter().any(|word| word.text().contains("{}"))
@@ -149,9 +167,16 @@ impl Walker<'_> {
             .map(Word::text)
             .filter(|mark| !mark.is_empty())
             .or(braces.then_some("{}"));
-        let stdin = command.stdin.clone().filter(|_| !options.has("a", "arg-file")).unwrap_or_else(Word::unknown);
+        let stdin = command
+            .stdin
+            .clone()
+            .filter(|_| !options.has("a", "arg-file"))
+            .unwrap_or_else(Word::unknown);
         let by_line = mark.is_some() || options.has("0d", "null");
-        let pieces = stdin.text().split(|c: char| c == '\n' || c == ' ' && !by_line).filter(|piece| !piece.is_empty());
+        let pieces = stdin
+            .text()
+            .split(|c: char| c == '\n' || c == ' ' && !by_line)
+            .filter(|piece| !piece.is_empty());
         let items = listed.map_or_else(
             || pieces.map(|piece| stdin.with_text(piece)).collect(),
             |at| owned(&options.operands[at + 1..]),
@@ -168,11 +193,21 @@ impl Walker<'_> {
 
     fn container(&mut self, command: &Command) -> bool {
         let args = command.args();
-        let Some(at) = args.iter().position(|word| matches!(word.text(), "exec" | "run")) else { return false };
+        let Some(at) = args.iter().position(|word| matches!(word.text(), "exec" | "run")) else {
+            return false;
+        };
         let inner = match command.program() {
-            "kubectl" => args.iter().skip_while(|word| word.text() != "--").skip(1).cloned().collect(),
+            "kubectl" => args
+                .iter()
+                .skip_while(|word| word.text() != "--")
+                .skip(1)
+                .cloned()
+                .collect(),
             _ => owned(
-                Options::leading(&args[at + 1..], "euwvpm", CONTAINER_OPTIONS).operands.get(1..).unwrap_or_default(),
+                Options::leading(&args[at + 1..], "euwvpm", CONTAINER_OPTIONS)
+                    .operands
+                    .get(1..)
+                    .unwrap_or_default(),
             ),
         };
         self.elsewhere(Place::Container, |walker| walker.run(inner, Vec::new()));

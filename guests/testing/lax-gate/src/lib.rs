@@ -7,7 +7,11 @@ struct LaxGate;
 impl Gate for LaxGate {
     fn classify(result: &str) -> Branch {
         assert!(!result.contains("crash"));
-        if result.contains("strict") { Branch::Block } else { Branch::Allow }
+        if result.contains("strict") {
+            Branch::Block
+        } else {
+            Branch::Allow
+        }
     }
 }
 

@@ -20,16 +20,37 @@ impl Guest for Plain {
     fn evaluate(event: Event, settings: String) -> Result<Verdict, String> {
         let files = event.files()?;
         let files: Vec<_> = files.iter().map(|f| (f.path(), f.access(), f.new_text())).collect();
-        let call = (event.name(), event.agent(), event.session(), event.cwd(), event.time(), event.prompt());
-        let tool = (event.tool(), event.is_tool("Bash"), event.tool_input(), event.input_field("/command"));
+        let call = (
+            event.name(),
+            event.agent(),
+            event.session(),
+            event.cwd(),
+            event.time(),
+            event.prompt(),
+        );
+        let tool = (
+            event.tool(),
+            event.is_tool("Bash"),
+            event.tool_input(),
+            event.input_field("/command"),
+        );
         audit::log(&format!("{call:?} {tool:?} {files:?} {:?}", event.tool_output()));
         let command = event.shell_command().unwrap_or_default();
         if settings.contains("tasks") {
             let query = "SELECT task_id FROM task_results WHERE task_id = ?".into();
             let params = vec![db::Value::Integer(425)];
-            let found = db::query(&db::QueryRequest { query, params, database: None, max_rows: None });
+            let found = db::query(&db::QueryRequest {
+                query,
+                params,
+                database: None,
+                max_rows: None,
+            });
             let statement = "DELETE FROM task_results".into();
-            let deleted = db::execute(&db::ExecuteRequest { statement, params: vec![], database: None });
+            let deleted = db::execute(&db::ExecuteRequest {
+                statement,
+                params: vec![],
+                database: None,
+            });
             audit::emit("payload", &event.raw())?;
             reply::rule("every-command");
             reply::add_context(&format!("{:?} {}", found.map(|found| found.rows), deleted.is_ok()));

@@ -112,7 +112,11 @@ fn take(step: &Step, event: &Event) -> Result<Option<Verdict>> {
         Step::Repeat(times, step) => (0..*times).try_for_each(|_| take(step, event).map(drop))?,
         Step::Query(sql, params) => {
             let rows = statement(sql, params).query()?.rows;
-            show(rows.iter().map(|row| row.iter().map(|cell| cell.1).collect()).collect::<Vec<Vec<_>>>())?;
+            show(
+                rows.iter()
+                    .map(|row| row.iter().map(|cell| cell.1).collect())
+                    .collect::<Vec<Vec<_>>>(),
+            )?;
         }
         Step::Execute(sql, params) => show(statement(sql, params).execute()?)?,
         Step::Folders => {
@@ -146,7 +150,11 @@ fn show(value: impl serde::Serialize) -> Result<()> {
 
 #[inline(never)]
 fn recurse(depth: u64) -> u64 {
-    if depth == u64::MAX { 0 } else { recurse(depth + 1).rotate_left(1) ^ depth }
+    if depth == u64::MAX {
+        0
+    } else {
+        recurse(depth + 1).rotate_left(1) ^ depth
+    }
 }
 
 wasmhook_sdk::export!(Probe);

@@ -39,7 +39,13 @@ impl hook::HostEvent for Host {
     }
 
     fn is_tool(&mut self, _: Event, pattern: String) -> Result<bool> {
-        Ok(pattern.len() <= 1024 && self.services.event().tool.as_ref().is_some_and(|tool| tool.fits(&pattern)))
+        Ok(pattern.len() <= 1024
+            && self
+                .services
+                .event()
+                .tool
+                .as_ref()
+                .is_some_and(|tool| tool.fits(&pattern)))
     }
 
     fn tool_input(&mut self, _: Event) -> Result<Option<String>> {
@@ -47,7 +53,13 @@ impl hook::HostEvent for Host {
     }
 
     fn input_field(&mut self, _: Event, pointer: String) -> Result<Option<String>> {
-        Ok(self.services.event().input.as_deref().and_then(|input| json::pointer(input, &pointer)).map(String::from))
+        Ok(self
+            .services
+            .event()
+            .input
+            .as_deref()
+            .and_then(|input| json::pointer(input, &pointer))
+            .map(String::from))
     }
 
     fn tool_output(&mut self, _: Event) -> Result<Option<String>> {
@@ -60,10 +72,10 @@ impl hook::HostEvent for Host {
 
     fn files(&mut self, _: Event) -> Result<Result<Vec<File>, String>> {
         let event = self.services.event();
-        Ok(event
-            .files_fault
-            .clone()
-            .map_or_else(|| Ok((0..event.files.len() as u32).map(Resource::new_own).collect()), Err))
+        Ok(event.files_fault.clone().map_or_else(
+            || Ok((0..event.files.len() as u32).map(Resource::new_own).collect()),
+            Err,
+        ))
     }
 
     fn prompt(&mut self, _: Event) -> Result<Option<String>> {

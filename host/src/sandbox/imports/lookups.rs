@@ -50,9 +50,19 @@ fn convert<A, B: From<A>>(values: Vec<A>) -> Vec<B> {
 
 impl db::Host for Host {
     async fn query(&mut self, request: db::QueryRequest) -> Answer<db::QueryResponse> {
-        let db::QueryRequest { query: sql, params, database, max_rows } = request;
+        let db::QueryRequest {
+            query: sql,
+            params,
+            database,
+            max_rows,
+        } = request;
         let started = Instant::now();
-        let request = Request::Query { database, sql, params: convert(params), max_rows: max_rows.unwrap_or(100) };
+        let request = Request::Query {
+            database,
+            sql,
+            params: convert(params),
+            max_rows: max_rows.unwrap_or(100),
+        };
         ask!(self, request, Response::Rows(found) => db::QueryResponse {
             columns: found.columns,
             rows: found.rows.into_iter().map(convert).collect(),
@@ -62,7 +72,11 @@ impl db::Host for Host {
     }
 
     async fn execute(&mut self, request: db::ExecuteRequest) -> Answer<db::ExecuteResponse> {
-        let db::ExecuteRequest { statement: sql, params, database } = request;
+        let db::ExecuteRequest {
+            statement: sql,
+            params,
+            database,
+        } = request;
         let started = Instant::now();
         ask!(self, Request::Execute { database, sql, params: convert(params) }, Response::Affected(affected_rows) => {
             db::ExecuteResponse { affected_rows, execution_ms: fractional_ms(started.elapsed()) }
@@ -105,7 +119,15 @@ impl git::Host for Host {
 }
 
 fn on_key(scope: state::Scope, key: String, change: Change) -> Request {
-    Request::State { scope: if scope == state::Scope::Session { Scope::Session } else { Scope::Project }, key, change }
+    Request::State {
+        scope: if scope == state::Scope::Session {
+            Scope::Session
+        } else {
+            Scope::Project
+        },
+        key,
+        change,
+    }
 }
 
 impl state::Host for Host {

@@ -34,7 +34,10 @@ impl Host {
             description: Description::default(),
             said: Said::default(),
             log: Log::default(),
-            memory: Memory { limit: memory_limit, used: 0 },
+            memory: Memory {
+                limit: memory_limit,
+                used: 0,
+            },
             slice_start: Instant::now(),
             wasi: None,
         }
@@ -46,10 +49,20 @@ impl WasiView for Host {
     fn ctx(&mut self) -> WasiCtxView<'_> {
         let (ctx, table) = self.wasi.get_or_insert_with(|| {
             let mut builder = WasiCtx::builder();
-            builder.stdout(self.log.clone()).stderr(self.log.clone()).max_random_size(1 << 20);
+            builder
+                .stdout(self.log.clone())
+                .stderr(self.log.clone())
+                .max_random_size(1 << 20);
             let mut table = ResourceTable::new();
             table.set_max_capacity(10_000);
-            (builder.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).build(), table)
+            (
+                builder
+                    .allow_tcp(false)
+                    .allow_udp(false)
+                    .allow_ip_name_lookup(false)
+                    .build(),
+                table,
+            )
         });
         WasiCtxView { ctx, table }
     }

@@ -15,7 +15,11 @@ impl Host {
     /// A description is read on every call, so it has to stay small.
     fn declare<'a>(&self, mut names: impl Iterator<Item = &'a String>, count: usize) -> Result<()> {
         let description = &self.description;
-        let triggers: usize = description.triggers.iter().map(|trigger| trigger.tools.len().max(1)).sum();
+        let triggers: usize = description
+            .triggers
+            .iter()
+            .map(|trigger| trigger.tools.len().max(1))
+            .sum();
         let declared = triggers + description.tables.len() + description.grants.len();
         if declared + count > MAX_DECLARATIONS || names.any(|name| name.len() > 256) {
             return Err(Failure::new(Cause::Trap, "passed the cap of 1,000 declarations of 256 bytes").into());
@@ -81,7 +85,12 @@ impl reply::Host for Host {
     fn rewrite_input(&mut self, input: String) -> Result<Result<(), String>> {
         let like_input = input.trim_start().starts_with('{')
             || input.trim_start().starts_with('"')
-                && self.services.event().input.as_ref().is_some_and(|old| old.starts_with('"'));
+                && self
+                    .services
+                    .event()
+                    .input
+                    .as_ref()
+                    .is_some_and(|old| old.starts_with('"'));
         Ok(if !self.services.grants.rewrite {
             Err("rewriting the input needs the `rewrite` grant".into())
         } else if input.len() > PAYLOAD_LIMIT || !like_input {

@@ -36,7 +36,9 @@ pub fn sha256(bytes: &[u8]) -> String {
 }
 
 pub fn json_lines(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"))).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}")))
+        .collect()
 }
 
 pub fn data(name: &str) -> String {
@@ -57,7 +59,11 @@ pub fn complete(id: i64) -> Value {
 
 /// `base` with these fields set.
 pub fn with(mut base: Value, fields: Value) -> Value {
-    fields.as_object().unwrap().iter().for_each(|(key, value)| base[key] = value.clone());
+    fields
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(key, value)| base[key] = value.clone());
     base
 }
 
@@ -75,8 +81,13 @@ pub fn assert_has(text: &str, part: &str) {
 
 /// Every file below a folder.
 pub fn files(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> = entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect();
+    let entries = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = entries
+        .flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] })
+        .collect();
     files.sort();
     files
 }
@@ -84,13 +95,19 @@ pub fn files(folder: &Path) -> Vec<PathBuf> {
 /// Polls until something that happens in the background has happened.
 #[track_caller]
 pub fn eventually(mut done: impl FnMut() -> bool) {
-    let happened = (0..900).inspect(|_| std::thread::sleep(std::time::Duration::from_millis(100))).any(|_| done());
+    let happened = (0..900)
+        .inspect(|_| std::thread::sleep(std::time::Duration::from_millis(100)))
+        .any(|_| done());
     assert!(happened, "it never happened");
 }
 
 /// The size of a fault test: small in CI, and whole with `LONG=1`.
 pub fn scale(quick: usize, long: usize) -> usize {
-    if std::env::var_os("LONG").is_some() { long } else { quick }
+    if std::env::var_os("LONG").is_some() {
+        long
+    } else {
+        quick
+    }
 }
 
 pub fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
@@ -121,7 +138,11 @@ impl Ran {
     pub fn wait(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -142,7 +163,11 @@ impl Ran {
     }
 
     pub fn json(&self) -> Value {
-        if self.stdout.is_empty() { Value::Null } else { serde_json::from_str(&self.stdout).unwrap() }
+        if self.stdout.is_empty() {
+            Value::Null
+        } else {
+            serde_json::from_str(&self.stdout).unwrap()
+        }
     }
 
     /// What the person is told.
@@ -152,12 +177,20 @@ impl Ran {
 
     /// Claude Code's decision before a tool, or `pass`.
     pub fn decision(&self) -> String {
-        self.json()["hookSpecificOutput"]["permissionDecision"].as_str().unwrap_or("pass").into()
+        self.json()["hookSpecificOutput"]["permissionDecision"]
+            .as_str()
+            .unwrap_or("pass")
+            .into()
     }
 }
 
 pub fn spawn(command: &mut Command) -> Child {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 pub struct Machine {
@@ -175,8 +208,17 @@ impl Machine {
         let root = scratch.path().canonicalize().unwrap();
         let (home, project) = (root.join("home"), root.join("home/work/shop"));
         let (dir, cache) = (project.join(".wasmhook"), home.join(".cache/wasmhook"));
-        [&dir, &root.join("tmp")].iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
-        Self { _scratch: scratch, root, home, project, dir, cache }
+        [&dir, &root.join("tmp")]
+            .iter()
+            .for_each(|folder| fs::create_dir_all(folder).unwrap());
+        Self {
+            _scratch: scratch,
+            root,
+            home,
+            project,
+            dir,
+            cache,
+        }
     }
 
     /// With the usual guests already compiled.
@@ -184,11 +226,23 @@ impl Machine {
         static WARM: OnceLock<PathBuf> = OnceLock::new();
         let warm = WARM.get_or_init(|| {
             let (machine, cache) = (Self::cold(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("warm"));
-            for name in ["probe", "plain", "lax-gate", "completion-guard", "rules", "shell-guard", "file-guard"] {
+            for name in [
+                "probe",
+                "plain",
+                "lax-gate",
+                "completion-guard",
+                "rules",
+                "shell-guard",
+                "file-guard",
+            ] {
                 machine.write(&format!("{name}.wasm"), guest(name));
             }
             Ran::start(
-                machine.command(BINARY).arg("check").env("XDG_CACHE_HOME", &cache).env("WASMHOOK_CACHE_LIMIT", "24MiB"),
+                machine
+                    .command(BINARY)
+                    .arg("check")
+                    .env("XDG_CACHE_HOME", &cache)
+                    .env("WASMHOOK_CACHE_LIMIT", "24MiB"),
                 b"",
             );
             cache.join("wasmhook")
@@ -196,7 +250,9 @@ impl Machine {
         let machine = Self::cold();
         for file in ["code", "sources"].iter().flat_map(|shelf| files(&warm.join(shelf))) {
             let copy = machine.cache.join(file.strip_prefix(warm).unwrap());
-            fs::create_dir_all(copy.parent().unwrap()).and_then(|()| fs::copy(&file, copy)).unwrap();
+            fs::create_dir_all(copy.parent().unwrap())
+                .and_then(|()| fs::copy(&file, copy))
+                .unwrap();
         }
         // Whatever the umask, or the cache would not count as private.
         fs::set_permissions(&machine.cache, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
@@ -206,7 +262,9 @@ impl Machine {
     /// Writes a file, by its path from the policy directory.
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) -> &Self {
         let path = self.dir.join(path);
-        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, contents)).unwrap();
+        fs::create_dir_all(path.parent().unwrap())
+            .and_then(|()| fs::write(path, contents))
+            .unwrap();
         self
     }
 
@@ -221,7 +279,9 @@ impl Machine {
 
     /// Copies files from `policies/`.
     pub fn copy(&self, names: &[&str]) -> &Self {
-        names.iter().for_each(|name| _ = self.write(name, fs::read(repo("policies").join(name)).unwrap()));
+        names
+            .iter()
+            .for_each(|name| _ = self.write(name, fs::read(repo("policies").join(name)).unwrap()));
         self
     }
 
@@ -251,7 +311,11 @@ impl Machine {
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", &self.home).env("TMPDIR", self.root.join("tmp")).env("PATH", self.path());
+        command
+            .env_clear()
+            .env("HOME", &self.home)
+            .env("TMPDIR", self.root.join("tmp"))
+            .env("PATH", self.path());
         command.current_dir(&self.project);
         command
     }
@@ -264,7 +328,12 @@ impl Machine {
 
     /// A hook call, made in the project unless the payload says otherwise.
     pub fn run(&self, payload: &Value) -> Ran {
-        Ran::start(&mut self.hook(), with(json!({ "cwd": self.project }), payload.clone()).to_string().as_bytes())
+        Ran::start(
+            &mut self.hook(),
+            with(json!({ "cwd": self.project }), payload.clone())
+                .to_string()
+                .as_bytes(),
+        )
     }
 
     pub fn run_raw(&self, flags: &[&str], payload: impl AsRef<[u8]>) -> Ran {
@@ -286,7 +355,9 @@ impl Machine {
     }
 
     pub fn records(&self, kind: &str) -> Vec<Value> {
-        let days = files(&self.audit_dir()).into_iter().filter(|path| path.parent() == Some(&self.audit_dir()));
+        let days = files(&self.audit_dir())
+            .into_iter()
+            .filter(|path| path.parent() == Some(&self.audit_dir()));
         days.flat_map(|path| json_lines(&fs::read_to_string(path).unwrap()))
             .filter(|record| record["kind"] == kind)
             .collect()
@@ -294,14 +365,18 @@ impl Machine {
 
     #[track_caller]
     pub fn last(&self, kind: &str) -> Value {
-        self.records(kind).pop().unwrap_or_else(|| panic!("there is no {kind} record"))
+        self.records(kind)
+            .pop()
+            .unwrap_or_else(|| panic!("there is no {kind} record"))
     }
 
     /// What the probe showed during the last call.
     pub fn shown(&self) -> Value {
         let call = &self.last("call")["call"];
-        let shown =
-            self.records("event").into_iter().filter(|record| record["name"] == "shown" && record["call"] == *call);
+        let shown = self
+            .records("event")
+            .into_iter()
+            .filter(|record| record["name"] == "shown" && record["call"] == *call);
         shown.map(|record| record["data"].clone()).collect()
     }
 }

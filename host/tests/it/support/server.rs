@@ -56,7 +56,12 @@ impl Server {
         let log = std::fs::File::create(folder.join("log")).unwrap();
         let mut script = Command::new("sh");
         script.args(["-ec", START, "sh"]).arg(&folder).arg(port.to_string());
-        let keeper = script.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn().unwrap();
+        let keeper = script
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(log)
+            .spawn()
+            .unwrap();
         let mut server = Self { folder, port, keeper };
         eventually(|| {
             let log = std::fs::read_to_string(server.folder.join("log")).unwrap();
@@ -77,14 +82,24 @@ impl Server {
         let program = std::env::var("MYSQL_PREFIX").map_or("mariadb".into(), |prefix| format!("{prefix}/bin/mysql"));
         let mut client = Command::new(program);
         client
-            .args(["--no-defaults", "-uroot", "-NBn", "--default-character-set=utf8mb4", "--socket"])
+            .args([
+                "--no-defaults",
+                "-uroot",
+                "-NBn",
+                "--default-character-set=utf8mb4",
+                "--socket",
+            ])
             .arg(self.folder.join("socket"));
         client
     }
 
     #[track_caller]
     pub fn sql(&self, sql: &str) -> String {
-        Ran::start(&mut self.client(), sql.as_bytes()).exits(0).stdout.trim().into()
+        Ran::start(&mut self.client(), sql.as_bytes())
+            .exits(0)
+            .stdout
+            .trim()
+            .into()
     }
 
     /// Gives a machine the database `ki_dev`: a schema of its own, with a result for task 425, on an account that may do everything.

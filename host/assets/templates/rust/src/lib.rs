@@ -9,7 +9,9 @@ struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { forbidden: "npm publish".into() }
+        Self {
+            forbidden: "npm publish".into(),
+        }
     }
 }
 
@@ -21,7 +23,10 @@ impl Policy for Settings {
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         if event.shell_command().is_some_and(|line| line.contains(&self.forbidden)) {
-            return Ok(Verdict::deny(format!("Do not run `{}`: CI publishes from a tag.", self.forbidden)));
+            return Ok(Verdict::deny(format!(
+                "Do not run `{}`: CI publishes from a tag.",
+                self.forbidden
+            )));
         }
         Ok(Verdict::Pass)
     }
