@@ -5,20 +5,15 @@ use wasmhook_sdk::Result;
 use wasmhook_sdk::files::{self, Folder};
 use wasmhook_shell::ANY_DEPTH;
 
-/// In any folder: the project's, the user's or another checkout's.
-const SETTINGS: [&str; 11] = [
-    ".wasmhook",
-    ".config/wasmhook",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".codex/hooks.json",
-    ".codex/config.toml",
-    ".gemini/settings.json",
-    ".github/hooks",
-    ".copilot/hooks",
-    ".copilot/config.json",
-    ".cursor/hooks.json",
-];
+const OWN_SETTINGS: &[&str] = &[".wasmhook", ".config/wasmhook"];
+
+// `AGENT_SETTINGS`, which build.rs gathers from `host/src/agents/*/protected.txt`.
+include!(concat!(env!("OUT_DIR"), "/agent_settings.rs"));
+
+/// Relative paths that are protected in any folder: the project's, the user's or another checkout's.
+fn settings() -> impl Iterator<Item = &'static str> {
+    OWN_SETTINGS.iter().chain(AGENT_SETTINGS).copied()
+}
 
 /// wasmhook's own folders, and where the settings files really are.
 pub struct GuardFiles(Vec<String>);
@@ -33,7 +28,7 @@ impl GuardFiles {
             .into_iter()
             .flatten()
         {
-            for name in SETTINGS {
+            for name in settings() {
                 paths.push(Folders::resolve(&format!("{root}/{name}"), true)?);
             }
         }
@@ -51,6 +46,6 @@ impl GuardFiles {
             false => is_within(path, own) || deletes && is_within(own, path),
         };
         let mut dot_names = path.match_indices("/.").map(|(at, _)| &path[at + 1..]);
-        self.0.iter().any(reaches) || dot_names.any(|rest| SETTINGS.iter().any(|name| is_within(rest, name)))
+        self.0.iter().any(reaches) || dot_names.any(|rest| settings().any(|name| is_within(rest, name)))
     }
 }
