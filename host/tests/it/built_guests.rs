@@ -70,3 +70,24 @@ fn plain_bindings_load_as_a_core_module_and_as_a_component() {
             .says("plain refuses ls");
     }
 }
+
+#[test]
+fn a_released_contract_never_changes() {
+    for (version, digest) in [
+        (
+            "1.0.0",
+            "e965acebc0cd5da385e5602fe012957b084a6f185716cda4f78efea4a3f57a54",
+        ),
+        (
+            "1.1.0",
+            "289fa976ab7bb1c975b95351f00f0286f4e3dc39859aa4a28a370cc7e06da28d",
+        ),
+    ] {
+        let contract = std::fs::read(repo(&format!("wit/{version}/policy.wit"))).unwrap();
+        assert_eq!(
+            sha256(&contract),
+            digest,
+            "wit/{version} is frozen: change wit/policy.wit"
+        );
+    }
+}
