@@ -18,6 +18,7 @@ mod mistakes;
 mod operators;
 mod payloads;
 mod properties;
+mod release_0_1;
 mod replay;
 mod reports;
 mod rules;
