@@ -41,18 +41,19 @@ pub fn decide(event: &Event, runs: &[Run], call: &str) -> Answer {
     for run in runs.iter().filter(|run| run.counts()) {
         let (name, effective) = (&run.name, takes_effect(event, run));
         match &run.outcome {
-            Ok(said) => {
-                let reason = said.verdict.reason().filter(|_| effective);
+            Ok(output) => {
+                let reason = output.verdict.reason().filter(|_| effective);
                 reasons.extend(reason.map(|reason| (run.decision(), format!("[{name}] {reason}"))));
                 if !(event.moment() == Moment::Stop && event.stop_hook_active) {
-                    answer.context.extend(said.context.iter().cloned());
+                    answer.context.extend(output.context.iter().cloned());
                 }
                 answer.notices.extend(
-                    said.notices
+                    output
+                        .notices
                         .iter()
                         .map(|text| Notice::always(format!("[{name}] {text}"))),
                 );
-                answer.rewrite = answer.rewrite.or_else(|| said.rewrite.clone());
+                answer.rewrite = answer.rewrite.or_else(|| output.rewrite.clone());
             }
             Err(failure) if effective && run.decision() == Decision::Blocked => {
                 let text = format!("[{name}] blocks this because {}", explain(failure));

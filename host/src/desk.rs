@@ -11,8 +11,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::audit::Journal;
-use crate::base::{clock, digest, disk, places};
 use crate::model::Event;
+use crate::os::folders;
+use crate::util::{clock, digest, disk};
 
 const VERSION: u32 = 1;
 pub const ALLOWANCE_LIFE: Duration = Duration::from_secs(600);
@@ -79,7 +80,7 @@ impl Desk<'_> {
     }
 
     fn path(&self, drawer: &str, more: &[&str]) -> io::Result<PathBuf> {
-        Ok(places::state()?.join(drawer).join(self.key(more)))
+        Ok(folders::state()?.join(drawer).join(self.key(more)))
     }
 
     fn pause_path(&self, policy: Option<&str>) -> io::Result<PathBuf> {
@@ -202,7 +203,7 @@ impl Ticket {
     }
 
     pub fn allow(&self, leave: &Leave) -> io::Result<()> {
-        disk::sweep(&places::state()?.join("allowed"), ALLOWANCE_LIFE);
+        disk::sweep(&folders::state()?.join("allowed"), ALLOWANCE_LIFE);
         self.policies
             .iter()
             .try_for_each(|policy| write(&allowance_path(&self.input, policy)?, leave))
@@ -211,7 +212,7 @@ impl Ticket {
 
 fn tickets() -> io::Result<Journal> {
     Ok(Journal {
-        dir: places::state()?.join("blocked"),
+        dir: folders::state()?.join("blocked"),
         keep_days: NonZeroU32::new(1),
         tenant: None,
     })
@@ -219,7 +220,7 @@ fn tickets() -> io::Result<Journal> {
 
 /// One for each policy, since two hook entries may block the same input.
 fn allowance_path(input: &str, policy: &str) -> io::Result<PathBuf> {
-    Ok(places::state()?
+    Ok(folders::state()?
         .join("allowed")
         .join(digest::key(&[input.as_bytes(), policy.as_bytes()])))
 }
@@ -229,9 +230,9 @@ fn touch(path: &Path) -> io::Result<()> {
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_str(&disk::read_text(path).ok()?.0).ok()
+    serde_json::from_str(&disk::read_text(path).ok()?).ok()
 }
 
 fn write(path: &Path, value: &impl Serialize) -> io::Result<()> {
-    disk::publish(path, &serde_json::to_vec(value)?, disk::PRIVATE)
+    disk::publish_private(path, &serde_json::to_vec(value)?)
 }

@@ -7,9 +7,9 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::{Scope, git_root};
-use crate::base::places;
 use crate::dialect;
 use crate::model::{Agent, Moment};
+use crate::os::folders;
 
 const PREFIX: &str = "command -v wasmhook >/dev/null && exec ";
 const MISSING: &str = "wasmhook is not installed, so its policies are not checked. Install it with: \
@@ -148,7 +148,7 @@ impl Invocation {
             .unwrap_or(command)
             .replace("${CLAUDE_PROJECT_DIR}", project_root(Agent::Claude));
         // Marks stand in for folders until the words are split, since a folder's name may hold anything.
-        let mut folders = vec![("${HOME}", places::home()), ("$HOME", places::home())];
+        let mut folders = vec![("${HOME}", folders::home()), ("$HOME", folders::home())];
         if let Scope::Project(root) = scope {
             folders.extend(Agent::ALL.map(|agent| (project_root(agent), Some(expanded_root(agent, root).to_owned()))));
         }
@@ -161,7 +161,7 @@ impl Invocation {
                 word.replace(&mark(index), &folder.clone().unwrap_or_default().to_string_lossy())
             });
             word.strip_prefix("~/")
-                .and_then(|rest| Some(places::home()?.join(rest).to_string_lossy().into()))
+                .and_then(|rest| Some(folders::home()?.join(rest).to_string_lossy().into()))
                 .unwrap_or(word)
         };
         let words: Vec<String> = shlex::Shlex::new(&command).map(expand).collect();
@@ -180,8 +180,8 @@ impl Invocation {
         };
         let dir = flag("--dir")
             .map(PathBuf::from)
-            .or_else(|| places::from_env("WASMHOOK_DIR"))
-            .or_else(|| places::config().ok());
+            .or_else(|| folders::from_env("WASMHOOK_DIR"))
+            .or_else(|| folders::config().ok());
         let relative = dir.as_ref().is_some_and(|dir| dir.is_relative());
         let dir = dir.map(|dir| {
             if let Scope::Project(root) = scope {

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 pub use entry::{Invocation, Registration, expanded_root};
 pub use settings::{Hook, Settings, SettingsError};
 
-use crate::base::{digest, places};
 use crate::dialect;
 use crate::model::{Agent, Event};
+use crate::os::folders;
+use crate::util::digest;
 
 /// The session id of `doctor`'s probe.
 pub const PROBE_SESSION: &str = "wasmhook-doctor-probe";
@@ -30,7 +31,7 @@ impl Scope {
     /// The project that a policy directory belongs to, if it is a project's.
     pub fn of(dir: &Path) -> Option<Self> {
         dir.parent()
-            .filter(|_| dir.ends_with(places::PROJECT_DIR))
+            .filter(|_| dir.ends_with(crate::model::PROJECT_DIR))
             .map(|root| Self::Project(root.into()))
     }
 
@@ -42,13 +43,13 @@ impl Scope {
             (Self::Project(root), _) => Some(root.join(own)),
             (Self::User, _) => {
                 let moved = match agent {
-                    Agent::Claude => places::from_env("CLAUDE_CONFIG_DIR"),
-                    Agent::Codex => places::from_env("CODEX_HOME"),
-                    Agent::Gemini => places::from_env("GEMINI_CLI_HOME").map(|home| home.join(&own)),
-                    Agent::Copilot => places::from_env("COPILOT_HOME"),
+                    Agent::Claude => folders::from_env("CLAUDE_CONFIG_DIR"),
+                    Agent::Codex => folders::from_env("CODEX_HOME"),
+                    Agent::Gemini => folders::from_env("GEMINI_CLI_HOME").map(|home| home.join(&own)),
+                    Agent::Copilot => folders::from_env("COPILOT_HOME"),
                     Agent::Cursor => None,
                 };
-                moved.or_else(|| Some(places::home()?.join(own)))
+                moved.or_else(|| Some(folders::home()?.join(own)))
             }
         }
     }

@@ -1,8 +1,7 @@
 //! One settings file. Edits go through a syntax tree, so that all else in it stays as it was written.
 
-use std::os::unix::fs::PermissionsExt;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
@@ -10,9 +9,9 @@ use serde_json::{Value, json};
 
 use super::Registration;
 use super::entry::{fail_closed_switch, is_ours};
-use crate::base::disk::{self, MIB, SHARED};
 use crate::dialect;
 use crate::model::Agent;
+use crate::util::disk::{self, MIB};
 
 const BOM: &str = "\u{feff}";
 
@@ -113,7 +112,6 @@ impl Settings {
         };
         let bytes = disk::optional(disk::read(path, 16 * MIB))
             .map_err(unread)?
-            .map(|read| read.0)
             .unwrap_or_default();
         let original = String::from_utf8(bytes).map_err(|_| unread(io::Error::other("it is not UTF-8 text")))?;
         let (text, options) = (original.trim_start_matches(BOM), parse_options(agent));
@@ -193,7 +191,7 @@ impl Settings {
 
     /// The line where a quoted key first stands.
     pub fn line_of(&self, key: &str) -> usize {
-        crate::base::text::line_at(&self.original, self.original.find(&format!("\"{key}\"")).unwrap_or(0))
+        crate::util::text::line_at(&self.original, self.original.find(&format!("\"{key}\"")).unwrap_or(0))
     }
 
     fn misshapen(&self, key: &str, kind: &str) -> SettingsError {
@@ -307,12 +305,7 @@ impl Settings {
 
     /// Replaces the file that a symlink leads to, and keeps its mode.
     pub fn write(&self, text: &str) -> Result<(), SettingsError> {
-        let write = || {
-            let target = disk::real_path(&std::path::absolute(&self.path)?)?;
-            let mode = disk::optional(fs::metadata(&target))?.map_or(SHARED, |meta| meta.permissions().mode());
-            disk::publish(&target, text.as_bytes(), mode)
-        };
-        write().map_err(|source| SettingsError::Io {
+        disk::publish_in_place(&self.path, text.as_bytes()).map_err(|source| SettingsError::Io {
             path: self.path.clone(),
             source,
         })

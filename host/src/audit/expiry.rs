@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::Journal;
-use crate::base::{clock, digest, disk};
+use crate::util::{clock, digest, disk};
 
 /// The first line of each call names its policy directory.
 #[derive(Default, Deserialize)]
@@ -30,13 +30,13 @@ impl Journal {
     fn expire_own(&self, old: impl Iterator<Item = String>, tenant: &Path) -> io::Result<()> {
         // Holds the last day that has only others' records left, so that no call reads it again.
         let mark = self.dir.join(format!(".expired-{}", digest::of_path(tenant)));
-        let done = disk::optional(disk::read_text(&mark))?.unwrap_or_default().0;
+        let done = disk::optional(disk::read_text(&mark))?.unwrap_or_default();
         for day in old.filter(|day| *day > done) {
             let folder = File::open(&self.dir)?;
             folder.try_lock()?;
             if keep_others(&self.file(&day), tenant)? {
                 // One rewritten day is enough work for a call.
-                return disk::publish(&mark, day.as_bytes(), disk::PRIVATE);
+                return disk::publish_private(&mark, day.as_bytes());
             }
         }
         Ok(())
@@ -47,7 +47,7 @@ impl Journal {
 fn keep_others(path: &Path, tenant: &Path) -> io::Result<bool> {
     let mut kept = BufWriter::new(tempfile::NamedTempFile::new_in(path.with_file_name(""))?);
     let mut foreign = None;
-    for line in BufReader::new(disk::open_regular(path)?.0).split(b'\n') {
+    for line in BufReader::new(disk::RegularFile::open(path)?.file).split(b'\n') {
         let line = line?;
         let Line { call, dir } = serde_json::from_slice(&line).unwrap_or_default();
         if dir.is_some_and(|dir| dir != tenant) || foreign.as_ref() == Some(&call) {

@@ -3,12 +3,12 @@
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::num::NonZeroU32;
-use std::os::unix::fs::FileExt;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::base::{clock, disk};
 use crate::config::HostConfig;
+use crate::util::{clock, disk};
 
 #[derive(Clone)]
 pub struct Journal {
@@ -41,11 +41,11 @@ impl Journal {
         let write = || {
             let file = disk::open_private(&path, OpenOptions::new().create(true).append(true).read(true))?;
             wait_for_turn(&file);
-            let (mut file, meta) = disk::regular(file)?;
+            let disk::RegularFile { mut file, meta } = disk::RegularFile::check(file)?;
             // A full disk or a kill leaves a torn line, which must not swallow the next record.
             let mut last = [b'\n'];
             if meta.len() > 0 {
-                file.read_exact_at(&mut last, meta.len() - 1)?;
+                last[0] = crate::os::files::byte_at(&file, meta.len() - 1)?;
             }
             if last == [b'\n'] {
                 file.write_all(lines)
@@ -63,10 +63,10 @@ impl Journal {
         let path = self.file(&clock::date(time));
         let today = || {
             disk::optional(disk::open_private(&path, OpenOptions::new().append(true)))?
-                .map(disk::regular)
+                .map(disk::RegularFile::check)
                 .transpose()
         };
-        disk::probe(&self.dir).and_then(|()| today().map(drop).map_err(|error| disk::naming(&path, &error)))
+        disk::check_writable(&self.dir).and_then(|()| today().map(drop).map_err(|error| disk::naming(&path, &error)))
     }
 
     pub(super) fn file(&self, day: &str) -> PathBuf {
@@ -153,7 +153,7 @@ impl Lines {
                 let after = |day: &String| self.open.as_ref().map_or(*day >= self.first, |open| *day > open.0);
                 match (self.journal.days()?.into_iter().find(after), &mut self.open) {
                     (Some(day), open) => {
-                        let (file, _) = disk::open_regular(&self.journal.file(&day))?;
+                        let file = disk::RegularFile::open(&self.journal.file(&day))?.file;
                         *open = Some((day, BufReader::with_capacity(1 << 16, file)));
                     }
                     (None, Some((_, reader))) if following => {

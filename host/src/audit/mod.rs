@@ -7,5 +7,5 @@ mod record;
 mod recording;
 
 pub use journal::{Journal, Lines};
-pub use record::{Action, Caller, Entry, by_person, call};
+pub use record::{Action, Caller, Entry, by_person, call, new_call_id};
 pub use recording::{Recorded, RecordedRun};

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::mask::mask;
-use crate::base::clock::{self, fractional_ms};
-use crate::base::text::cut_chars;
 use crate::config::GATE;
 use crate::decide::takes_effect;
 use crate::dialect;
 use crate::model::{Answer, Decision, Event, Run};
+use crate::util::clock::{self, fractional_ms};
+use crate::util::text::cut_chars;
 
 const VERSION: u8 = 1;
 
@@ -60,11 +60,11 @@ fn without_nulls(mut record: Value) -> Value {
     record
 }
 
-fn user() -> String {
-    let named = ["USER", "LOGNAME"]
-        .into_iter()
-        .find_map(|variable| std::env::var(variable).ok());
-    named.unwrap_or_else(|| rustix::process::getuid().as_raw().to_string())
+pub fn new_call_id() -> String {
+    format!(
+        "{:012x}",
+        (fastrand::u64(..) ^ u64::from(std::process::id()) << 16) >> 16
+    )
 }
 
 /// All the records of one hook call, the `call` record first.
@@ -83,8 +83,8 @@ pub fn call(caller: &Caller<'_>, event: &Event, runs: &[Run], answer: &Answer, d
     let call = json!({
         "kind": "call",
         "version": env!("CARGO_PKG_VERSION"),
-        "user": user(),
-        "host": rustix::system::uname().nodename().to_string_lossy(),
+        "user": crate::os::process::user_name(),
+        "host": crate::os::process::host_name(),
         "dir": caller.dir.to_string_lossy(),
         "agent": event.agent,
         "event": short(Some(&event.name)),
@@ -158,7 +158,7 @@ struct Signed<T> {
 pub fn by_person(caller: &Caller<'_>, hook_name: &str, bodies: &[impl Serialize]) -> Vec<u8> {
     let mut out = Vec::new();
     for body in bodies {
-        let by = json!({ "user": user(), "dir": caller.dir.to_string_lossy() });
+        let by = json!({ "user": crate::os::process::user_name(), "dir": caller.dir.to_string_lossy() });
         caller.write(&mut out, Some(hook_name), Signed { body, by });
     }
     out

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::audit::Recorded;
-use crate::base::{clock, disk};
 use crate::config::{Mistake, TomlFile, canonical_name, to_json};
 use crate::dialect::{self, Hints};
 use crate::model::{Agent, Event};
 use crate::services::Exchange;
+use crate::util::{clock, disk};
 
 const OUTCOMES: [&str; 11] = [
     "pass", "approve", "ask", "deny", "failure", "error", "trap", "memory", "fuel", "timeout", "input",
@@ -112,7 +112,7 @@ pub fn read_cases(dir: &Path, only: Option<&str>) -> Result<Vec<Case>, Mistake> 
         }
         let parsed = parsed?;
         for spanned in parsed.case {
-            let line = crate::base::text::line_at(&file.text, spanned.span().start);
+            let line = crate::util::text::line_at(&file.text, spanned.span().start);
             let mut case = Case {
                 policy: policy.clone(),
                 place: format!("{}:{line}", path.display()),
@@ -156,11 +156,7 @@ impl Case {
             .filter(|fixture| fixture.ends_with(".sql"))
             .map(|path| dir.join(path))
         {
-            self.fixture = Some(
-                disk::read_text(&path)
-                    .map_err(|error| disk::naming(&path, &error).to_string())?
-                    .0,
-            );
+            self.fixture = Some(disk::read_text(&path).map_err(|error| disk::naming(&path, &error).to_string())?);
         }
         self.recorded_answers()
             .map_err(|error| format!("`answers` cannot be read: {error}"))?;

@@ -5,10 +5,10 @@ use std::path::Path;
 use toml_edit::{DocumentMut, value};
 
 use super::AuthorError;
-use crate::base::disk::{self, SHARED};
-use crate::catalog::{Catalog, Module, Patience};
+use crate::catalog::{Catalog, CompileWait, Module};
 use crate::config::{Draft, Mistake, PolicyFiles, TomlFile};
 use crate::model::{Description, Mode};
+use crate::util::disk;
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
@@ -27,7 +27,7 @@ pub struct Installed {
 pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: bool) -> Result<Installed, AuthorError> {
     let present = catalog.draft(name);
     let runs = match &present {
-        Some(draft) => draft.config.mode != Mode::Off && catalog.load(draft, Patience::ample()).await.module.is_ok(),
+        Some(draft) => draft.config.mode != Mode::Off && catalog.load(draft, CompileWait::ample()).await.module.is_ok(),
         None => false,
     };
     let draft = present.unwrap_or_else(|| Draft::read(&catalog.dir, name, &PolicyFiles::default(), &catalog.host));
@@ -54,10 +54,7 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
             {
                 toml["module"] = value(format!("{name}.wasm"));
             }
-            (
-                Module::read(file)?.0,
-                std::path::absolute(file)?.to_string_lossy().into(),
-            )
+            (Module::read(file)?, std::path::absolute(file)?.to_string_lossy().into())
         }
     };
     if pin {
@@ -92,7 +89,7 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
     }
     let write_toml = || match toml.to_string() {
         text if text == draft.toml.text => Ok(()),
-        text => disk::publish(&draft.toml.path, text.as_bytes(), SHARED),
+        text => disk::publish(&draft.toml.path, text.as_bytes()),
     };
     // A call between the two writes must find the policy off, or whole.
     if lacking.is_some() {
@@ -104,7 +101,7 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
             .wasm
             .clone()
             .unwrap_or_else(|| catalog.dir.join(format!("{name}.wasm")));
-        disk::publish(&target, &module.bytes(&catalog.store.cache)?, SHARED)?;
+        disk::publish(&target, &module.bytes(&catalog.store.cache)?)?;
     }
     write_toml()?;
     let mode = if lacking.is_some() {

@@ -6,7 +6,7 @@ use std::{fs, io};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::AuthorError;
-use crate::base::disk::{self, SHARED};
+use crate::util::disk;
 
 static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/templates");
 static SDKS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/sdk");
@@ -74,11 +74,10 @@ pub fn create(dir: &Path, name: &str, language: Language) -> Result<Vec<PathBuf>
         disk::publish(
             path,
             String::from_utf8_lossy(contents).replace(PLACEHOLDER, name).as_bytes(),
-            SHARED,
         )?;
     }
     if language != Language::Rules {
-        disk::publish(&source.join(".gitignore"), b"/sdk\n/target\n__pycache__\n", SHARED)?;
+        disk::publish(&source.join(".gitignore"), b"/sdk\n/target\n__pycache__\n")?;
         write_sdk(&source, language)?;
     }
     Ok(planned.into_iter().map(|file| file.0).collect())
@@ -89,7 +88,7 @@ pub fn write_sdk(source: &Path, language: Language) -> io::Result<()> {
     for (path, contents) in files(&SDKS, language.word()) {
         let path = source.join("sdk").join(path);
         if fs::read(&path).ok().as_deref() != Some(contents) {
-            disk::publish(&path, contents, SHARED)?;
+            disk::publish(&path, contents)?;
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::scaffold::write_sdk;
 use super::{AuthorError, Language};
-use crate::base::disk;
+use crate::util::disk;
 
 const RUST_TARGET: &str = "wasm32-unknown-unknown";
 

@@ -84,7 +84,7 @@ pub async fn run_case(catalog: &Catalog, case: &Case) -> Result<Trial, AuthorErr
 fn compare(case: &Case, run: Option<&Run>) -> Vec<Miss> {
     let mut misses = Vec::new();
     let mut miss = |what, expected: String, actual: String| misses.push(Miss { what, expected, actual });
-    let (word, said) = (
+    let (word, output) = (
         run.map_or("pass", Run::word),
         run.and_then(|run| run.outcome.as_ref().ok()),
     );
@@ -105,12 +105,12 @@ fn compare(case: &Case, run: Option<&Run>) -> Vec<Miss> {
         (
             "context",
             &case.context,
-            said.map(|said| said.context.join("\n")).unwrap_or_default(),
+            output.map(|output| output.context.join("\n")).unwrap_or_default(),
         ),
         (
             "notice",
             &case.notice,
-            said.map(|said| said.notices.join("\n")).unwrap_or_default(),
+            output.map(|output| output.notices.join("\n")).unwrap_or_default(),
         ),
     ];
     for (what, expected, actual) in texts {

@@ -1,28 +1,32 @@
 //! The user's private cache folder. Whoever can write to it can run native code in the hook.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::fs::Access;
-use rustix::process::geteuid;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::envelope;
-use crate::base::disk::{self, MIB, PRIVATE, Stamp};
-use crate::base::places;
+use crate::os::{self, folders};
+use crate::util::disk::{self, MIB, RegularFile, Stamp};
 
-/// Compiled code up to this size is verified on every call.
-const SMALL: u64 = 4 * MIB;
+/// Compiled code up to this size is verified on every call. Larger code is verified again when its stamp changes.
+const ALWAYS_VERIFIED: u64 = 4 * MIB;
+const MAX_ENTRY: u64 = 64 * MIB;
+/// A file written a moment ago may have a call waiting for it.
+const KEPT_AT_LEAST: Duration = Duration::from_secs(60);
+const TEMPORARY_FILE_LIFE: Duration = Duration::from_secs(3600);
+const LOCK_FILE_LIFE: Duration = Duration::from_secs(30 * 86_400);
 
 /// Subfolders, in the order that they are given up when the cache is full.
-#[derive(Clone, Copy)]
-pub enum Shelf {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Section {
+    /// Compiled modules.
     Code,
-    /// Descriptions, failures, and stamps of verified code.
+    /// Descriptions, failures to compile, and stamps of verified code.
     Notes,
     /// Modules, kept for their last good versions.
     Sources,
@@ -30,102 +34,131 @@ pub enum Shelf {
     Locks,
 }
 
-impl Shelf {
-    fn name(self) -> &'static str {
-        ["code", "notes", "sources", "index", "locks"][self as usize]
-    }
+#[derive(Clone)]
+pub struct Cache {
+    /// `None` if no folder is private enough.
+    pub root: Option<PathBuf>,
 }
 
-pub struct Cache {
-    pub root: Option<PathBuf>,
+struct CachedFile {
+    section: Section,
+    path: PathBuf,
+    meta: Metadata,
 }
 
 impl Cache {
     pub fn open() -> Self {
-        let in_temp = || places::temp().join(format!("wasmhook-{}", geteuid().as_raw()));
+        if let Ok(root) = folders::cache()
+            && is_private(&root)
+        {
+            return Self { root: Some(root) };
+        }
+        let fallback = folders::fallback_cache();
         // Anyone can plant a symlink in the temp folder.
-        let usable = places::cache().ok().filter(|root| is_private(root));
+        let usable = !fallback.is_symlink() && is_private(&fallback);
         Self {
-            root: usable.or_else(|| Some(in_temp()).filter(|root| !root.is_symlink() && is_private(root))),
+            root: usable.then_some(fallback),
         }
     }
 
-    pub fn path(&self, shelf: Shelf, name: &str) -> io::Result<PathBuf> {
-        let root = self
-            .root
-            .as_ref()
-            .ok_or_else(|| io::Error::other("there is no private folder for a cache"))?;
-        Ok(root.join(shelf.name()).join(name))
+    fn folder(&self, section: Section) -> io::Result<PathBuf> {
+        match &self.root {
+            Some(root) => Ok(root.join(section.as_ref())),
+            None => Err(io::Error::other("there is no private folder for a cache")),
+        }
     }
 
-    pub fn get<T: DeserializeOwned>(&self, shelf: Shelf, name: &str) -> Option<T> {
-        let (sealed, _) = disk::read(&self.path(shelf, name).ok()?, 64 * MIB).ok()?;
+    pub fn path(&self, section: Section, name: &str) -> io::Result<PathBuf> {
+        Ok(self.folder(section)?.join(name))
+    }
+
+    /// A damaged entry reads as a missing one.
+    pub fn get<T: DeserializeOwned>(&self, section: Section, name: &str) -> Option<T> {
+        let sealed = disk::read(&self.path(section, name).ok()?, MAX_ENTRY).ok()?;
         postcard::from_bytes(envelope::open(name, &sealed)?).ok()
     }
 
-    pub fn put(&self, shelf: Shelf, name: &str, value: &impl Serialize) -> io::Result<()> {
-        self.put_sealed(shelf, name, postcard::to_stdvec(value).map_err(io::Error::other)?)
+    pub fn put(&self, section: Section, name: &str, value: &impl Serialize) -> io::Result<()> {
+        let bytes = postcard::to_stdvec(value).map_err(io::Error::other)?;
+        self.put_bytes(section, name, bytes)
     }
 
-    pub fn put_sealed(&self, shelf: Shelf, name: &str, body: Vec<u8>) -> io::Result<()> {
-        disk::publish(&self.path(shelf, name)?, &envelope::seal(name, body), PRIVATE)
+    pub fn put_bytes(&self, section: Section, name: &str, bytes: Vec<u8>) -> io::Result<()> {
+        disk::publish_private(&self.path(section, name)?, &envelope::seal(name, bytes))
     }
 
     /// The path of compiled code that is whole.
     pub fn verified_code(&self, name: &str) -> Option<PathBuf> {
-        let path = self.path(Shelf::Code, name).ok()?;
-        let (file, meta) = disk::open_regular(&path).ok()?;
-        let (large, note) = (meta.len() > SMALL, format!("{name}.verified"));
-        if large && self.get(Shelf::Notes, &note) == Some(Stamp::of(&meta)) {
+        let path = self.path(Section::Code, name).ok()?;
+        let code = RegularFile::open(&path).ok()?;
+        let is_large = code.meta.len() > ALWAYS_VERIFIED;
+        let note = format!("{name}.verified");
+        if is_large && self.get(Section::Notes, &note) == Some(Stamp::of(&code.meta)) {
             return Some(path);
         }
-        let stamp = Stamp::settled(&meta).filter(|_| large);
-        if !envelope::is_whole(name, file, meta.len()).ok()? {
+        let stamp = code.settled_stamp();
+        if !envelope::is_whole(name, code.file, code.meta.len()).ok()? {
             return None;
         }
-        _ = stamp.map(|stamp| self.put(Shelf::Notes, &note, &stamp));
+        if is_large && let Some(stamp) = stamp {
+            self.put(Section::Notes, &note, &stamp).ok();
+        }
         Some(path)
     }
 
     pub fn lock_file(&self, name: &str) -> io::Result<File> {
-        disk::open_private(
-            &self.path(Shelf::Locks, name)?,
-            OpenOptions::new().create(true).append(true).read(true),
-        )
+        let path = self.path(Section::Locks, name)?;
+        disk::open_private(&path, OpenOptions::new().create(true).append(true).read(true))
     }
 
     /// Removes the least used files until the cache is within `limit` bytes.
     pub fn trim(&self, limit: u64) {
-        let mut files = Vec::new();
-        for shelf in [Shelf::Code, Shelf::Notes, Shelf::Sources, Shelf::Index] {
-            let entries = self
-                .path(shelf, "")
-                .and_then(fs::read_dir)
-                .into_iter()
-                .flatten()
-                .flatten();
-            files.extend(entries.filter_map(|entry| Some((shelf as usize, entry.metadata().ok()?, entry.path()))));
-        }
-        let mut total: u64 = files.iter().map(|file| file.1.len()).sum();
-        files.sort_by_key(|(shelf, meta, _)| (*shelf, meta.atime().max(meta.mtime())));
-        for (_, meta, path) in files {
-            let unfinished = path
-                .file_name()
-                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-            // A file written a moment ago may have a call waiting for it.
-            let (excess, age) = if unfinished { (true, 3600) } else { (total > limit, 60) };
-            if excess && disk::is_older(&meta, Duration::from_secs(age)) && fs::remove_file(path).is_ok() {
-                total -= meta.len();
+        let mut files = self.files();
+        files.sort_by_key(|file| (file.section, os::files::last_used(&file.meta)));
+        let mut total: u64 = files.iter().map(|file| file.meta.len()).sum();
+        for file in files {
+            let unwanted = if file.is_temporary() {
+                disk::is_older(&file.meta, TEMPORARY_FILE_LIFE)
+            } else {
+                total > limit && disk::is_older(&file.meta, KEPT_AT_LEAST)
+            };
+            if unwanted && fs::remove_file(&file.path).is_ok() {
+                total -= file.meta.len();
             }
         }
-        _ = self
-            .path(Shelf::Locks, "")
-            .map(|locks| disk::sweep(&locks, Duration::from_secs(30 * 86_400)));
+        if let Ok(locks) = self.folder(Section::Locks) {
+            disk::sweep(&locks, LOCK_FILE_LIFE);
+        }
+    }
+
+    fn files(&self) -> Vec<CachedFile> {
+        let mut files = Vec::new();
+        for section in [Section::Code, Section::Notes, Section::Sources, Section::Index] {
+            let paths = self.folder(section).and_then(|folder| disk::list(&folder));
+            for path in paths.unwrap_or_default() {
+                if let Ok(meta) = path.symlink_metadata() {
+                    files.push(CachedFile { section, path, meta });
+                }
+            }
+        }
+        files
     }
 }
 
+impl CachedFile {
+    /// A write that is under way, or was cut short.
+    fn is_temporary(&self) -> bool {
+        self.path
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    }
+}
+
+/// Makes the folder if it is missing.
 fn is_private(root: &Path) -> bool {
-    let meta = fs::metadata(root).or_else(|_| disk::private_dir(root).and_then(|()| fs::metadata(root)));
-    meta.is_ok_and(|meta| meta.is_dir() && meta.uid() == geteuid().as_raw() && meta.mode() & 0o022 == 0)
-        && rustix::fs::access(root, Access::WRITE_OK).is_ok()
+    let meta = root.metadata().or_else(|_| {
+        os::files::create_private_dir(root)?;
+        root.metadata()
+    });
+    meta.is_ok_and(|meta| os::files::is_private_dir(root, &meta))
 }

@@ -6,22 +6,22 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Module;
-use super::cache::{Cache, Shelf};
-use crate::base::digest;
-use crate::base::disk::Stamp;
+use super::cache::{Cache, Section};
 use crate::config::PolicyFiles;
 use crate::model::{Description, Event};
+use crate::util::digest;
+use crate::util::disk::Stamp;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Index {
     /// The last good `wasmhook.toml`.
     pub host: Option<String>,
-    pub policies: BTreeMap<String, Good>,
+    pub policies: BTreeMap<String, LastGood>,
 }
 
 /// The last pair of module and TOML that loaded.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Good {
+pub struct LastGood {
     pub toml: String,
     pub had_toml: bool,
     pub toml_stamp: Option<Stamp>,
@@ -45,16 +45,16 @@ pub enum Origin {
 
 impl Index {
     pub fn read(cache: &Cache, dir: &Path) -> Self {
-        cache.get(Shelf::Index, &digest::of_path(dir)).unwrap_or_default()
+        cache.get(Section::Index, &digest::of_path(dir)).unwrap_or_default()
     }
 
     /// A cache that cannot be written only costs time.
     pub fn write(&self, cache: &Cache, dir: &Path) {
-        _ = cache.put(Shelf::Index, &digest::of_path(dir), self);
+        _ = cache.put(Section::Index, &digest::of_path(dir), self);
     }
 }
 
-impl Good {
+impl LastGood {
     pub fn asks_for(&self, event: &Event) -> bool {
         event.fits_any(&self.tools) && self.description.triggers.iter().any(|trigger| trigger.fires_for(event))
     }

@@ -3,25 +3,25 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::index::{Good, Origin};
+use super::index::{LastGood, Origin};
 use super::{Catalog, Module};
-use crate::base::digest;
-use crate::base::disk::Stamp;
-use crate::base::text::nearest;
 use crate::config::{Draft, PolicyConfig, TomlFile, canonical_name};
 use crate::model::{Cause, Description, EVENTS, Event, Failure, Mode, Moment, check_tool_pattern};
+use crate::util::digest;
+use crate::util::disk::Stamp;
+use crate::util::text::nearest;
 
 pub const EMPTIED: &str = "is empty, as if half copied; leave a comment in it if that is meant";
 
 /// How long to wait for a module to compile.
 #[derive(Clone, Copy)]
-pub struct Patience {
+pub struct CompileWait {
     /// When there is a last good version to run instead.
     pub replacement: Instant,
     pub first: Instant,
 }
 
-impl Patience {
+impl CompileWait {
     /// For commands that a person waits for.
     pub fn ample() -> Self {
         let until = Instant::now() + Duration::from_secs(3600);
@@ -71,7 +71,7 @@ impl Policy {
 }
 
 impl Catalog {
-    pub async fn load(&self, draft: &Draft, patience: Patience) -> Policy {
+    pub async fn load(&self, draft: &Draft, patience: CompileWait) -> Policy {
         let stand_in = || self.last_good(draft);
         if let Some(mistake) = &draft.mistake
             && let Some(policy) = stand_in()
@@ -103,7 +103,7 @@ impl Catalog {
 
     /// The draft itself, compiled, with no last good version behind it.
     pub async fn compile(&self, draft: &Draft) -> Policy {
-        let until = Patience::ample().first;
+        let until = CompileWait::ample().first;
         let policy = self.load_as_is(draft, || until).await;
         self.compiled(policy).await
     }
@@ -112,7 +112,7 @@ impl Catalog {
     pub async fn compile_all(&self) -> Vec<(Draft, Policy)> {
         let mut policies = Vec::new();
         for draft in self.drafts(None).policies {
-            let policy = self.compiled(self.load(&draft, Patience::ample()).await).await;
+            let policy = self.compiled(self.load(&draft, CompileWait::ample()).await).await;
             policies.push((draft, policy));
         }
         policies
@@ -120,7 +120,7 @@ impl Catalog {
 
     async fn compiled(&self, mut policy: Policy) -> Policy {
         if let Ok(module) = &policy.module
-            && let Err(failure) = self.store.guest(module, Patience::ample().first).await
+            && let Err(failure) = self.store.guest(module, CompileWait::ample().first).await
         {
             policy.module = Err(failure);
         }
@@ -139,7 +139,7 @@ impl Catalog {
             .map_or(loaded, |mistake| Err(mistake.into()))
             .map(|(module, origin)| {
                 let (grants, mode) = (&draft.config.grants, draft.config.mode);
-                let good = Good {
+                let good = LastGood {
                     toml: draft.toml.text.clone(),
                     had_toml: draft.files.toml.is_some(),
                     toml_stamp: draft.toml.stamp,
@@ -220,7 +220,7 @@ impl Catalog {
         }
     }
 
-    fn module(&self, draft: &Draft, good: Option<&Good>) -> Result<(Module, Origin), Failure> {
+    fn module(&self, draft: &Draft, good: Option<&LastGood>) -> Result<(Module, Origin), Failure> {
         let read = |path: &Path| {
             let known = good.and_then(|good| match good.origin {
                 Origin::Listed(stamp) | Origin::Named(_, stamp) => Some((good, stamp?)),
@@ -228,7 +228,7 @@ impl Catalog {
             });
             match known.filter(|(_, stamp): &(_, Stamp)| stamp.holds_for(path)) {
                 Some((good, stamp)) => Ok((Module::known(&good.sha256, Some(path.into())), Some(stamp))),
-                None => Module::read(path),
+                None => Module::read(path).map(|module| (module.clone(), module.stamp)),
             }
         };
         let named = draft

@@ -2,7 +2,7 @@
 
 mod cache;
 mod compiler;
-mod envelope;
+pub mod envelope;
 mod index;
 mod load;
 mod module;
@@ -14,15 +14,15 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub use cache::Cache;
-pub use compiler::{WORKER_COMMAND, work};
-pub use load::{Patience, Policy};
+pub use compiler::{WORKER_COMMAND, run_worker};
+pub use load::{CompileWait, Policy};
 pub use module::{BUILTINS, Module};
 pub use store::Store;
 
-use crate::base::places;
 use crate::config::{self, Draft, GATE, HOST, HOST_FILE, HostConfig, Mistake, PolicyFiles, TomlFile};
 use crate::model::{Event, Failure, Mode};
-use index::{Good, Index};
+use crate::os::folders;
+use index::{Index, LastGood};
 
 /// A policy directory, as it stood when it was opened.
 pub struct Catalog {
@@ -39,7 +39,7 @@ pub struct Catalog {
     index: Index,
     /// What this call has learnt for the index.
     host_text: Option<String>,
-    learnt: RefCell<BTreeMap<String, Option<Good>>>,
+    learnt: RefCell<BTreeMap<String, Option<LastGood>>>,
 }
 
 /// The policies to load, and the one whose `rewrite` grant is in force.
@@ -52,7 +52,7 @@ impl Catalog {
     /// The user's own directory, which need not exist.
     pub fn of_user() -> Self {
         Self::open(
-            &places::config().unwrap_or_else(|_| "/nonexistent/wasmhook".into()),
+            &folders::config().unwrap_or_else(|_| "/nonexistent/wasmhook".into()),
             false,
         )
     }
@@ -109,7 +109,7 @@ impl Catalog {
                 )
             }));
         }
-        let unlisted = |(name, good): (&String, &Good)| {
+        let unlisted = |(name, good): (&String, &LastGood)| {
             let files = self.listing.get(name);
             files
                 .is_none_or(|files| good.had_toml && files.toml.is_none())
@@ -249,9 +249,7 @@ impl Catalog {
 
     /// The directory's own failure gate, or else the built-in one.
     pub fn gate(&self) -> Result<Module, Failure> {
-        self.gate
-            .as_deref()
-            .map_or_else(|| Module::builtin(GATE), |path| Module::read(path).map(|read| read.0))
+        self.gate.as_deref().map_or_else(|| Module::builtin(GATE), Module::read)
     }
 
     /// Keeps what was learnt for the next call.

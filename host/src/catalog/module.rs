@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::cache::{Cache, Shelf};
-use crate::base::digest;
-use crate::base::disk::{self, MIB, Stamp};
+use super::cache::{Cache, Section};
 use crate::model::{Cause, Failure};
+use crate::util::digest;
+use crate::util::disk::{self, MIB, RegularFile, Stamp};
 
 const MAX_SIZE: u64 = 128 * MIB;
 
@@ -17,69 +17,80 @@ pub struct Builtin {
     bytes: &'static [u8],
 }
 
+/// Listed by `build.rs`.
 pub static BUILTINS: &[Builtin] = include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
 
 #[derive(Clone)]
 pub struct Module {
     pub sha256: String,
+    /// The stamp of the file that was hashed, if that can be trusted later.
+    pub stamp: Option<Stamp>,
     bytes: Option<Rc<Cow<'static, [u8]>>>,
+    /// Where to look for the bytes, if they have not been read.
     path: Option<PathBuf>,
 }
 
 impl Module {
     pub fn builtin(name: &str) -> Result<Self, Failure> {
         let Some(builtin) = BUILTINS.iter().find(|builtin| builtin.name == name) else {
-            let names: Vec<_> = BUILTINS.iter().map(|builtin| builtin.name).collect();
-            return Err(Failure::new(
-                Cause::Config,
-                format!("`{name}` is not built in; these are: {}", names.join(", ")),
-            ));
+            let names: Vec<&str> = BUILTINS.iter().map(|builtin| builtin.name).collect();
+            let message = format!("`{name}` is not built in; these are: {}", names.join(", "));
+            return Err(Failure::new(Cause::Config, message));
         };
         Ok(Self {
             sha256: builtin.sha256.into(),
+            stamp: None,
             bytes: Some(Rc::new(builtin.bytes.into())),
             path: None,
         })
     }
 
-    pub fn read(path: &Path) -> Result<(Self, Option<Stamp>), Failure> {
-        let unread = |error| Failure::new(Cause::Load, format!("{} cannot be read: {error}", path.display()));
-        let (bytes, stamp) = disk::read(path, MAX_SIZE).map_err(unread)?;
-        Ok((
-            Self {
-                sha256: digest::sha256(&bytes),
-                bytes: Some(Rc::new(bytes.into())),
-                path: None,
-            },
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        let unreadable = |error| Failure::new(Cause::Load, format!("{} cannot be read: {error}", path.display()));
+        let file = RegularFile::open(path).map_err(unreadable)?;
+        let stamp = file.settled_stamp();
+        let bytes = file.read(MAX_SIZE).map_err(unreadable)?;
+        Ok(Self {
+            sha256: digest::sha256(&bytes),
             stamp,
-        ))
+            bytes: Some(Rc::new(bytes.into())),
+            path: None,
+        })
     }
 
     /// A module that was hashed by an earlier call, and may still be at `path`.
     pub fn known(sha256: &str, path: Option<PathBuf>) -> Self {
         Self {
             sha256: sha256.into(),
+            stamp: None,
             bytes: None,
             path,
         }
     }
 
+    /// The same, where `stamp` shows that it is still at `path`.
+    pub fn unchanged(sha256: &str, path: &Path, stamp: Stamp) -> Self {
+        Self {
+            stamp: Some(stamp),
+            ..Self::known(sha256, Some(path.into()))
+        }
+    }
+
     pub fn bytes(&self, cache: &Cache) -> Result<Vec<u8>, Failure> {
-        let copies = cache
-            .path(Shelf::Sources, &self.sha256)
-            .into_iter()
-            .chain(self.path.clone());
-        let mut copies = copies
-            .filter_map(|path| disk::read(&path, MAX_SIZE).ok())
-            .map(|read| read.0);
-        let bytes = self.bytes.as_ref().map(|bytes| bytes.to_vec());
-        bytes
-            .or_else(|| copies.find(|bytes| digest::sha256(bytes) == self.sha256))
-            .ok_or_else(|| {
-                Failure::new(
-                    Cause::Load,
-                    "cannot be loaded: its file has changed, and the cache has no copy",
-                )
-            })
+        if let Some(bytes) = &self.bytes {
+            return Ok(bytes.to_vec());
+        }
+        let cached_copy = cache.path(Section::Sources, &self.sha256).ok();
+        for path in cached_copy.iter().chain(&self.path) {
+            if let Ok(bytes) = disk::read(path, MAX_SIZE)
+                && digest::sha256(&bytes) == self.sha256
+            {
+                return Ok(bytes);
+            }
+        }
+        Err(Failure::new(
+            Cause::Load,
+            "cannot be loaded: its file has changed, and the cache has no copy",
+        ))
     }
 }

@@ -6,12 +6,12 @@ use std::fs::TryLockError;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
-use super::cache::{Cache, Shelf};
+use super::cache::{Cache, Section};
 use super::{Module, compiler};
-use crate::base::digest;
 use crate::config::Limits;
 use crate::model::{Cause, Description, Failure};
 use crate::sandbox::{self, Guest, Sandbox};
+use crate::util::digest;
 
 const POLL: Duration = Duration::from_millis(10);
 
@@ -70,7 +70,7 @@ impl Store {
                 return Err(failure);
             }
             let step = match ended.map(|status| (status, status.code().map(|code| code as u8))) {
-                Some((_, Some(0 | compiler::UNWRITABLE))) => Step::CompileHere,
+                Some((_, Some(0 | compiler::CACHE_UNUSABLE))) => Step::CompileHere,
                 Some((status, _)) => {
                     return Err(Failure::new(
                         Cause::Load,
@@ -112,7 +112,7 @@ impl Store {
         }
         let bytes = module.bytes(&self.cache)?;
         sandbox::check_sections(&bytes)?;
-        Ok(compiler::start(&self.cache, &module.sha256, &bytes, lock).map_or(Step::CompileHere, Step::Started))
+        Ok(compiler::start_worker(&self.cache, &module.sha256, &bytes, lock).map_or(Step::CompileHere, Step::Started))
     }
 
     /// What the guest says of itself with these settings, or why it rejects them.
@@ -132,7 +132,7 @@ impl Store {
         };
         let (fuel, memory) = (limits.fuel.get().to_le_bytes(), limits.memory.to_le_bytes());
         let name = digest::key(&[module.sha256.as_bytes(), settings.as_bytes(), &fuel, &memory]);
-        if let Some(described) = self.cache.get(Shelf::Notes, &name) {
+        if let Some(described) = self.cache.get(Section::Notes, &name) {
             return Ok(described);
         }
         if let Some(failure) = compiler::recent_failure(&self.cache, &module.sha256) {
@@ -143,7 +143,7 @@ impl Store {
             .await?
             .describe(settings, limits, until)
             .await?;
-        _ = self.cache.put(Shelf::Notes, &name, &described);
+        _ = self.cache.put(Section::Notes, &name, &described);
         Ok(described)
     }
 }

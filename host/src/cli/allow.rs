@@ -2,9 +2,9 @@ use serde_json::json;
 
 use super::dir::{Dir, audit_action};
 use super::{Error, Out, Outcome};
-use crate::base::clock;
 use crate::catalog::Catalog;
 use crate::desk::{ALLOWANCE_LIFE, Leave, Ticket};
+use crate::util::clock;
 
 /// Let a blocked call's exact input through, once, within ten minutes
 #[derive(clap::Args)]

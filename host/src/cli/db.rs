@@ -6,11 +6,11 @@ use serde_json::{Map, json};
 use super::dir::{self, Dir};
 use super::out::remark;
 use super::{Error, Out, Outcome};
-use crate::base::clock::fractional_ms;
 use crate::db::Value;
 use crate::model::Status;
 use crate::pipeline::{Pipeline, Timetable};
 use crate::services::{Backend, Refused, Request, Response, Services};
+use crate::util::clock::fractional_ms;
 
 /// Run a statement under a policy's grants
 #[derive(clap::Args)]
@@ -125,6 +125,6 @@ async fn send(dir: &Dir, policy: &str, request: Request) -> Result<Result<Respon
     services.deadline = timetable.policies().min(Instant::now() + draft.config.limits.timeout);
     let answer = tokio::time::timeout_at(services.deadline.into(), services.call(request)).await;
     dir::audit_records(&catalog, &draft.name, &services.notes);
-    services.finish(timetable.goodbyes()).await.iter().for_each(remark);
+    services.finish(timetable.cleanup()).await.iter().for_each(remark);
     Ok(answer.unwrap_or(Ok(Err(Refused::TimedOut)))?)
 }

@@ -9,12 +9,13 @@ use serde_json::Value;
 use super::Error;
 use super::out::remark;
 use crate::audit::{self, Action, Caller, Journal};
-use crate::base::disk::{self, SHARED};
-use crate::base::places::{self, PROJECT_DIR};
-use crate::base::{clock, process};
 use crate::catalog::Catalog;
 use crate::config::Draft;
 use crate::desk::Desk;
+use crate::model::PROJECT_DIR;
+use crate::os::folders;
+use crate::util::clock;
+use crate::util::disk;
 
 #[derive(clap::Args)]
 pub struct Dir {
@@ -38,7 +39,7 @@ impl Dir {
 
     fn found(&self) -> Option<PathBuf> {
         self.dir.clone().or_else(|| {
-            let found = nearest().or_else(|| places::config().ok().filter(|dir| dir.is_dir()));
+            let found = nearest().or_else(|| folders::config().ok().filter(|dir| dir.is_dir()));
             found.inspect(|dir| remark(format!("using {}", dir.display())))
         })
     }
@@ -72,7 +73,7 @@ impl Dir {
 
     /// Why the directory may not reach a database: it could have come with a cloned repository.
     pub fn offline(&self, catalog: &Catalog) -> Option<String> {
-        let own = places::config()
+        let own = folders::config()
             .and_then(fs::canonicalize)
             .is_ok_and(|own| own == catalog.dir);
         let reason = "this directory connects to no database until a hook call or `wasmhook init` has used it; or name it with --dir";
@@ -92,8 +93,7 @@ pub fn create(dir: &Path) -> io::Result<()> {
     } else {
         "\n"
     };
-    disk::publish(&path, format!("{ignored}{separator}.env\n").as_bytes(), SHARED)
-        .map_err(|error| disk::naming(dir, &error))
+    disk::publish(&path, format!("{ignored}{separator}.env\n").as_bytes()).map_err(|error| disk::naming(dir, &error))
 }
 
 pub fn draft(catalog: &Catalog, name: &str) -> Result<Draft, Error> {
@@ -114,7 +114,7 @@ pub fn journal(catalog: &Catalog) -> io::Result<Journal> {
 /// Audits what a person did by a command. A log that cannot be written must not close a way out.
 pub fn audit_records(catalog: &Catalog, policy: &str, bodies: &[impl Serialize]) {
     let caller = Caller {
-        call: &process::new_call_id(),
+        call: &audit::new_call_id(),
         time: clock::now(),
         dir: &catalog.dir,
     };

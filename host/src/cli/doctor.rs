@@ -5,9 +5,9 @@ use serde_json::json;
 use super::dir::Dir;
 use super::{Out, Outcome};
 use crate::agents::Scope;
-use crate::base::disk;
 use crate::doctor::{self, Findings};
 use crate::model::Agent;
+use crate::util::disk;
 
 /// Answer "am I guarded?", with a fix for each finding. Exits 1 if not
 #[derive(clap::Args)]

@@ -9,9 +9,6 @@ use super::dir::{self, Dir};
 use super::out::joined;
 use super::{Error, Out, Outcome};
 use crate::audit::Recorded;
-use crate::base::clock::{self, fractional_ms};
-use crate::base::disk;
-use crate::base::text::cut_chars;
 use crate::catalog::{Catalog, Policy};
 use crate::decide::decide;
 use crate::desk::Desk;
@@ -19,6 +16,9 @@ use crate::dialect::{self, Hints, PAYLOAD_LIMIT};
 use crate::model::{Agent, Event, Mode, Note, Run};
 use crate::pipeline::{Judged, Pipeline, Timetable};
 use crate::services::Backend;
+use crate::util::clock::{self, fractional_ms};
+use crate::util::disk;
+use crate::util::text::cut_chars;
 
 /// Show what each policy makes of a call, and the reply. Changes nothing
 #[derive(clap::Args)]
@@ -90,7 +90,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
             .try_for_each(|(name, text)| out.field(name, text.trim_end()))?;
     }
     for services in judged.into_iter().filter_map(|judged| judged.services) {
-        services.finish(pipeline.timetable.goodbyes()).await;
+        services.finish(pipeline.timetable.cleanup()).await;
     }
     Ok(true)
 }
@@ -110,9 +110,7 @@ fn subject(args: &Args, catalog: &Catalog) -> Result<(Event, Backend), Error> {
         (_, None | Some("-")) => return Ok((crate::hook::read_event(&hints, None), Backend::DryRun)),
         (_, Some(json)) if json.starts_with('{') => json.into(),
         (_, Some(file)) if Path::new(file).exists() => {
-            disk::read(file.as_ref(), PAYLOAD_LIMIT as u64)
-                .map_err(|error| disk::naming(file.as_ref(), &error))?
-                .0
+            disk::read(file.as_ref(), PAYLOAD_LIMIT as u64).map_err(|error| disk::naming(file.as_ref(), &error))?
         }
         (_, Some(call)) => {
             let mut recorded = Recorded::find(&dir::journal(catalog)?.recordings(), call)?

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::dir::Dir;
 use super::{Out, Outcome};
-use crate::catalog::Patience;
+use crate::catalog::CompileWait;
 use crate::dialect::PAYLOAD_LIMIT;
 use crate::pipeline::classify;
 
@@ -38,7 +38,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     } else {
         text.lines().filter(|line| !line.trim().is_empty()).collect()
     } {
-        let (branch, _) = classify(&catalog, result, Patience::ample().first).await?;
+        let (branch, _) = classify(&catalog, result, CompileWait::ample().first).await?;
         if args.json {
             out.json(&json!({ "branch": branch, "blocked": branch.blocks() }))
         } else {

@@ -4,12 +4,12 @@ use super::dir;
 use super::target::Target;
 use super::{Error, Out, Outcome};
 use crate::agents::{self, Registration, Scope, Settings};
-use crate::base::disk::{self, SHARED};
 use crate::catalog::Catalog;
 use crate::config::HOST_FILE;
 use crate::desk::Desk;
 use crate::doctor::{Findings, check_policies};
 use crate::model::Agent;
+use crate::util::disk;
 
 const HOST_TOML: &str = include_str!("../../assets/init/wasmhook.toml");
 const GUARDS: [(&str, &str); 2] = [
@@ -77,7 +77,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         if !path.exists() && target.dry_run {
             out.line(format!("would write {}", path.display()))?;
         } else if !path.exists() {
-            disk::publish(&path, text.as_bytes(), SHARED).map_err(|error| disk::naming(&path, &error))?;
+            disk::publish(&path, text.as_bytes()).map_err(|error| disk::naming(&path, &error))?;
             out.line(format!("wrote {}", path.display()))?;
         }
     }

@@ -4,8 +4,8 @@ use serde_json::json;
 use super::dir::Dir;
 use super::out::{joined, remark};
 use super::{Out, Outcome};
-use crate::base::clock;
 use crate::desk::Desk;
+use crate::util::clock;
 
 /// Show each policy's triggers, mode, grants, digest and health
 #[derive(clap::Args)]

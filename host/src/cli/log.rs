@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::records::{Records, Selection};
 use super::{Out, Outcome};
 use crate::audit::Entry;
-use crate::base::text::{cut_chars, one_line, printable_json};
 use crate::model::Decision;
+use crate::util::text::{cut_chars, one_line, printable_json};
 
 /// Show audit records
 #[derive(clap::Args)]

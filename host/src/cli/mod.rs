@@ -7,6 +7,7 @@ mod check;
 mod db;
 mod dir;
 mod doctor;
+mod entry_point;
 mod explain;
 mod gate;
 mod init;
@@ -23,10 +24,9 @@ mod target;
 mod test;
 mod uninstall;
 
-use std::mem::ManuallyDrop;
-
 use clap::{CommandFactory, Parser};
 
+pub use entry_point::main;
 pub use out::Out;
 pub use run::{asks_for_help, hook};
 
@@ -109,7 +109,7 @@ type Outcome = Result<bool, Error>;
 
 pub fn command(out: &mut Out<'_>) -> Outcome {
     let command = Command::parse();
-    ManuallyDrop::new(crate::base::process::runtime()?).block_on(async {
+    crate::util::runtime::block_on(async {
         match command {
             Command::Init(args) => init::run(args, out).await,
             Command::Uninstall(args) => uninstall::run(&args, out),
@@ -135,5 +135,5 @@ pub fn command(out: &mut Out<'_>) -> Outcome {
                 Ok(out.0.write_all(&script).map(|()| true)?)
             }
         }
-    })
+    })?
 }

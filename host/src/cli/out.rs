@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use console::{Color, style};
 use serde::Serialize;
 
-use crate::base::text::{printable, printable_json};
 use crate::doctor::{Findings, Level};
+use crate::util::text::{printable, printable_json};
 
 pub struct Out<'a>(pub &'a mut dyn Write);
 

@@ -5,9 +5,9 @@ use serde_json::json;
 use super::dir::{Dir, audit_action};
 use super::out::remark;
 use super::{Error, Out, Outcome};
-use crate::base::clock;
 use crate::config::{self, HOST};
 use crate::desk::{Desk, Leave, Ticket};
+use crate::util::clock;
 
 /// Observe instead of enforcing, for a while
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use super::dir::{self, Dir};
 use super::out::{remark, remark_skipped};
 use crate::audit::{Entry, Lines};
-use crate::base::clock;
 use crate::config::canonical_name;
+use crate::util::clock;
 
 #[derive(clap::Args)]
 pub struct Selection {

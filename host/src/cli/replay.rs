@@ -10,11 +10,11 @@ use super::out::remark_skipped;
 use super::{Error, Out, Outcome};
 use crate::audit::{Journal, Recorded};
 use crate::author::{self, AuthorError};
-use crate::base::text::{cut_chars, one_line};
-use crate::base::{clock, disk};
 use crate::catalog::{Catalog, Policy};
 use crate::config::{Draft, PolicyFiles, canonical_name};
 use crate::pipeline::{Pipeline, Timetable};
+use crate::util::text::{cut_chars, one_line};
+use crate::util::{clock, disk};
 
 /// Run recorded calls against a policy, with no database, and list those whose verdict changes
 #[derive(clap::Args)]
@@ -238,7 +238,6 @@ fn save(catalog: &Catalog, recordings: &Journal, name: &str, call: &str, out: &m
         author::recorded_case(&recorded, name)
             .map_err(std::io::Error::other)?
             .as_bytes(),
-        disk::SHARED,
     )?;
     out.line(format!(
         "wrote {}\nIt holds the whole payload and the lookups' answers: read it before you commit it.",

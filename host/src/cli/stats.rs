@@ -7,8 +7,8 @@ use super::out::joined;
 use super::records::{Records, Selection};
 use super::{Out, Outcome};
 use crate::audit::Entry;
-use crate::base::text::one_line;
 use crate::model::Decision;
+use crate::util::text::one_line;
 
 const BAR: usize = 20;
 

@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use super::dir::{self, Dir};
 use super::{Error, Out};
 use crate::agents::{Scope, Settings};
-use crate::base::places::{self, PROJECT_DIR};
 use crate::model::Agent;
+use crate::model::PROJECT_DIR;
+use crate::os::folders;
 
 /// The settings that `init` and `uninstall` work on.
 #[derive(clap::Args)]
@@ -33,7 +34,7 @@ impl Target {
         };
         let dir = match self.dir.named() {
             Some(dir) => here.join(dir),
-            None if self.user => places::config()?,
+            None if self.user => folders::config()?,
             None => dir::nearest()
                 .filter(in_reach)
                 .unwrap_or_else(|| here.join(PROJECT_DIR)),

@@ -4,7 +4,7 @@ use serde_json::json;
 use super::dir::Dir;
 use super::{Error, Out, Outcome};
 use crate::author::{read_cases, run_case};
-use crate::base::text::{cut_chars, one_line};
+use crate::util::text::{cut_chars, one_line};
 
 /// Run the cases in tests/ through the real sandbox. Exits 1 on a miss, or if there are none
 #[derive(clap::Args)]

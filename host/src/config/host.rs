@@ -9,10 +9,10 @@ use std::time::Duration;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
-use super::units::read_duration;
 use super::{Mistake, TomlFile};
-use crate::base::places;
 use crate::model::OnFailure;
+use crate::os::folders;
+use crate::util::units::read_duration;
 
 pub const HOST_FILE: &str = "wasmhook.toml";
 
@@ -56,7 +56,6 @@ impl HostConfig {
             Ok(config) => config.requires.clone(),
             Err(_) => file
                 .salvage()
-                .0
                 .get("requires")
                 .and_then(|value| Some(value.as_str()?.into())),
         };
@@ -77,7 +76,7 @@ impl HostConfig {
         self.audit
             .dir
             .as_ref()
-            .map_or_else(|| Ok(places::state()?.join("audit")), |audit| Ok(dir.join(audit)))
+            .map_or_else(|| Ok(folders::state()?.join("audit")), |audit| Ok(dir.join(audit)))
     }
 }
 

@@ -7,9 +7,9 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::units::{read_duration, read_size};
 use super::{GATE, Grants, HOST, HostConfig, Mistake, PolicyFiles, TomlFile};
 use crate::model::{Description, Mode, OnFailure, check_tool_pattern};
+use crate::util::units::{read_duration, read_size};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -90,7 +90,7 @@ impl PolicyConfig {
     }
 
     pub fn settings_json(&self) -> String {
-        to_json(&toml::Value::Table(self.settings.clone())).to_string()
+        super::to_json(&toml::Value::Table(self.settings.clone())).to_string()
     }
 
     pub fn blocks_on_failure(&self, host: &HostConfig) -> bool {
@@ -110,16 +110,6 @@ impl PolicyConfig {
 
 fn is_digest(text: &str) -> bool {
     text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-/// As serde would, except that a date becomes text and not a private table.
-pub fn to_json(value: &toml::Value) -> serde_json::Value {
-    match value {
-        toml::Value::Datetime(time) => time.to_string().into(),
-        toml::Value::Array(items) => items.iter().map(to_json).collect(),
-        toml::Value::Table(table) => table.iter().map(|(key, value)| (key.clone(), to_json(value))).collect(),
-        scalar => serde_json::to_value(scalar).unwrap_or_default(),
-    }
 }
 
 /// A policy as its files stand now, before its module is loaded.
@@ -176,7 +166,7 @@ impl Draft {
                     file,
                     format!("the name `{name}` is reserved; rename or remove this file"),
                 );
-                (PolicyConfig::salvage(&toml.salvage().0), false, Some(mistake))
+                (PolicyConfig::salvage(&toml.salvage()), false, Some(mistake))
             }
             Ok(config) => {
                 let mistake = config.undefined_database(host).map(|database| {
@@ -189,7 +179,7 @@ impl Draft {
                 (config, true, mistake)
             }
             Err(mistake) => {
-                let (table, whole) = toml.salvage();
+                let (table, whole) = (toml.salvage(), toml.table().is_some());
                 // A misspelt `[settings]` is an unknown table, and may hold what decides the triggers.
                 let known = |key: &String| ["limits", "grants", "settings"].contains(&key.as_str());
                 let describable = whole && table.iter().all(|(key, value)| value.is_table() == known(key));

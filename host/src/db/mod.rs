@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 
 pub use validate::{Flavor, check_select};
 
-use crate::base::text::cut_chars;
 use crate::config::{Database, DbGrant, Source};
 use crate::model::Status;
+use crate::util::text::cut_chars;
 
 pub const MAX_ROWS: u32 = 10_000;
 const MAX_BYTES: usize = 4 << 20;

@@ -9,8 +9,8 @@ use rusqlite::types::{self, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, params_from_iter};
 
 use super::{Collector, DbError, MAX_BYTES, Rows, Statement, Value};
-use crate::base::disk;
 use crate::config::DbGrant;
+use crate::util::disk;
 
 #[derive(Clone)]
 pub enum Origin {
@@ -107,7 +107,7 @@ fn open(origin: &Origin, deadline: Instant) -> Result<Connection, DbError> {
         }
         Origin::Script(path) => (
             Connection::open_in_memory()?,
-            disk::read_text(path).map_err(|error| unopened(path, &error))?.0,
+            disk::read_text(path).map_err(|error| unopened(path, &error))?,
         ),
         Origin::Text(script) => (Connection::open_in_memory()?, script.clone()),
     };

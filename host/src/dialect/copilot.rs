@@ -1,7 +1,7 @@
 use super::reply::{Output, context};
 use super::{Abilities, Dialect};
-use crate::base::json::Object;
 use crate::model::{Answer, Event, Moment, Tool};
+use crate::util::json::Object;
 
 pub const DIALECT: Dialect = Dialect {
     events: &[

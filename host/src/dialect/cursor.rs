@@ -1,7 +1,7 @@
 use super::reply::{Output, context};
 use super::{Abilities, Dialect};
-use crate::base::json::Object;
 use crate::model::{Answer, Event, Moment, Tool};
+use crate::util::json::Object;
 
 pub const DIALECT: Dialect = Dialect {
     events: &[
@@ -31,7 +31,7 @@ pub const DIALECT: Dialect = Dialect {
 
 fn mcp(tool: &mut Tool, payload: &Object<'_>) {
     let name = tool.native.strip_prefix("MCP:");
-    if let Some(server) = payload.text(&["mcp_server_name"]) {
+    if let Some(server) = payload.first_text(&["mcp_server_name"]) {
         tool.name = format!("mcp__{server}__{}", name.unwrap_or(&tool.native));
     } else if let Some(name) = name {
         (tool.name, tool.serverless) = (format!("mcp__unknown__{name}"), Some(name.into()));

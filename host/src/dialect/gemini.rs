@@ -1,7 +1,7 @@
 use super::reply::{Output, context};
 use super::{Abilities, Dialect};
-use crate::base::json::Object;
 use crate::model::{Answer, Event, Moment, Tool, Verdict};
+use crate::util::json::Object;
 
 pub const DIALECT: Dialect = Dialect {
     events: &[
@@ -32,7 +32,7 @@ pub const DIALECT: Dialect = Dialect {
 
 fn mcp(tool: &mut Tool, payload: &Object<'_>) {
     let context = Object::of(payload.raw("mcp_context").unwrap_or_default());
-    if let (Some(server), Some(name)) = (context.text(&["server_name"]), context.text(&["tool_name"])) {
+    if let (Some(server), Some(name)) = (context.first_text(&["server_name"]), context.first_text(&["tool_name"])) {
         tool.name = format!("mcp__{server}__{name}");
     }
 }

@@ -15,8 +15,8 @@ pub use printed::printed_verdict;
 pub use read::{Hints, PAYLOAD_LIMIT, read, with_input};
 pub use reply::{carries_rewrite, fit, render};
 
-use crate::base::json::Object;
 use crate::model::{Agent, Answer, Event, Tool};
+use crate::util::json::Object;
 use reply::Output;
 
 /// What an agent can do with an answer at one event.

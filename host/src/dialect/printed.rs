@@ -1,7 +1,7 @@
 use serde_json::Value;
 
-use crate::base::text::{TEXT_LIMIT, cut_bytes};
 use crate::model::Verdict;
+use crate::util::text::{TEXT_LIMIT, cut_bytes};
 
 /// What a script's JSON reply says, in any agent's form, for the audit log.
 pub fn printed_verdict(stdout: &str) -> Verdict {

@@ -2,8 +2,8 @@ use path_clean::PathClean;
 use serde::de::IgnoredAny;
 
 use super::{common_event, tools};
-use crate::base::json::{self, Object};
 use crate::model::{Agent, Event};
+use crate::util::json::{self, Object};
 
 pub const PAYLOAD_LIMIT: usize = 16 << 20;
 
@@ -17,7 +17,8 @@ pub struct Hints {
 /// Always gives an event. One that could not be read has a `fault`, and the fields that came before it.
 pub fn read(bytes: &[u8], fault: Option<String>, hints: &Hints, time: u64) -> Event {
     let text = String::from_utf8_lossy(bytes);
-    let text = json::mend(text.trim_start_matches(|c: char| c == '\u{feff}' || c.is_ascii_whitespace()));
+    let text =
+        json::replace_lone_surrogates(text.trim_start_matches(|c: char| c == '\u{feff}' || c.is_ascii_whitespace()));
     let payload = Object::of(&text);
     let error = serde_json::Deserializer::from_str(&text)
         .into_iter::<IgnoredAny>()
@@ -25,7 +26,7 @@ pub fn read(bytes: &[u8], fault: Option<String>, hints: &Hints, time: u64) -> Ev
         .map(Result::err);
     let agent = agent(&payload, hints);
     let native_name = payload
-        .text(&["hook_event_name", "hookName", "event"])
+        .first_text(&["hook_event_name", "hookName", "event"])
         .or_else(|| hints.event.clone())
         .unwrap_or_else(|| guess_event(agent, &payload).into());
     let first = |keys: &[&str]| {
@@ -37,11 +38,11 @@ pub fn read(bytes: &[u8], fault: Option<String>, hints: &Hints, time: u64) -> Ev
     let mut event = Event {
         name: common_event(agent, &native_name).into(),
         agent,
-        session: payload.text(&["session_id", "sessionId", "conversation_id"]),
-        cwd: payload.text(&["cwd"]).or_else(roots),
+        session: payload.first_text(&["session_id", "sessionId", "conversation_id"]),
+        cwd: payload.first_text(&["cwd"]).or_else(roots),
         time,
         tool: tools::identify(agent, &native_name, &payload),
-        tool_use_id: payload.text(&["tool_use_id"]),
+        tool_use_id: payload.first_text(&["tool_use_id"]),
         output: first(&[
             "tool_response",
             "tool_result",
@@ -78,7 +79,7 @@ pub fn read(bytes: &[u8], fault: Option<String>, hints: &Hints, time: u64) -> Ev
 /// The same call with another tool input.
 pub fn with_input(event: &Event, input: &str) -> Event {
     let mut event = event.clone();
-    event.cwd = Object::of(&event.raw).text(&["cwd"]).or(event.cwd);
+    event.cwd = Object::of(&event.raw).first_text(&["cwd"]).or(event.cwd);
     tools::describe_input(&mut event, input.into());
     follow_working_folder(&mut event);
     event
@@ -88,7 +89,7 @@ pub fn with_input(event: &Event, input: &str) -> Event {
 fn follow_working_folder(event: &mut Event) {
     if matches!(event.agent, Agent::Gemini | Agent::Cursor)
         && event.shell_command.is_some()
-        && let Some(folder) = Object::of(event.input.as_deref().unwrap_or_default()).text(&["dir_path", "cwd"])
+        && let Some(folder) = Object::of(event.input.as_deref().unwrap_or_default()).first_text(&["dir_path", "cwd"])
     {
         let base = std::path::Path::new(event.cwd.as_deref().unwrap_or("/"));
         event.cwd = Some(base.join(folder).clean().to_string_lossy().into());
@@ -98,7 +99,7 @@ fn follow_working_folder(event: &mut Event) {
 /// Copilot and Cursor also run the hooks in Claude Code's files, so their marks outrank `--agent claude`.
 fn agent(payload: &Object<'_>, hints: &Hints) -> Agent {
     let event = payload
-        .text(&["hook_event_name"])
+        .first_text(&["hook_event_name"])
         .or_else(|| hints.event.clone())
         .unwrap_or_default();
     let stamped = payload.has("timestamp");
@@ -144,7 +145,9 @@ fn guess_event(agent: Agent, payload: &Object<'_>) -> &'static str {
 /// Cursor, and older Copilots, send some objects as JSON inside a string.
 fn unwrap_text(agent: Agent, json: &str) -> String {
     let inner = matches!(agent, Agent::Cursor | Agent::Copilot).then(|| serde_json::from_str::<String>(json).ok());
-    let inner = inner.flatten().map(|inner| json::mend(inner.trim()).into_owned());
+    let inner = inner
+        .flatten()
+        .map(|inner| json::replace_lone_surrogates(inner.trim()).into_owned());
     let is_object = |inner: &String| inner.starts_with('{') && serde_json::from_str::<IgnoredAny>(inner).is_ok();
     inner.filter(is_object).unwrap_or_else(|| json.into())
 }

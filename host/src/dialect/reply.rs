@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::abilities;
-use crate::base::text::printable;
 use crate::model::{Agent, Answer, Event, Moment, Notice, Reply, Verdict};
+use crate::util::text::printable;
 
 /// A JSON object that never holds a null: one makes Claude Code drop the whole reply.
 #[derive(Default, Serialize)]

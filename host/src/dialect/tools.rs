@@ -5,8 +5,8 @@ use std::path::Path;
 use path_clean::PathClean;
 
 use super::{patch, translate};
-use crate::base::json::{self, Object};
 use crate::model::{Access, Agent, Event, FileAccess, Tool};
+use crate::util::json::{self, Object};
 
 const PATH_KEYS: [&str; 5] = ["file_path", "path", "notebook_path", "absolute_path", "dir_path"];
 const TEXT_KEYS: [&str; 5] = ["content", "file_text", "new_string", "new_str", "new_source"];
@@ -18,7 +18,9 @@ pub fn identify(agent: Agent, native_event: &str, payload: &Object<'_>) -> Optio
         "afterFileEdit" => Some("Write"),
         _ => None,
     };
-    let native = payload.text(&["tool_name", "toolName"]).or(implied.map(String::from))?;
+    let native = payload
+        .first_text(&["tool_name", "toolName"])
+        .or(implied.map(String::from))?;
     let dialect = super::of(agent);
     let name = translate(dialect.tools, &native).to_string();
     let aliases: &[&str] = match name.as_str() {
@@ -54,7 +56,7 @@ pub fn describe_input(event: &mut Event, input: String) {
             tool.aliases = vec!["Write".into(), "apply_patch".into()];
             match patch::read(
                 &bare()
-                    .or_else(|| fields.text(&["command", "input", "patch"]))
+                    .or_else(|| fields.first_text(&["command", "input", "patch"]))
                     .unwrap_or_default(),
             ) {
                 Ok(touched) => files = touched,
@@ -86,8 +88,8 @@ fn named_files(tool: &str, fields: &Object<'_>) -> Vec<FileAccess> {
         _ => return Vec::new(),
     };
     let mut paths: Vec<String> = fields
-        .text(&PATH_KEYS)
-        .or_else(|| fields.text(&["paths"]))
+        .first_text(&PATH_KEYS)
+        .or_else(|| fields.first_text(&["paths"]))
         .into_iter()
         .collect();
     paths.extend(

@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 
 use super::Findings;
 use crate::audit::Journal;
-use crate::base::{clock, disk, places};
-use crate::catalog::{Catalog, Patience, Policy};
+use crate::catalog::{Catalog, CompileWait, Policy};
 use crate::config::{DbGrant, Draft, HOST, Secrets};
 use crate::db::{DbError, Link, Statement};
 use crate::desk::Desk;
 use crate::model::Mode;
+use crate::os::folders;
 use crate::pipeline::classify;
+use crate::util::{clock, disk};
 
 const MEND: &str = "Mend the file, then run `wasmhook check`.";
 
@@ -65,7 +66,7 @@ pub async fn check_policies(catalog: &Catalog, policies: &[(Draft, Policy)], fin
             );
         }
     }
-    if let Err(failure) = classify(catalog, "{}", Patience::ample().first).await {
+    if let Err(failure) = classify(catalog, "{}", CompileWait::ample().first).await {
         findings.problem(
             "gate",
             format!("the failure gate does not work: {failure}"),
@@ -132,8 +133,8 @@ pub async fn check_dependencies(
             "log",
             Journal::audit(&catalog.dir, &catalog.host).and_then(|journal| journal.probe(clock::now())),
         ),
-        ("cache", places::cache().and_then(|cache| probe_cache(catalog, &cache))),
-        ("state", places::state().and_then(|state| disk::probe(&state))),
+        ("cache", folders::cache().and_then(|cache| probe_cache(catalog, &cache))),
+        ("state", folders::state().and_then(|state| disk::check_writable(&state))),
     ];
     for (kind, probed) in folders {
         if let Err(error) = probed {
@@ -197,7 +198,7 @@ async fn check_database(
 }
 
 fn probe_cache(catalog: &Catalog, cache: &Path) -> std::io::Result<()> {
-    disk::probe(cache)?;
+    disk::check_writable(cache)?;
     match catalog.store.cache.root.as_deref() == Some(cache) {
         true => Ok(()),
         false => Err(std::io::Error::other(format!(

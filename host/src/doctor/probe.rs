@@ -11,8 +11,8 @@ use super::Findings;
 use super::entries::Ours;
 use super::schema::place;
 use crate::agents::{self, PROBE_SESSION, Registration, Scope};
-use crate::base::text::cut_chars;
 use crate::model::Agent;
+use crate::util::text::cut_chars;
 
 pub fn send(entry: &Ours<'_>, dir: &Path, findings: &mut Findings) {
     let (agent, at) = (entry.settings.agent, place(entry.settings, &entry.hook));

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::Findings;
 use crate::agents::{Hook, Settings};
-use crate::base::text::{cut_chars, nearest};
 use crate::dialect;
 use crate::model::{Agent, EVENTS, Moment};
+use crate::util::text::{cut_chars, nearest};
 
 pub const FILE_LOST: &str = "the client ignores this entire file, with all its hooks and permission rules";
 const ENTRY_LOST: &str = "the client drops this entry, so it never runs";

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::Findings;
 use super::entries::Ours;
 use crate::agents::{Scope, Settings};
-use crate::base::digest;
 use crate::config::{TomlFile, to_json};
 use crate::model::Agent;
+use crate::util::digest;
 
 pub fn check(agent: Agent, entries: &[Ours<'_>], findings: &mut Findings) {
     let home = Scope::User.folder(agent).unwrap_or_default();
@@ -67,7 +67,7 @@ fn codex(home: &Path, entries: &[Ours<'_>], findings: &mut Findings) {
         .ok()
         .flatten()
         .unwrap_or_default();
-    let config = to_json(&file.salvage().0.into());
+    let config = to_json(&file.salvage().into());
     if ["hooks", "codex_hooks"]
         .iter()
         .any(|feature| config["features"][feature] == false)

@@ -15,14 +15,15 @@ pub use script::{Script, wrap};
 pub use stdin::read_event;
 
 use crate::agents::PROBE_SESSION;
+use crate::audit::new_call_id;
 use crate::audit::{self, Caller, Journal};
-use crate::base::process::{new_call_id, runtime};
 use crate::catalog::Catalog;
 use crate::decide::{decide, takes_effect};
 use crate::desk::Desk;
 use crate::dialect::{self, Hints};
 use crate::model::{Answer, Decision, Event, Exemption, Mode, Moment, Notice, Run, Verdict};
 use crate::pipeline::Timetable;
+use crate::util::runtime::block_on;
 
 pub struct Call {
     id: String,
@@ -43,7 +44,7 @@ impl Call {
             deadline: catalog.host.deadline,
         }
         .with_room_for(timeout);
-        last_resort::set_alarm(timetable.deadline.saturating_sub(started.elapsed()));
+        crate::os::watchdog::set_deadline(timetable.deadline.saturating_sub(started.elapsed()));
         let event = read_event(hints, Some(timetable.policies()));
         last_resort::prepare(&event, true);
         if event.session.as_deref() != Some(PROBE_SESSION) {

@@ -1,11 +1,10 @@
 //! `wasmhook run`.
 
 use std::io;
-use std::mem::ManuallyDrop;
 
 use futures_util::future::join_all;
 
-use super::{Call, last_resort, runtime, warn};
+use super::{Call, block_on, last_resort, warn};
 use crate::agents::{self, PROBE_SESSION};
 use crate::audit::{Recorded, RecordedRun};
 use crate::config::Draft;
@@ -51,8 +50,7 @@ pub fn run(call: &Call) -> io::Result<Reply> {
             }
         };
         (pipeline.pauses, pipeline.on_run) = (call.desk().pauses(), &hold_denial);
-        // Never dropped, since that would wait for a stuck name lookup.
-        ManuallyDrop::new(runtime()?).block_on(async { finish(call, pipeline.judge(&drafts, event).await).await })
+        block_on(async { finish(call, pipeline.judge(&drafts, event).await).await })?
     };
     let reply = dialect::render(event, &call.without_repeats(answer));
     last_resort::hold(reply.clone());
@@ -74,7 +72,7 @@ async fn finish(call: &Call, mut judgement: Judgement) -> Answer {
             ),
         );
     }
-    let until = call.timetable.goodbyes();
+    let until = call.timetable.cleanup();
     let goodbyes = judgement
         .judged
         .into_iter()

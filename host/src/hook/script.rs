@@ -2,26 +2,25 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::mem::ManuallyDrop;
-use std::os::unix::process::ExitStatusExt;
+
 use std::process::Stdio;
-use std::sync::atomic::Ordering;
+
 use std::time::{Duration, Instant};
 
+use crate::os;
 use futures_util::future::{Either, join3, select};
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
-use super::{Call, last_resort, runtime};
-use crate::base::text::{TEXT_LIMIT, cut_bytes, printable};
+use super::{Call, block_on, last_resort};
 use crate::config::HOST;
 use crate::desk::Leave;
 use crate::dialect::{self, PAYLOAD_LIMIT, printed_verdict};
 use crate::model::{
-    Agent, Answer, Branch, Cause, Exemption, Failure, Mode, Moment, OnFailure, Reply, Run, Said, Verdict,
+    Agent, Answer, Branch, Cause, Exemption, Failure, Mode, Moment, OnFailure, PolicyOutput, Reply, Run, Verdict,
 };
 use crate::pipeline::gate_failures;
+use crate::util::text::{TEXT_LIMIT, cut_bytes, printable};
 
 /// How long a child that the script left behind may hold its output open.
 const LINGER: Duration = Duration::from_millis(50);
@@ -57,27 +56,27 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
     };
     last_resort::prepare(event, on_failure == OnFailure::Block && mode == Mode::Enforce);
     let (mut output, started) = (Output::default(), Instant::now());
-    let runtime = ManuallyDrop::new(runtime()?);
+
     let ended = match &event.fault {
         Some(fault) => Err(Failure::new(Cause::Input, fault)),
-        None => runtime.block_on(execute(script, &event.raw, timetable.policies(), &mut output)),
+        None => block_on(execute(script, &event.raw, timetable.policies(), &mut output))?,
     };
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     let reason = cut_bytes(stderr.trim(), TEXT_LIMIT);
     let exit_code = ended.as_ref().ok().copied();
     let outcome = ended.and_then(|exit_code| match (exit_code, on_failure) {
-        (0, _) => Ok(Said {
+        (0, _) => Ok(PolicyOutput {
             verdict: printed_verdict(&stdout),
-            ..Said::default()
+            ..PolicyOutput::default()
         }),
         // An agent honours a denial that is printed before a failing exit.
-        (1.., OnFailure::Continue) if matches!(printed_verdict(&stdout), Verdict::Deny(_)) => Ok(Said {
+        (1.., OnFailure::Continue) if matches!(printed_verdict(&stdout), Verdict::Deny(_)) => Ok(PolicyOutput {
             verdict: printed_verdict(&stdout),
-            ..Said::default()
+            ..PolicyOutput::default()
         }),
-        (2, OnFailure::Continue) => Ok(Said {
+        (2, OnFailure::Continue) => Ok(PolicyOutput {
             verdict: Verdict::Deny(reason.into()),
-            ..Said::default()
+            ..PolicyOutput::default()
         }),
         _ => {
             let cause = if exit_code < 0 { Cause::Trap } else { Cause::Error };
@@ -104,7 +103,7 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
         exemption: (paused || Leave::any_covers(&pauses, HOST)).then_some(Exemption::Pause),
         ..Run::new(HOST, mode, on_failure, Err(mistake.into()))
     }));
-    runtime.block_on(gate_failures(catalog, runs.iter_mut(), timetable.gate()));
+    block_on(gate_failures(catalog, runs.iter_mut(), timetable.gate()))?;
     let answer = call.without_repeats(call.conclude(&mut runs, Vec::new()));
     let ours = dialect::render(event, &answer);
     catalog.remember();
@@ -139,13 +138,13 @@ async fn execute(script: &Script, payload: &str, deadline: Instant, output: &mut
     let mut command = tokio::process::Command::new(program);
     command
         .args(arguments)
-        .process_group(0)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
+    os::process::start_in_new_group(command.as_std_mut());
     let (mut child, started) = (command.spawn().map_err(unstarted)?, Instant::now());
-    let group = child.id().and_then(|id| Pid::from_raw(id as i32));
-    last_resort::SCRIPT.store(Pid::as_raw(group), Ordering::Relaxed);
+    let group = child.id();
+    os::watchdog::watch_child(group);
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     // A script need not read its input.
     let feed = async { _ = async { stdin?.write_all(format!("{payload}\n").as_bytes()).await.ok() }.await };
@@ -167,21 +166,15 @@ async fn execute(script: &Script, payload: &str, deadline: Instant, output: &mut
         .timeout
         .map_or(deadline, |timeout| deadline.min(started + timeout));
     let ended = tokio::time::timeout_at(until.into(), ending).await;
-    last_resort::SCRIPT.store(0, Ordering::Relaxed);
+    os::watchdog::watch_child(None);
     let Ok(status) = ended else {
-        _ = group.map(|group| kill_process_group(group, Signal::KILL));
+        _ = group.map(os::process::kill_group);
         return Err(Failure::new(
             Cause::Timeout,
             format!("timed out after {} ms", started.elapsed().as_millis()),
         ));
     };
-    status
-        .map(|status| {
-            status
-                .code()
-                .unwrap_or_else(|| -status.signal().unwrap_or(libc::SIGKILL))
-        })
-        .map_err(unstarted)
+    status.map(os::process::exit_code).map_err(unstarted)
 }
 
 /// Reads on past the limit, so that the script is not left waiting to write.

@@ -3,13 +3,11 @@
 use std::io::{self, BufReader, Read};
 use std::time::Instant;
 
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::Errno;
 use serde::de::IgnoredAny;
 
-use crate::base::clock;
 use crate::dialect::{self, Hints, PAYLOAD_LIMIT};
 use crate::model::Event;
+use crate::util::clock;
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -27,24 +25,14 @@ impl Input {
         if self.bytes.len() > PAYLOAD_LIMIT {
             return Err(io::Error::other("is larger than 16 MiB"));
         }
-        let stdin = rustix::stdio::stdin();
+
         self.bytes.try_reserve(4096)?;
-        loop {
-            let left = self
-                .until
-                .and_then(|until| until.saturating_duration_since(Instant::now()).try_into().ok());
-            let read = match poll(&mut [PollFd::new(&stdin, PollFlags::IN)], left.as_ref()) {
-                Ok(0) => return Err(io::Error::other("did not end before the deadline")),
-                ready => ready.and_then(|_| rustix::io::read(stdin, rustix::buffer::spare_capacity(&mut self.bytes))),
-            };
-            match read {
-                Err(Errno::INTR | Errno::AGAIN) => {}
-                read => {
-                    return read
-                        .map(|count| count > 0)
-                        .map_err(|error| io::Error::other(format!("cannot be read: {error}")));
-                }
+        match crate::os::stdin::read(&mut self.bytes, self.until) {
+            Ok(count) => Ok(count > 0),
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => {
+                Err(io::Error::other("did not end before the deadline"))
             }
+            Err(error) => Err(io::Error::other(format!("cannot be read: {error}"))),
         }
     }
 

@@ -38,7 +38,7 @@ impl Verdict {
 
 /// A policy's verdict, and what it said beside it.
 #[derive(Clone, Debug, Default)]
-pub struct Said {
+pub struct PolicyOutput {
     pub verdict: Verdict,
     pub rule: Option<String>,
     pub context: Vec<String>,
@@ -79,6 +79,12 @@ pub struct Failure {
     pub cause: Cause,
     pub exit_code: i32,
     pub message: String,
+}
+
+impl From<crate::util::mistake::Mistake> for Failure {
+    fn from(mistake: crate::util::mistake::Mistake) -> Self {
+        Self::new(Cause::Config, mistake.to_string())
+    }
 }
 
 impl Failure {
@@ -201,7 +207,7 @@ pub struct Run {
     pub mode: Mode,
     pub on_failure: OnFailure,
     pub locked: bool,
-    pub outcome: Result<Said, Failure>,
+    pub outcome: Result<PolicyOutput, Failure>,
     pub gate: Option<Branch>,
     pub exemption: Option<Exemption>,
     pub duration: Duration,
@@ -219,7 +225,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(name: &str, mode: Mode, on_failure: OnFailure, outcome: Result<Said, Failure>) -> Self {
+    pub fn new(name: &str, mode: Mode, on_failure: OnFailure, outcome: Result<PolicyOutput, Failure>) -> Self {
         Self {
             name: name.into(),
             mode,
@@ -248,7 +254,7 @@ impl Run {
     /// What this run alone would decide.
     pub fn decision(&self) -> Decision {
         match &self.outcome {
-            Ok(said) => said.verdict.decision(),
+            Ok(output) => output.verdict.decision(),
             Err(_) if self.gate.is_some_and(Branch::blocks) => Decision::Blocked,
             Err(_) => Decision::Allowed,
         }
@@ -258,14 +264,15 @@ impl Run {
     pub fn word(&self) -> &'static str {
         self.outcome
             .as_ref()
-            .map_or_else(|failure| failure.cause.word(), |said| said.verdict.word())
+            .map_or_else(|failure| failure.cause.word(), |output| output.verdict.word())
     }
 
     /// The reason for the verdict, or the failure's message.
     pub fn message(&self) -> Option<&str> {
-        self.outcome
-            .as_ref()
-            .map_or_else(|failure| Some(failure.message.as_str()), |said| said.verdict.reason())
+        self.outcome.as_ref().map_or_else(
+            |failure| Some(failure.message.as_str()),
+            |output| output.verdict.reason(),
+        )
     }
 
     pub fn rule(&self) -> Option<&str> {

@@ -13,7 +13,7 @@ use futures_util::future::{join, join_all};
 pub use gate::{classify, gate_failures};
 pub use timetable::Timetable;
 
-use crate::catalog::{Catalog, Drafts, Patience, Policy};
+use crate::catalog::{Catalog, CompileWait, Drafts, Policy};
 use crate::config::{Draft, Limits};
 use crate::desk::Leave;
 use crate::dialect;
@@ -53,15 +53,15 @@ impl Judgement {
             .iter_mut()
             .map(|judged| &mut judged.run)
             .find(|run| run.name == rewriter && run.counts());
-        let Some(said) = run.and_then(|run| run.outcome.as_mut().ok()) else {
+        let Some(output) = run.and_then(|run| run.outcome.as_mut().ok()) else {
             return event.clone();
         };
-        match said.rewrite.as_ref().map(|input| input.get().to_owned()) {
-            Some(input) if dialect::carries_rewrite(event, &said.verdict) => {
+        match output.rewrite.as_ref().map(|input| input.get().to_owned()) {
+            Some(input) if dialect::carries_rewrite(event, &output.verdict) => {
                 return dialect::with_input(event, &self.rewrite.insert((rewriter.into(), input)).1).into();
             }
             // Another policy's approval must not carry an input that nobody has judged.
-            Some(_) if dialect::abilities(event).rewrite => said.rewrite = None,
+            Some(_) if dialect::abilities(event).rewrite => output.rewrite = None,
             _ => {}
         }
         event.clone()
@@ -149,7 +149,7 @@ impl<'a> Pipeline<'a> {
     async fn take_part(
         &self,
         draft: &Draft,
-        patience: Patience,
+        patience: CompileWait,
         event: impl Future<Output = Arc<Event>>,
         judgement: &RefCell<Judgement>,
     ) {

@@ -1,6 +1,6 @@
 use std::time::{Duration, Instant};
 
-use crate::catalog::Patience;
+use crate::catalog::CompileWait;
 
 const RESERVE: Duration = Duration::from_millis(500);
 
@@ -36,16 +36,16 @@ impl Timetable {
         self.before_end(10)
     }
 
-    pub fn patience(self) -> Patience {
-        Patience {
+    pub fn patience(self) -> CompileWait {
+        CompileWait {
             replacement: self.started + self.deadline / 2,
             first: self.policies(),
         }
     }
 
     /// For the rewriting policy, which the others wait for.
-    pub fn first_half(self) -> Patience {
-        Patience {
+    pub fn first_half(self) -> CompileWait {
+        CompileWait {
             replacement: self.started + self.deadline / 4,
             first: self.started + self.deadline / 2,
         }
@@ -55,7 +55,7 @@ impl Timetable {
         self.before_end(4)
     }
 
-    pub fn goodbyes(self) -> Instant {
+    pub fn cleanup(self) -> Instant {
         self.before_end(2).min(Instant::now() + Duration::from_millis(300))
     }
 }

@@ -5,7 +5,6 @@ use std::cell::OnceCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-use rustix::process::{Resource, getrlimit};
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 use wasmtime::{Config, Engine, WasmBacktraceDetails};
 
@@ -29,7 +28,7 @@ pub(super) fn unloadable(error: impl std::fmt::Display) -> Failure {
     let cause = format!("{error:#}");
     Failure::new(
         Cause::Load,
-        format!("cannot be loaded: {}", crate::base::text::cut_chars(&cause, 600)),
+        format!("cannot be loaded: {}", crate::util::text::cut_chars(&cause, 600)),
     )
 }
 
@@ -58,7 +57,7 @@ impl Sandbox {
             .debug_symbols(false);
         // Host calls run on what the guest leaves of this, and the SQL parser recurses.
         config.async_stack_size(8 << 20);
-        if getrlimit(Resource::As).current.is_some() {
+        if crate::os::process::address_space_is_limited() {
             config
                 .memory_reservation(0)
                 .memory_guard_size(64 << 10)
@@ -78,14 +77,12 @@ impl Sandbox {
         hasher.finish()
     }
 
-    /// A job that compiles a module, on any thread.
-    pub fn compilation(&self, bytes: Vec<u8>) -> impl FnOnce() -> Result<Vec<u8>, Failure> + Send + use<> {
-        let engine = self.engine.clone();
-        move || engine.precompile_component(&as_component(&bytes)?).map_err(unloadable)
+    pub fn compile(&self, bytes: &[u8]) -> Result<Vec<u8>, Failure> {
+        compile(&self.engine, bytes)
     }
 
     /// # Safety
-    /// The file must be the output of [`Self::compilation`], and must not be changed in place.
+    /// The file must be the output of [`Self::compile`], and must not be changed in place.
     pub unsafe fn load_file(&self, path: &Path) -> Result<Component, Failure> {
         // SAFETY: passed on to the caller.
         unsafe { Component::deserialize_file(&self.engine, path) }.map_err(unloadable)
@@ -93,7 +90,8 @@ impl Sandbox {
 
     /// For when the cache cannot be written.
     pub async fn compile_here(&self, bytes: Vec<u8>) -> Result<Component, Failure> {
-        let compiled = tokio::task::spawn_blocking(self.compilation(bytes))
+        let engine = self.engine.clone();
+        let compiled = tokio::task::spawn_blocking(move || compile(&engine, &bytes))
             .await
             .map_err(unloadable)??;
         // SAFETY: this engine has just made these bytes.
@@ -121,6 +119,10 @@ impl Sandbox {
             linked: linker.instantiate_pre(component).map_err(unloadable)?,
         })
     }
+}
+
+fn compile(engine: &Engine, bytes: &[u8]) -> Result<Vec<u8>, Failure> {
+    engine.precompile_component(&as_component(bytes)?).map_err(unloadable)
 }
 
 /// Wraps the core module that cargo leaves, by the metadata that wit-bindgen put in it.

@@ -12,10 +12,10 @@ use super::imports::Host;
 use super::limits::TimeSlices;
 use super::policy::PolicyPre;
 use super::policy::wasmhook::policy::hook;
-use crate::base::text::{TEXT_LIMIT, cut_bytes};
 use crate::config::Limits;
-use crate::model::{Branch, Cause, Description, Failure, Said, Usage, Verdict};
+use crate::model::{Branch, Cause, Description, Failure, PolicyOutput, Usage, Verdict};
 use crate::services::Services;
+use crate::util::text::{TEXT_LIMIT, cut_bytes};
 
 /// About a quarter of a millisecond, after which the other policies and the timers have their turn.
 const FUEL_SLICE: u64 = 1_000_000;
@@ -58,7 +58,7 @@ impl Guest {
         settings: &str,
         limits: Limits,
         deadline: Instant,
-    ) -> Finished<Said> {
+    ) -> Finished<PolicyOutput> {
         let call = async |store: &mut Store<Host>| {
             let policy = PolicyPre::new(self.linked.clone())?
                 .instantiate_async(&mut *store)
@@ -77,9 +77,9 @@ impl Guest {
                 hook::Verdict::Ask(reason) => Verdict::Ask(cut(reason)),
                 hook::Verdict::Deny(reason) => Verdict::Deny(cut(reason)),
             };
-            Ok(Said {
+            Ok(PolicyOutput {
                 verdict,
-                ..std::mem::take(&mut host.said)
+                ..std::mem::take(&mut host.output)
             })
         };
         self.run(services, event_name, limits, deadline, call).await

@@ -4,11 +4,11 @@ use std::collections::btree_map::Entry;
 use std::time::Instant;
 
 use super::{Backend, Refused, Request, Response, Services};
-use crate::base::clock::fractional_ms;
-use crate::base::text::cut_chars;
 use crate::config::{DbGrant, Source};
 use crate::db::{self, DbError, Flavor, Link, Logged, Statement, Value};
 use crate::model::{Note, Status};
+use crate::util::clock::fractional_ms;
+use crate::util::text::cut_chars;
 
 impl Services {
     /// Checks, runs and notes one statement.

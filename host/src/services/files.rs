@@ -3,12 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
-
 use super::{Refused, Services, git};
-use crate::base::disk::{self, MIB, real_path};
-use crate::base::places;
 use crate::config::Folder;
+use crate::os::folders;
+use crate::util::disk::{self, MIB, real_path};
 
 const MAX_FILE: u64 = 4 * MIB;
 const MAX_TOTAL: usize = 16 << 20;
@@ -21,25 +19,25 @@ pub fn text(path: PathBuf) -> String {
 impl Services {
     pub(super) fn locate(&self, folder: Folder) -> Option<PathBuf> {
         let path = match folder {
-            Folder::Home => places::home()?,
-            Folder::Temp => places::temp(),
+            Folder::Home => folders::home()?,
+            Folder::Temp => folders::temp(),
             Folder::Project => self.project()?,
             Folder::Policy => self.world.dir.clone(),
-            Folder::Cache => places::cache().ok()?,
-            Folder::State => places::state().ok()?,
+            Folder::Cache => folders::cache().ok()?,
+            Folder::State => folders::state().ok()?,
         };
         real_path(&path).ok()
     }
 
     /// The folder that holds `.wasmhook`. For the user's own policies, the one that the agent works in.
     fn project(&self) -> Option<PathBuf> {
-        if self.world.dir.ends_with(places::PROJECT_DIR) {
+        if self.world.dir.ends_with(crate::model::PROJECT_DIR) {
             return self.world.dir.parent().map(Path::to_owned);
         }
         let cwd = Path::new(self.event.cwd.as_deref().unwrap_or("/"));
         let named = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "COPILOT_PROJECT_DIR"]
             .into_iter()
-            .find_map(places::from_env);
+            .find_map(folders::from_env);
         named
             .or_else(|| Some(git::find(cwd).ok()??.root.into()))
             .or_else(|| self.event.cwd.as_ref().map(PathBuf::from))
@@ -69,7 +67,7 @@ impl Services {
 
     pub(super) fn read(&mut self, path: &str) -> Result<Vec<u8>, Refused> {
         let (root, below) = self.beneath_root(path)?;
-        let folders = [Some(self.world.dir.clone()), places::config().ok()];
+        let folders = [Some(self.world.dir.clone()), folders::config().ok()];
         if folders
             .into_iter()
             .flatten()
@@ -78,16 +76,7 @@ impl Services {
             return Err(Refused::Denied(format!("{path} holds wasmhook's own secrets")));
         }
         // cap-std holds the open below the root even if a symlink has appeared since the check.
-        let read = || {
-            let root = Dir::open_ambient_dir(&root, cap_std::ambient_authority())?;
-            let file = root.open_with(
-                &below,
-                OpenOptions::new()
-                    .read(true)
-                    .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY),
-            )?;
-            disk::read_open(disk::regular(file.into_std())?, MAX_FILE)
-        };
+        let read = || disk::RegularFile::check(crate::os::files::open_beneath(&root, &below)?)?.read(MAX_FILE);
         let bytes = read().map_err(|error| failed(path, &error))?;
         self.bytes_read += bytes.len();
         if self.bytes_read > MAX_TOTAL {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Refused, files};
-use crate::base::disk;
+use crate::util::disk;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Repository {
@@ -37,7 +37,7 @@ fn head(root: &Path) -> io::Result<Option<String>> {
     let mut git_dir = root.join(".git");
     // In a linked worktree or a submodule, `.git` is a file that names the real folder.
     if git_dir.is_file() {
-        let (link, _) = disk::read_text(&git_dir)?;
+        let link = disk::read_text(&git_dir)?;
         git_dir = root.join(
             link.trim()
                 .strip_prefix("gitdir: ")
@@ -47,5 +47,5 @@ fn head(root: &Path) -> io::Result<Option<String>> {
     if !git_dir.is_dir() {
         return Ok(None);
     }
-    Ok(disk::optional(disk::read_text(&git_dir.join("HEAD")))?.map(|(head, _)| head))
+    Ok(disk::optional(disk::read_text(&git_dir.join("HEAD")))?)
 }

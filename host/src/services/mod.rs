@@ -16,10 +16,10 @@ use postcard::ser_flavors::Size;
 pub use git::Repository;
 pub use request::{Change, Exchange, Refused, Request, Response, Scope};
 
-use crate::base::json;
 use crate::config::{Database, Folder, Grants};
 use crate::db::Link;
 use crate::model::{Cause, Event, Failure, Note};
+use crate::util::json;
 
 const MAX_STATEMENTS: usize = 64;
 const MAX_RECORDS: usize = 64;

@@ -7,8 +7,9 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, params};
 
 use super::{Backend, Change, Refused, Response, Scope, Services, files};
-use crate::base::{clock, disk, places};
 use crate::config::Folder;
+use crate::os::folders;
+use crate::util::{clock, disk};
 
 const VERSION: i64 = 1;
 const SCHEMA: &str = "CREATE TABLE entries (owner TEXT, key TEXT, value TEXT NOT NULL, expires INTEGER, \
@@ -61,7 +62,7 @@ impl Services {
     }
 
     fn store(&mut self) -> Result<&mut Store, StateError> {
-        let file = || Ok::<_, StateError>(places::state()?.join("state.db"));
+        let file = || Ok::<_, StateError>(folders::state()?.join("state.db"));
         let store = match (self.state.take(), &self.world.backend) {
             (Some(store), _) => store,
             (None, Backend::Live) => Store::open(&file()?)?,

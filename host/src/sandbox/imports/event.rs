@@ -4,9 +4,9 @@ use wasmtime::Result;
 use wasmtime::component::Resource;
 
 use super::Host;
-use crate::base::json;
 use crate::model::{Access, FileAccess};
 use crate::sandbox::policy::wasmhook::policy::hook;
+use crate::util::json;
 
 type Event = Resource<hook::Event>;
 type File = Resource<hook::FileAccess>;

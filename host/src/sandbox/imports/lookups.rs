@@ -5,11 +5,11 @@ use std::time::Instant;
 use wasmtime::Result;
 
 use super::Host;
-use crate::base::clock::fractional_ms;
 use crate::config::Folder;
 use crate::db::Value;
 use crate::sandbox::policy::wasmhook::policy::{db, files, git, state};
 use crate::services::{Change, Refused, Request, Response, Scope};
+use crate::util::clock::fractional_ms;
 
 type Answer<T> = Result<Result<T, db::Failure>>;
 

@@ -11,7 +11,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::limits::Memory;
 use super::log::Log;
-use crate::model::{Description, Said};
+use crate::model::{Description, PolicyOutput};
 use crate::services::Services;
 
 /// Everything that one instance can reach.
@@ -19,7 +19,7 @@ pub struct Host {
     pub services: Services,
     event_name: String,
     pub description: Description,
-    pub said: Said,
+    pub output: PolicyOutput,
     pub log: Log,
     pub memory: Memory,
     pub slice_start: Instant,
@@ -32,7 +32,7 @@ impl Host {
             services,
             event_name: event_name.into(),
             description: Description::default(),
-            said: Said::default(),
+            output: PolicyOutput::default(),
             log: Log::default(),
             memory: Memory {
                 limit: memory_limit,

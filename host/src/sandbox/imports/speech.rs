@@ -3,11 +3,11 @@
 use wasmtime::Result;
 
 use super::Host;
-use crate::base::json;
-use crate::base::text::{TEXT_LIMIT, cut_bytes};
 use crate::dialect::PAYLOAD_LIMIT;
 use crate::model::{Cause, Failure, Trigger};
 use crate::sandbox::policy::wasmhook::policy::{audit, reply, setup};
+use crate::util::json;
+use crate::util::text::{TEXT_LIMIT, cut_bytes};
 
 const MAX_DECLARATIONS: usize = 1000;
 
@@ -68,17 +68,17 @@ fn push_text(texts: &mut Vec<String>, text: &str) {
 
 impl reply::Host for Host {
     fn rule(&mut self, name: String) -> Result<()> {
-        self.said.rule = Some(cut_bytes(&name, 256).into());
+        self.output.rule = Some(cut_bytes(&name, 256).into());
         Ok(())
     }
 
     fn add_context(&mut self, text: String) -> Result<()> {
-        push_text(&mut self.said.context, &text);
+        push_text(&mut self.output.context, &text);
         Ok(())
     }
 
     fn notify(&mut self, text: String) -> Result<()> {
-        push_text(&mut self.said.notices, &text);
+        push_text(&mut self.output.notices, &text);
         Ok(())
     }
 
@@ -97,7 +97,7 @@ impl reply::Host for Host {
             Err("the new input must be a JSON object of at most 16 MiB".into())
         } else {
             let input = json::single_line(&input).map_err(|error| format!("the new input is not JSON: {error}"));
-            input.map(|input| self.said.rewrite = Some(input))
+            input.map(|input| self.output.rewrite = Some(input))
         })
     }
 }

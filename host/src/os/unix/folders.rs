@@ -4,14 +4,10 @@ use std::env;
 use std::io;
 use std::path::PathBuf;
 
-/// The policy directory of a project.
-pub const PROJECT_DIR: &str = ".wasmhook";
-
 /// A path from the environment. A relative one would follow the agent around, so it does not count.
 pub fn from_env(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable)
-        .map(PathBuf::from)
-        .filter(|path| path.is_absolute())
+    let path = PathBuf::from(env::var_os(variable)?);
+    path.is_absolute().then_some(path)
 }
 
 pub fn home() -> Option<PathBuf> {
@@ -22,6 +18,7 @@ pub fn temp() -> PathBuf {
     from_env("TMPDIR").unwrap_or_else(|| "/tmp".into())
 }
 
+/// The user's own policy directory.
 pub fn config() -> io::Result<PathBuf> {
     ours("XDG_CONFIG_HOME", ".config")
 }
@@ -34,9 +31,17 @@ pub fn cache() -> io::Result<PathBuf> {
     ours("XDG_CACHE_HOME", ".cache")
 }
 
-fn ours(variable: &str, default: &str) -> io::Result<PathBuf> {
-    let base = from_env(variable).or_else(|| Some(home()?.join(default)));
-    Ok(base
-        .ok_or_else(|| io::Error::other(format!("neither HOME nor {variable} is set")))?
-        .join("wasmhook"))
+/// For when [`cache`] cannot be used.
+pub fn fallback_cache() -> PathBuf {
+    temp().join(format!("wasmhook-{}", super::process::effective_user_id()))
+}
+
+fn ours(variable: &str, below_home: &str) -> io::Result<PathBuf> {
+    if let Some(folder) = from_env(variable) {
+        return Ok(folder.join("wasmhook"));
+    }
+    match home() {
+        Some(home) => Ok(home.join(below_home).join("wasmhook")),
+        None => Err(io::Error::other(format!("neither HOME nor {variable} is set"))),
+    }
 }

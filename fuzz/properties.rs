@@ -1,27 +1,10 @@
-//! The host's pure modules, built without wasmtime, and what must hold for any input to them.
-#![allow(dead_code, unused_imports)]
+//! What must hold for any input to wasmhook's parsers.
 
-#[path = "../host/src/base"]
-mod base {
-    pub mod json;
-    pub mod text;
-}
-#[path = "../host/src/db"]
-mod db {
-    mod lexer;
-    pub mod validate;
-}
-#[path = "../host/src/dialect/mod.rs"]
-mod dialect;
-#[path = "../host/src/catalog/envelope.rs"]
-mod envelope;
-#[path = "../host/src/model/mod.rs"]
-mod model;
-
-use db::validate::{Flavor, check_select};
-use dialect::Hints;
-use model::{Answer, Verdict};
 use serde_json::{Value, json};
+use wasmhook::catalog::envelope;
+use wasmhook::db::{Flavor, check_select};
+use wasmhook::dialect::{self, Hints};
+use wasmhook::model::{Answer, Verdict};
 
 pub fn payload(bytes: &[u8]) {
     let event = dialect::read(bytes, None, &Hints::default(), 0);

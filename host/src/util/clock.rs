@@ -23,7 +23,8 @@ pub fn fractional_ms(duration: Duration) -> f64 {
 
 pub fn rfc3339(time: u64) -> String {
     const END_OF_9999: u64 = 253_402_300_799_999;
-    humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(time.min(END_OF_9999))).to_string()
+    let time = UNIX_EPOCH + Duration::from_millis(time.min(END_OF_9999));
+    humantime::format_rfc3339_millis(time).to_string()
 }
 
 /// The UTC day, as `2026-12-25`.
@@ -35,12 +36,14 @@ pub fn date(time: u64) -> String {
 #[error("expected an age such as 2h or 7d, a date, or a UTC time such as 2026-12-25T09:00:00Z")]
 pub struct BadTime;
 
-/// Reads an age, a date or a UTC time.
+/// Reads a UTC time, a date or an age.
 pub fn parse(text: &str) -> Result<u64, BadTime> {
-    let moment = humantime::parse_rfc3339_weak(text)
-        .or_else(|_| humantime::parse_rfc3339_weak(&format!("{text} 00:00:00")))
-        .map(of);
-    moment
-        .or_else(|_| humantime::parse_duration(text).map(|age| now().saturating_sub(millis(age))))
-        .or(Err(BadTime))
+    if let Ok(time) = humantime::parse_rfc3339_weak(text) {
+        return Ok(of(time));
+    }
+    if let Ok(midnight) = humantime::parse_rfc3339_weak(&format!("{text} 00:00:00")) {
+        return Ok(of(midnight));
+    }
+    let age = humantime::parse_duration(text).or(Err(BadTime))?;
+    Ok(now().saturating_sub(millis(age)))
 }

@@ -1,0 +1,7 @@
+//! All that is particular to an operating system. Another system is a sibling of `unix` with the same items.
+
+#[cfg(unix)]
+mod unix;
+
+#[cfg(unix)]
+pub use unix::{files, folders, process, stdin, watchdog};

@@ -1,0 +1,101 @@
+//! Permissions, file identity, and opening files without blocking.
+
+use std::fs::{DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+const PRIVATE_FILE: u32 = 0o600;
+const PRIVATE_FOLDER: u32 = 0o700;
+const SHARED_FILE: u32 = 0o644;
+const WRITABLE_BY_OTHERS: u32 = 0o022;
+/// Opening a FIFO would otherwise wait for a writer, and opening a terminal would attach us to it.
+const NO_BLOCKING: i32 = libc::O_NONBLOCK | libc::O_NOCTTY;
+
+/// The metadata that changes whenever a file does. Each time is in seconds and nanoseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    device: u64,
+    inode: u64,
+    size: u64,
+    mtime: (i64, i64),
+    ctime: (i64, i64),
+}
+
+impl Stamp {
+    pub fn of(meta: &Metadata) -> Self {
+        Self {
+            device: meta.dev(),
+            inode: meta.ino(),
+            size: meta.size(),
+            mtime: (meta.mtime(), meta.mtime_nsec()),
+            ctime: (meta.ctime(), meta.ctime_nsec()),
+        }
+    }
+
+    /// When the file last changed in any way, in milliseconds since the Unix epoch.
+    pub fn changed_at(self) -> i64 {
+        let (seconds, nanoseconds) = self.ctime;
+        seconds.saturating_mul(1000) + nanoseconds / 1_000_000
+    }
+
+    pub fn holds_for(self, path: &Path) -> bool {
+        path.metadata().is_ok_and(|meta| Self::of(&meta) == self)
+    }
+}
+
+/// When the file was last read or written, in seconds since the Unix epoch.
+pub fn last_used(meta: &Metadata) -> i64 {
+    meta.atime().max(meta.mtime())
+}
+
+pub fn private_permissions() -> Permissions {
+    Permissions::from_mode(PRIVATE_FILE)
+}
+
+pub fn shared_permissions() -> Permissions {
+    Permissions::from_mode(SHARED_FILE)
+}
+
+/// Makes a folder, and any missing ones above it, that only this user can enter.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER).create(path)
+}
+
+/// Whether this user owns the folder and can write to it, and nobody else can.
+pub fn is_private_dir(path: &Path, meta: &Metadata) -> bool {
+    meta.is_dir()
+        && meta.uid() == super::process::effective_user_id()
+        && meta.mode() & WRITABLE_BY_OTHERS == 0
+        && rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
+}
+
+pub fn open_to_read(path: &Path) -> io::Result<File> {
+    OpenOptions::new().read(true).custom_flags(NO_BLOCKING).open(path)
+}
+
+/// Opens a file that must stay below `root`, even if a symlink has appeared on the way since it was checked.
+pub fn open_beneath(root: &Path, below: &Path) -> io::Result<File> {
+    use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+
+    let root = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
+    let file = root.open_with(below, OpenOptions::new().read(true).custom_flags(NO_BLOCKING))?;
+    Ok(file.into_std())
+}
+
+/// If `options` create the file, only this user can read it.
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    options.mode(PRIVATE_FILE).custom_flags(libc::O_NONBLOCK).open(path)
+}
+
+pub fn byte_at(file: &File, offset: u64) -> io::Result<u8> {
+    let mut byte = [0];
+    file.read_exact_at(&mut byte, offset)?;
+    Ok(byte[0])
+}
+
+pub fn too_many_links() -> io::Error {
+    io::Error::from_raw_os_error(libc::ELOOP)
+}

@@ -1,0 +1,87 @@
+//! This process, and the ones that it starts.
+
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
+
+pub(super) fn effective_user_id() -> u32 {
+    rustix::process::geteuid().as_raw()
+}
+
+/// The user's login name, or else their number.
+pub fn user_name() -> String {
+    std::env::var("USER")
+        .or_else(|_| std::env::var("LOGNAME"))
+        .unwrap_or_else(|_| rustix::process::getuid().as_raw().to_string())
+}
+
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into()
+}
+
+/// Keeps large blocks on the heap, where the next allocation reuses pages that are already faulted in.
+pub fn reuse_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    for setting in [libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD] {
+        // SAFETY: it only sets a number in the allocator, under the allocator's own lock.
+        unsafe { libc::mallopt(setting, 1 << 20) };
+    }
+}
+
+/// As under `ulimit -v`.
+pub fn address_space_is_limited() -> bool {
+    getrlimit(Resource::As).current.is_some()
+}
+
+/// Lowers this process's memory limit to `bytes`, if the system lets it.
+pub fn limit_memory(bytes: u64) {
+    let present = getrlimit(Resource::Data).current.unwrap_or(u64::MAX);
+    let limit = Some(present.min(bytes));
+    setrlimit(
+        Resource::Data,
+        Rlimit {
+            current: limit,
+            maximum: limit,
+        },
+    )
+    .ok();
+}
+
+/// Closes what the parent left open, apart from the three standard streams.
+///
+/// # Safety
+/// Nothing in this process may have opened a file yet.
+pub unsafe fn close_inherited_files() {
+    for descriptor in 3..1024 {
+        // SAFETY: by the caller's promise, no value in this process owns the descriptor.
+        unsafe { libc::close(descriptor) };
+    }
+}
+
+/// A command line, run as an agent runs a hook entry.
+pub fn shell(line: &str) -> Command {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", line]);
+    shell
+}
+
+/// The child will lead a group of its own, which can be killed whole and does not get our signals.
+pub fn start_in_new_group(command: &mut Command) {
+    command.process_group(0);
+}
+
+/// Kills the group that the process `leader` leads, if it is still there. Safe in a signal handler.
+pub fn kill_group(leader: u32) {
+    if let Some(group) = Pid::from_raw(leader as i32) {
+        kill_process_group(group, Signal::KILL).ok();
+    }
+}
+
+/// The exit code, or minus the number of the signal that ended the process.
+pub fn exit_code(status: ExitStatus) -> i32 {
+    match status.code() {
+        Some(code) => code,
+        None => -status.signal().unwrap_or(libc::SIGKILL),
+    }
+}

@@ -1,0 +1,63 @@
+//! Variables from the environment and from `.env` files.
+
+mod parse;
+
+use std::env;
+use std::path::Path;
+
+use super::disk;
+use super::mistake::Mistake;
+use crate::os::folders;
+use parse::EnvFile;
+
+/// The real environment, then a policy directory's `.env`, then the user's.
+pub struct Secrets {
+    files: Vec<EnvFile>,
+}
+
+impl Secrets {
+    pub fn read(dir: &Path) -> Result<Self, Mistake> {
+        let mut paths = vec![dir.join(".env")];
+        if let Ok(user_dir) = folders::config()
+            && user_dir != dir
+        {
+            paths.push(user_dir.join(".env"));
+        }
+        let mut files = Vec::new();
+        for path in paths {
+            // A virtual environment is often called `.env`.
+            if path.is_dir() {
+                continue;
+            }
+            let text = disk::optional(disk::read_text(&path)).map_err(|error| Mistake::unreadable(&path, &error))?;
+            if let Some(text) = text {
+                files.push(EnvFile::parse(&path, &text));
+            }
+        }
+        Ok(Self { files })
+    }
+
+    /// A skipped line that names the variable is an error, since its default would be the wrong account.
+    pub fn get(&self, name: &str) -> Result<Option<String>, Mistake> {
+        if let Ok(value) = env::var(name) {
+            return Ok(Some(value));
+        }
+        for file in &self.files {
+            if let Some(value) = file.values.get(name) {
+                return Ok(Some(value.clone()));
+            }
+            if let Some(line) = file.skipped.iter().find(|line| line.name.as_deref() == Some(name)) {
+                return Err(line.mistake.clone());
+            }
+        }
+        Ok(None)
+    }
+
+    /// The lines that could not be read.
+    pub fn skipped(&self) -> impl Iterator<Item = &Mistake> {
+        self.files
+            .iter()
+            .flat_map(|file| &file.skipped)
+            .map(|line| &line.mistake)
+    }
+}

@@ -1,0 +1,12 @@
+//! Small tools that know nothing of policies or agents.
+
+pub mod clock;
+pub mod digest;
+pub mod disk;
+pub mod dotenv;
+pub mod json;
+pub mod mistake;
+pub mod runtime;
+pub mod text;
+pub mod toml_file;
+pub mod units;
