@@ -1,6 +1,9 @@
+//! One simple command of a line, as policies see it.
+
 use std::fmt;
 
-use crate::word::absolute;
+use crate::path::{absolute, known_folder};
+use crate::word::owned;
 use crate::{Options, Word};
 
 /// One program that the line would start.
@@ -45,10 +48,8 @@ pub enum Place {
 impl Command {
     /// The program's name without its folder.
     pub fn program(&self) -> &str {
-        self.words
-            .first()
-            .and_then(|word| word.text().rsplit('/').next())
-            .unwrap_or_default()
+        let path = self.words.first().map_or("", Word::text);
+        path.rsplit('/').next().unwrap_or_default()
     }
 
     /// The words after the program.
@@ -72,30 +73,60 @@ impl Command {
             return None;
         }
         let options = Options::leading(self.args(), "Cc", &["git-dir", "work-tree", "namespace", "config-env"]);
-        let folders = options.values("C", "work-tree");
-        let cwd = folders.fold(self.cwd.clone(), |cwd, folder| {
-            known_folder(absolute(cwd.as_deref(), folder.text()))
-        });
+        let mut cwd = self.cwd.clone();
+        for folder in options.values("C", "work-tree") {
+            cwd = known_folder(absolute(cwd.as_deref(), folder.text()));
+        }
         Some(Self {
-            words: options.operands.into_iter().cloned().collect(),
+            words: owned(&options.operands),
             cwd,
             ..self.clone()
         })
     }
 }
 
-pub(crate) fn known_folder(path: String) -> Option<String> {
-    Some(path).filter(|path| !path.starts_with(crate::UNKNOWN))
-}
-
 /// The program's name and its arguments, with single spaces. An argument that holds white space is quoted.
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", Word::new(self.program()))?;
-        self.args().iter().try_for_each(|word| match word.text() {
-            text if !text.contains(char::is_whitespace) => write!(f, " {word}"),
-            text if !text.contains('\'') => write!(f, " '{word}'"),
-            _ => write!(f, " \"{word}\""),
-        })
+        for word in self.args() {
+            if !word.text().contains(char::is_whitespace) {
+                write!(f, " {word}")?;
+            } else if word.text().contains('\'') {
+                write!(f, " \"{word}\"")?;
+            } else {
+                write!(f, " '{word}'")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::last_command;
+
+    /// For `git`, compares its subcommand. The folder comes first.
+    #[track_caller]
+    fn check(line: &str, expected: &str) {
+        let command = last_command(line);
+        let command = command.git_subcommand().unwrap_or(command);
+        let cwd = command.cwd.as_deref().unwrap_or("?");
+        assert_eq!(format!("{cwd}: {command}"), expected, "{line}");
+    }
+
+    #[test]
+    fn a_command_is_shown_in_a_normal_form() {
+        check("/bin/ls   -l  \"a\"", "/shop: ls -l a");
+        check(r#"show "a b" "it's so""#, r#"/shop: show 'a b' "it's so""#);
+        check("show $OUT/a", "/shop: show …/a");
+    }
+
+    #[test]
+    fn gits_own_options_lead_to_the_subcommand() {
+        check("git --no-pager -c a=b log -C", "/shop: log -C");
+        check("git -C api -C ../web status", "/shop/web: status");
+        check("git --git-dir x --work-tree=/a status", "/a: status");
+        check("git -C $OUT status", "?: status");
     }
 }

@@ -5,7 +5,8 @@
 //!
 //! let script = parse("cd docs && sudo sh -c 'rm -rf \"$OUT\"'", &Context::in_folder("/shop"));
 //! let rm = script.commands.last().unwrap();
-//! assert_eq!((rm.program(), rm.cwd.as_deref()), ("rm", Some("/shop/docs")));
+//! assert_eq!(rm.program(), "rm");
+//! assert_eq!(rm.cwd.as_deref(), Some("/shop/docs"));
 //! assert!(rm.options("", &[]).has("rR", "recursive"));
 //! assert_eq!(rm.args()[1].known(), None);
 //! ```
@@ -14,10 +15,12 @@
 mod builtins;
 mod command;
 mod expand;
-mod find;
 mod limits;
 mod options;
 mod output;
+mod path;
+#[cfg(test)]
+mod testing;
 mod walk;
 mod word;
 mod wrappers;
@@ -62,5 +65,5 @@ pub struct Script {
 
 /// Reads a line of Bash.
 pub fn parse(line: &str, context: &Context) -> Script {
-    walk::Walker::new(context).finish(line)
+    walk::Walker::new(context).walk_line(line)
 }

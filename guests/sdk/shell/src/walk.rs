@@ -1,23 +1,42 @@
-//! Follows the syntax tree as the shell would, down every branch.
+//! The walker, which follows a syntax tree as the shell would, but down every branch and within a budget.
+
+mod compound;
+mod redirections;
+mod simple;
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::mem;
 use std::rc::Rc;
 
-use rable::{Node, NodeKind};
+use rable::Node;
 
-use crate::{Command, Context, Place, Redirect, Script, Word, limits};
+use crate::limits::{self, Limit};
+use crate::{Context, Place, Script, Word};
+
+/// How many lines of a known input a `while` loop or `mapfile` takes.
+pub const MAX_INPUT_LINES: usize = 100;
+/// The name under which the positional parameters are kept, as one array.
+pub const POSITIONAL: &str = "@";
 
 const MAX_COMMANDS: usize = 30_000;
 const MAX_DEPTH: usize = 200;
-/// All the text that may be parsed or made by expansion, since a short line can grow without end.
+/// The budget, in bytes of text that are parsed or made by expansion, since a short line can grow without end.
 const MAX_WORK: usize = 24 << 20;
+/// What any step costs, besides its text.
+const STEP_COST: usize = 64;
+/// What it costs to parse one byte.
+const PARSE_COST: usize = 4;
+/// What it costs to copy one variable or function.
+const COPY_COST: usize = 64;
 
-/// What a subshell gets a copy of.
+/// The shell's execution environment, of which a subshell gets a copy.
 #[derive(Clone, Default)]
-pub struct Shell {
+pub struct Environment {
     pub cwd: Option<String>,
-    pub folder_stack: Vec<Option<String>>,
-    /// A list has several words. The positional parameters are the list `@`.
+    /// For `pushd` and `popd`.
+    pub directory_stack: Vec<Option<String>>,
+    /// An array has a word for each element, and any other variable has one word.
     pub variables: BTreeMap<String, Rc<[Word]>>,
     pub functions: BTreeMap<String, Rc<Node>>,
     pub stdin: Option<Rc<Word>>,
@@ -26,346 +45,181 @@ pub struct Shell {
 
 pub struct Walker<'a> {
     pub context: &'a Context,
+    /// The result so far.
     pub script: Script,
-    pub shell: Shell,
+    pub env: Environment,
     /// What the commands have printed since the nearest pipe or substitution began.
-    pub printed: String,
-    /// Code for `trap`, which runs last.
+    pub stdout: String,
+    /// Code given to `trap`, which runs last.
     pub traps: Vec<Word>,
     depth: usize,
     work: usize,
-    breaks: usize,
+    words_parsed: usize,
 }
 
 impl<'a> Walker<'a> {
     pub fn new(context: &'a Context) -> Self {
-        let shell = Shell {
-            cwd: context.cwd.clone(),
-            ..Shell::default()
-        };
         let mut walker = Self {
             context,
             script: Script::default(),
-            shell,
-            printed: String::new(),
+            env: Environment::default(),
+            stdout: String::new(),
             traps: Vec::new(),
             depth: 0,
             work: 0,
-            breaks: 0,
+            words_parsed: 0,
         };
+        walker.env.cwd = context.cwd.clone();
         for (name, folder) in [
             ("HOME", &context.home),
             ("TMPDIR", &context.temp),
             ("CLAUDE_PROJECT_DIR", &context.project),
         ] {
-            folder
-                .iter()
-                .for_each(|folder| walker.set(name, vec![Word::new(folder)]));
+            if let Some(folder) = folder {
+                walker.set_variable(name, vec![Word::new(folder)]);
+            }
         }
         walker
     }
 
-    pub fn finish(mut self, line: &str) -> Script {
-        self.source(line);
-        for code in std::mem::take(&mut self.traps) {
-            self.source(code.text());
+    /// Walks a whole line, and then the traps that it has set.
+    pub fn walk_line(mut self, line: &str) -> Script {
+        self.walk_source(line);
+        for code in mem::take(&mut self.traps) {
+            self.walk_source(code.text());
         }
         self.script
     }
 
-    pub fn give_up(&mut self, why: impl ToString) {
+    /// Parses code and walks it in the current environment, as `eval` would.
+    pub fn walk_source(&mut self, source: &str) {
+        self.nested(|walker| {
+            for node in &walker.parse(source) {
+                walker.walk(node);
+            }
+        });
+    }
+
+    pub fn walk(&mut self, node: &Node) {
+        self.nested(|walker| walker.visit(node));
+    }
+
+    /// Gives no nodes for text that is not valid Bash or is past a limit, and notes why.
+    pub fn parse(&mut self, source: &str) -> Vec<Node> {
+        if !self.charge(source.len().saturating_mul(PARSE_COST)) {
+            return Vec::new();
+        }
+        if let Err(limit) = limits::check(source, &mut self.words_parsed) {
+            self.note_unparsed(limit);
+            return Vec::new();
+        }
+        let extglob = true;
+        match rable::parse(source, extglob) {
+            Ok(nodes) => nodes,
+            Err(error) => {
+                self.note_unparsed(error.message());
+                Vec::new()
+            }
+        }
+    }
+
+    /// Notes that the script is not complete. The first reason is kept.
+    pub fn note_unparsed(&mut self, why: impl Display) {
         self.script.unparsed.get_or_insert_with(|| why.to_string());
     }
 
-    /// Whether there is room for this much more text.
-    pub fn afford(&mut self, bytes: usize) -> bool {
-        self.work = self.work.saturating_add(bytes).saturating_add(64);
-        let affordable = self.work <= MAX_WORK && self.script.commands.len() < MAX_COMMANDS;
-        if !affordable {
-            self.give_up("it expands to too much");
+    /// Charges one step on this much text to the budget, and says whether the budget still holds.
+    pub fn charge(&mut self, bytes: usize) -> bool {
+        self.work = self.work.saturating_add(bytes).saturating_add(STEP_COST);
+        let within_budget = self.work <= MAX_WORK && self.script.commands.len() < MAX_COMMANDS;
+        if !within_budget {
+            self.note_unparsed(Limit::Expansion);
         }
-        affordable
+        within_budget
     }
 
-    pub fn deeper(&mut self, work: impl FnOnce(&mut Self)) {
+    /// Takes a step that may recurse, unless it is too deep or the budget is spent.
+    pub fn nested(&mut self, step: impl FnOnce(&mut Self)) {
         if self.depth == MAX_DEPTH {
+            // Ends the whole walk, or every other branch would go as deep.
             self.work = MAX_WORK;
-            self.give_up("it is nested too deeply");
-        } else if self.afford(0) {
+            self.note_unparsed(Limit::Nesting);
+        } else if self.charge(0) {
             self.depth += 1;
-            work(self);
+            step(self);
             self.depth -= 1;
         }
     }
 
-    pub fn parse(&mut self, source: &str) -> Vec<Node> {
-        if !self.afford(source.len().saturating_mul(4)) {
-            return Vec::new();
-        }
-        let parsed = limits::check(source, &mut self.breaks)
-            .map_err(String::from)
-            .and_then(|()| rable::parse(source, true).map_err(|error| error.message().into()));
-        parsed.unwrap_or_else(|why| {
-            self.give_up(why);
-            Vec::new()
-        })
+    pub fn set_variable(&mut self, name: &str, words: Vec<Word>) {
+        self.env.variables.insert(name.into(), words.into());
     }
 
-    pub fn source(&mut self, source: &str) {
-        self.deeper(|walker| walker.parse(source).iter().for_each(|node| walker.node(node)));
-    }
-
-    pub fn set(&mut self, name: &str, words: Vec<Word>) {
-        self.shell.variables.insert(name.into(), words.into());
-    }
-
-    pub fn subshell(&mut self, work: impl FnOnce(&mut Self)) {
-        if self.afford((self.shell.variables.len() + self.shell.functions.len()) * 64) {
-            let outer = self.shell.clone();
-            work(self);
-            self.shell = outer;
+    /// Takes a step whose changes to the environment do not last.
+    pub fn subshell(&mut self, step: impl FnOnce(&mut Self)) {
+        let copied = self.env.variables.len() + self.env.functions.len();
+        if self.charge(copied * COPY_COST) {
+            let outer = self.env.clone();
+            step(self);
+            self.env = outer;
         }
     }
 
-    /// What some work prints, in a subshell.
-    pub fn capture(&mut self, work: impl FnOnce(&mut Self)) -> Word {
-        let (outer, first) = (std::mem::take(&mut self.printed), self.script.commands.len());
-        self.subshell(work);
+    /// Takes a step in a subshell, and gives what it prints.
+    pub fn capture(&mut self, step: impl FnOnce(&mut Self)) -> Word {
+        let outer_stdout = mem::take(&mut self.stdout);
+        let first_command = self.script.commands.len();
+        self.subshell(step);
         Word {
-            text: std::mem::replace(&mut self.printed, outer),
-            sources: first..self.script.commands.len(),
+            text: mem::replace(&mut self.stdout, outer_stdout),
+            sources: first_command..self.script.commands.len(),
         }
     }
 
-    pub fn node(&mut self, node: &Node) {
-        self.deeper(|walker| walker.step(node));
+    /// Command substitution: what a step prints, without the newlines at its end.
+    pub fn substitute(&mut self, step: impl FnOnce(&mut Self)) -> Word {
+        let mut output = self.capture(step);
+        output.text.truncate(output.text.trim_end_matches('\n').len());
+        output
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::limits::Limit;
+    use crate::testing::parse;
+
+    #[track_caller]
+    fn check(line: &str, expected: Option<Limit>) {
+        assert_eq!(parse(line).unparsed, expected.map(|limit| limit.to_string()));
     }
 
-    fn step(&mut self, node: &Node) {
-        use NodeKind as N;
-        match &node.kind {
-            N::Command {
-                assignments,
-                words,
-                redirects,
-            } => self.simple(assignments, words, redirects),
-            N::List { items } => items.iter().for_each(|item| self.node(&item.command)),
-            N::Pipeline { commands, .. } => self.pipeline(commands),
-            N::Negation { pipeline: inner } | N::Time { pipeline: inner, .. } | N::Coproc { command: inner, .. } => {
-                self.node(inner)
-            }
-            N::Function { name, body } => _ = self.shell.functions.insert(name.clone(), Rc::new((**body).clone())),
-            N::Subshell { body, redirects } => {
-                self.redirected(redirects, |walker| walker.subshell(|walker| walker.node(body)))
-            }
-            N::BraceGroup { body, redirects }
-            | N::ForArith { body, redirects, .. }
-            | N::ConditionalExpr { body, redirects } => {
-                self.redirected(redirects, |walker| walker.node(body));
-            }
-            N::If {
-                condition,
-                then_body,
-                else_body,
-                redirects,
-            } => {
-                self.redirected(redirects, |walker| {
-                    [condition, then_body]
-                        .into_iter()
-                        .chain(else_body)
-                        .for_each(|node| walker.node(node))
-                });
-            }
-            N::While {
-                condition,
-                body,
-                redirects,
-            }
-            | N::Until {
-                condition,
-                body,
-                redirects,
-            } => {
-                self.redirected(redirects, |walker| walker.each_line(condition, body));
-            }
-            N::For {
-                var,
-                words,
-                body,
-                redirects,
-            }
-            | N::Select {
-                var,
-                words,
-                body,
-                redirects,
-            } => self.redirected(redirects, |walker| {
-                let values = words
-                    .as_ref()
-                    .map(|words| walker.words(words))
-                    .unwrap_or_else(|| walker.variable("@"));
-                for value in values {
-                    walker.set(var, vec![value]);
-                    walker.node(body);
-                }
-            }),
-            N::Case {
-                word,
-                patterns,
-                redirects,
-            } => self.redirected(redirects, |walker| {
-                walker.text(word);
-                patterns
-                    .iter()
-                    .filter_map(|pattern| pattern.body.as_ref())
-                    .for_each(|body| walker.node(body));
-            }),
-            N::BinaryTest { left, right, .. } | N::CondAnd { left, right } | N::CondOr { left, right } => {
-                [left, right].into_iter().for_each(|side| self.node(side))
-            }
-            N::UnaryTest { operand: inner, .. } | N::CondNot { operand: inner } | N::CondParen { inner } => {
-                self.node(inner)
-            }
-            N::CondTerm { value: text, .. } | N::ArithmeticCommand { raw_content: text, .. } => {
-                _ = self.interpolate(text)
-            }
-            _ => {}
-        }
+    #[test]
+    fn a_line_that_grows_without_end_is_cut_short() {
+        check(&format!("x=a; {}", "x=$x$x; ".repeat(10)), None);
+        check(&format!("x=a; {}", "x=$x$x; ".repeat(40)), Some(Limit::Expansion));
+        let loops = "for x in 1 2 3 4 5 6 7 8 9; do ".repeat(9);
+        check(&format!("{loops} a {}", "; done".repeat(9)), Some(Limit::Expansion));
     }
 
-    fn pipeline(&mut self, stages: &[Node]) {
-        let (mut stdin, first) = (self.shell.stdin.clone(), self.script.commands.len());
-        for stage in stages {
-            let mut output = self.capture(|walker| {
-                walker.shell.stdin = stdin.take();
-                walker.node(stage);
-            });
-            output.sources.start = first;
-            stdin = Some(output.into());
-        }
-        self.printed += stdin.as_deref().map_or("", Word::text);
+    #[test]
+    fn so_is_one_that_goes_too_deep() {
+        check(&format!("{}a", "sudo ".repeat(50)), None);
+        check(&format!("{}a", "sudo ".repeat(250)), Some(Limit::Nesting));
+        check("x='eval $x'; eval $x", Some(Limit::Nesting));
     }
 
-    /// A loop goes round once for each line that `read` could take from a known input.
-    fn each_line(&mut self, condition: &Node, body: &Node) {
-        let stdin = self.shell.stdin.clone();
-        let lines: Vec<Word> = stdin
-            .iter()
-            .flat_map(|stdin| stdin.text().lines().take(100).map(|line| stdin.with_text(line)))
-            .collect();
-        for line in if lines.is_empty() {
-            vec![None]
-        } else {
-            lines.into_iter().map(Some).collect()
-        } {
-            self.shell.stdin = line.map(Rc::new);
-            self.node(condition);
-            self.node(body);
-        }
-        self.shell.stdin = stdin;
-    }
-
-    /// Runs a compound command, whose files show as a command with no words.
-    fn redirected(&mut self, redirects: &[Node], work: impl FnOnce(&mut Self)) {
-        let outer = self.shell.stdin.clone();
-        let files = self.redirects(redirects);
-        if !files.is_empty() {
-            self.record(Vec::new(), files);
-        }
-        work(self);
-        self.shell.stdin = outer;
-    }
-
-    /// Sets standard input, and gives the files.
-    fn redirects(&mut self, redirects: &[Node]) -> Vec<Redirect> {
-        let mut files = Vec::new();
-        for redirect in redirects {
-            match &redirect.kind {
-                NodeKind::HereDoc {
-                    content, quoted: true, ..
-                } => self.shell.stdin = Some(Word::new(content).into()),
-                NodeKind::HereDoc { content, .. } => self.shell.stdin = Some(self.interpolate(content).into()),
-                NodeKind::Redirect { op, target, .. } => match (op.as_str(), &target.kind) {
-                    ("<<<", _) => self.shell.stdin = Some(self.text(target).into()),
-                    ("<", NodeKind::Word { value, .. }) if value.starts_with("<(") && value.ends_with(')') => {
-                        self.shell.stdin =
-                            Some(self.capture(|walker| walker.source(&value[2..value.len() - 1])).into());
-                    }
-                    (op, _) => {
-                        let target = self.text(target);
-                        if op == "<" {
-                            self.shell.stdin = None;
-                        }
-                        if !(op.contains("&") && op != "&>" && op != "&>>" && target.text().parse::<u32>().is_ok()) {
-                            files.push(Redirect {
-                                target,
-                                writes: op.contains('>'),
-                            });
-                        }
-                    }
-                },
-                _ => {}
-            }
-        }
-        files
-    }
-
-    fn simple(&mut self, assignments: &[Node], words: &[Node], redirects: &[Node]) {
-        let declares = matches!(words.first().map(|word| &word.kind), Some(NodeKind::Word { value, .. }) if crate::builtins::DECLARE.contains(&value.as_str()));
-        let expanded = self.words(if declares { &words[..1] } else { words });
-        let outer = self.shell.stdin.clone();
-        let files = self.redirects(redirects);
-        let assigned = if declares { &words[1..] } else { assignments };
-        if declares || words.is_empty() || assigned.is_empty() {
-            assigned.iter().for_each(|assignment| self.assign(assignment));
-            self.run(expanded, files);
-        } else {
-            // Assignments before a command last only for it, but a `cd` after them lasts.
-            let variables = self.shell.variables.clone();
-            assigned.iter().for_each(|assignment| self.assign(assignment));
-            let reads = expanded.first().is_some_and(|word| word.text() == "read");
-            self.run(expanded, files);
-            if !reads && self.afford(variables.len() * 64) {
-                self.shell.variables = variables;
-            }
-        }
-        self.shell.stdin = outer;
-    }
-
-    pub fn record(&mut self, words: Vec<Word>, redirects: Vec<Redirect>) -> Command {
-        let Shell { cwd, stdin, place, .. } = &self.shell;
-        let command = Command {
-            words,
-            redirects,
-            cwd: cwd.clone(),
-            stdin: stdin.as_deref().cloned(),
-            place: *place,
-        };
-        self.afford(
-            command
-                .words
+    #[test]
+    fn invalid_code_is_reported_and_the_rest_is_kept() {
+        assert!(parse("echo 'open").unparsed.is_some());
+        let script = parse("a; sh -c 'if b'; c");
+        assert!(script.unparsed.is_some());
+        assert!(
+            script
+                .commands
                 .iter()
-                .chain(&command.stdin)
-                .map(|word| word.text.len() + 32)
-                .sum(),
+                .map(|command| command.program())
+                .eq(["a", "sh", "c"])
         );
-        self.script.commands.push(command.clone());
-        command
-    }
-
-    /// Notes a command, and follows it into whatever it runs.
-    pub fn run(&mut self, words: Vec<Word>, redirects: Vec<Redirect>) {
-        if words.is_empty() && redirects.is_empty() {
-            return;
-        }
-        self.deeper(|walker| {
-            let command = walker.record(words, redirects);
-            if !(walker.builtin(&command) || walker.wrapper(&command)) {
-                let output = walker.output(&command);
-                if walker.afford(output.len()) {
-                    walker.printed += &output;
-                }
-            }
-        });
     }
 }

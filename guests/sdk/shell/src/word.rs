@@ -1,3 +1,5 @@
+//! An argument after expansion, with marks in the place of what cannot be known.
+
 use std::fmt;
 use std::ops::Range;
 
@@ -29,6 +31,7 @@ impl Word {
         Self::new(UNKNOWN)
     }
 
+    /// Other text that comes from the same commands.
     pub(crate) fn with_text(&self, text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
@@ -36,7 +39,8 @@ impl Word {
         }
     }
 
-    pub(crate) fn draw_on(&mut self, more: &Range<usize>) {
+    /// Widens the range of source commands to take in `more`.
+    pub(crate) fn add_sources(&mut self, more: &Range<usize>) {
         if self.sources.is_empty() {
             self.sources = more.clone();
         } else if !more.is_empty() {
@@ -45,9 +49,17 @@ impl Word {
     }
 
     pub(crate) fn join(words: &[Self], separator: &str) -> Self {
-        let mut joined = Self::new(words.iter().map(Self::text).collect::<Vec<_>>().join(separator));
-        words.iter().for_each(|word| joined.draw_on(&word.sources));
+        let texts: Vec<&str> = words.iter().map(Self::text).collect();
+        let mut joined = Self::new(texts.join(separator));
+        for word in words {
+            joined.add_sources(&word.sources);
+        }
         joined
+    }
+
+    /// The first `limit` lines, each as a word.
+    pub(crate) fn lines(&self, limit: usize) -> Vec<Self> {
+        self.text.lines().take(limit).map(|line| self.with_text(line)).collect()
     }
 
     /// The text, with [`UNKNOWN`], [`SOME_NAME`] and [`ANY_DEPTH`] where it is not known.
@@ -57,7 +69,11 @@ impl Word {
 
     /// The text, if all of it is known.
     pub fn known(&self) -> Option<&str> {
-        Some(self.text()).filter(|text| !text.contains(MARKS))
+        if self.text.contains(MARKS) {
+            None
+        } else {
+            Some(&self.text)
+        }
     }
 
     /// The part of [`Script::commands`](crate::Script::commands) whose output went into it.
@@ -73,20 +89,35 @@ impl fmt::Display for Word {
     }
 }
 
-/// An absolute path with `.` and `..` folded. It starts with [`UNKNOWN`] if its start is not known.
-pub(crate) fn absolute(cwd: Option<&str>, path: &str) -> String {
-    let whole = match cwd {
-        _ if path.starts_with(['/', UNKNOWN]) => path.into(),
-        Some(cwd) => format!("{cwd}/{path}"),
-        None => format!("{UNKNOWN}/{path}"),
-    };
-    let mut parts: Vec<&str> = Vec::new();
-    for (index, part) in whole.split('/').enumerate() {
-        match part {
-            "" | "." if index > 0 => {}
-            ".." => _ = parts.len().gt(&1).then(|| parts.pop()),
-            part => parts.push(part),
-        }
+/// Copies borrowed words, such as the operands of [`Options`](crate::Options).
+pub(crate) fn owned(words: &[&Word]) -> Vec<Word> {
+    words.iter().map(|&word| word.clone()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::commands;
+
+    /// Compares the programs whose output went into the last command's first argument, or else into its input.
+    #[track_caller]
+    fn check(line: &str, expected: &[&str]) {
+        let commands = commands(line);
+        let last = commands.last().unwrap();
+        let word = last.args().first().or(last.stdin.as_ref()).unwrap();
+        let sources: Vec<&str> = commands[word.sources()]
+            .iter()
+            .map(|command| command.program())
+            .collect();
+        assert_eq!(sources, expected, "{line}");
     }
-    if parts == [""] { "/".into() } else { parts.join("/") }
+
+    #[test]
+    fn a_word_knows_the_commands_that_made_it() {
+        check("a; show text", &[]);
+        check("a; show $(b)", &["b"]);
+        check("show $(a)/$(b)", &["a", "b"]);
+        check("x=$(a); b; show $x", &["a"]);
+        check("show <(a)", &["a"]);
+        check("a; b | c | show", &["b", "c"]);
+    }
 }

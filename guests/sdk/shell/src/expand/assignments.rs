@@ -1,0 +1,95 @@
+//! Variable assignments: `name=value`, `name=(array)` and `name+=more`.
+
+use rable::Node;
+
+use super::as_written;
+use super::fields::Splitting;
+use crate::Word;
+use crate::walk::Walker;
+
+impl Walker<'_> {
+    pub fn assign_all(&mut self, assignments: &[Node]) {
+        for assignment in assignments {
+            self.assign(assignment);
+        }
+    }
+
+    fn assign(&mut self, assignment: &Node) {
+        let Some(written) = as_written(assignment) else {
+            return;
+        };
+        let Some((name, written_value)) = written.split_once('=') else {
+            // An argument such as that of `export $(cat .env)` assigns nothing known, but may run commands.
+            self.expand_unsplit(assignment);
+            return;
+        };
+        let array = written_value.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        let mut value = match array {
+            Some(elements) => self.array_value(elements),
+            None => vec![self.scalar_value(assignment, written_value)],
+        };
+        if let Some(name) = name.strip_suffix('+') {
+            let mut appended = self.variable(name);
+            appended.append(&mut value);
+            value = if written_value.starts_with('(') {
+                appended
+            } else {
+                vec![Word::join(&appended, "")]
+            };
+        }
+        self.set_variable(name.trim_end_matches('+'), value);
+    }
+
+    /// The elements may stand on several lines, with comments between them.
+    fn array_value(&mut self, elements: &str) -> Vec<Word> {
+        let is_comment = |line: &str| line.trim_start().starts_with('#');
+        let lines: Vec<&str> = elements.lines().filter(|line| !is_comment(line)).collect();
+        self.parse_and_expand(&lines.join(" "), Splitting::On)
+    }
+
+    fn scalar_value(&mut self, assignment: &Node, written_value: &str) -> Word {
+        let expanded = self.expand_unsplit(assignment);
+        let (_name, value) = expanded.text.split_once('=').unwrap_or_default();
+        if written_value.starts_with('~') {
+            expanded.with_text(self.expand_tilde(value))
+        } else {
+            expanded.with_text(value)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::last_args;
+
+    #[track_caller]
+    fn check(line: &str, expected: &[&str]) {
+        assert_eq!(last_args(line), expected, "{line}");
+    }
+
+    #[test]
+    fn a_value_is_expanded_but_not_split() {
+        check("x=a y=$x/b; show $y", &["a/b"]);
+        check("x=a=b; show $x", &["a=b"]);
+        check(r#"x='a  b'; y=$x; show "$y""#, &["a  b"]);
+        check("x=$(pwd); show $x", &["/shop"]);
+        check("x=a; x=b; show $x", &["b"]);
+    }
+
+    #[test]
+    fn declarations_assign() {
+        check("export x=a y=b; show $x $y", &["a", "b"]);
+        check("declare -r x=a; show $x", &["a"]);
+    }
+
+    #[test]
+    fn appending() {
+        check("x=a; x+=b; show $x", &["ab"]);
+        check("a=(x); a+=(y z); show ${a[@]}", &["x", "y", "z"]);
+    }
+
+    #[test]
+    fn an_array_may_span_lines() {
+        check("a=(\n  x\n  # not this\n  y\n); show ${a[@]}", &["x", "y"]);
+    }
+}

@@ -1,0 +1,198 @@
+//! Lists, pipelines and compound commands: loops, conditionals and groups.
+
+use std::rc::Rc;
+
+use rable::{Node, NodeKind};
+
+use super::{MAX_INPUT_LINES, POSITIONAL, Walker};
+
+impl Walker<'_> {
+    /// Conditions are not evaluated: every branch is walked, one after the other.
+    pub(super) fn visit(&mut self, node: &Node) {
+        match &node.kind {
+            NodeKind::Command {
+                assignments,
+                words,
+                redirects,
+            } => self.simple_command(assignments, words, redirects),
+            NodeKind::List { items } => {
+                for item in items {
+                    self.walk(&item.command);
+                }
+            }
+            NodeKind::Pipeline { commands, .. } => self.pipeline(commands),
+            NodeKind::Negation { pipeline } | NodeKind::Time { pipeline, .. } => self.walk(pipeline),
+            NodeKind::Coproc { command, .. } => self.walk(command),
+            NodeKind::Function { name, body } => {
+                self.env.functions.insert(name.clone(), Rc::new(Node::clone(body)));
+            }
+            NodeKind::Subshell { body, redirects } => {
+                self.with_redirections(redirects, |walker| walker.subshell(|walker| walker.walk(body)));
+            }
+            NodeKind::BraceGroup { body, redirects }
+            | NodeKind::ForArith { body, redirects, .. }
+            | NodeKind::ConditionalExpr { body, redirects } => {
+                self.with_redirections(redirects, |walker| walker.walk(body));
+            }
+            NodeKind::If {
+                condition,
+                then_body,
+                else_body,
+                redirects,
+            } => self.with_redirections(redirects, |walker| {
+                walker.walk(condition);
+                walker.walk(then_body);
+                if let Some(else_body) = else_body {
+                    walker.walk(else_body);
+                }
+            }),
+            NodeKind::While {
+                condition,
+                body,
+                redirects,
+            }
+            | NodeKind::Until {
+                condition,
+                body,
+                redirects,
+            } => {
+                self.with_redirections(redirects, |walker| walker.while_loop(condition, body));
+            }
+            NodeKind::For {
+                var,
+                words,
+                body,
+                redirects,
+            }
+            | NodeKind::Select {
+                var,
+                words,
+                body,
+                redirects,
+            } => {
+                self.with_redirections(redirects, |walker| walker.for_loop(var, words.as_deref(), body));
+            }
+            NodeKind::Case {
+                word,
+                patterns,
+                redirects,
+            } => self.with_redirections(redirects, |walker| {
+                walker.expand_unsplit(word);
+                for body in patterns.iter().filter_map(|pattern| pattern.body.as_ref()) {
+                    walker.walk(body);
+                }
+            }),
+            // `[[ … ]]` and `(( … ))` matter only for the command substitutions in them.
+            NodeKind::BinaryTest { left, right, .. }
+            | NodeKind::CondAnd { left, right }
+            | NodeKind::CondOr { left, right } => {
+                self.walk(left);
+                self.walk(right);
+            }
+            NodeKind::UnaryTest { operand, .. } | NodeKind::CondNot { operand } => self.walk(operand),
+            NodeKind::CondParen { inner } => self.walk(inner),
+            NodeKind::CondTerm { value: text, .. } | NodeKind::ArithmeticCommand { raw_content: text, .. } => {
+                self.interpolate(text);
+            }
+            _ => {}
+        }
+    }
+
+    fn pipeline(&mut self, stages: &[Node]) {
+        let first_command = self.script.commands.len();
+        let mut piped = self.env.stdin.clone();
+        for stage in stages {
+            let mut output = self.capture(|walker| {
+                walker.env.stdin = piped.take();
+                walker.walk(stage);
+            });
+            // A stage's output may hold that of any stage before it.
+            output.sources.start = first_command;
+            piped = Some(Rc::new(output));
+        }
+        if let Some(output) = piped {
+            self.stdout += output.text();
+        }
+    }
+
+    /// Goes round once for each line that `read` could take from a known input, and at least once.
+    fn while_loop(&mut self, condition: &Node, body: &Node) {
+        let stdin = self.env.stdin.take();
+        let lines = match &stdin {
+            Some(stdin) => stdin.lines(MAX_INPUT_LINES),
+            None => Vec::new(),
+        };
+        if lines.is_empty() {
+            self.walk(condition);
+            self.walk(body);
+        }
+        for line in lines {
+            self.env.stdin = Some(Rc::new(line));
+            self.walk(condition);
+            self.walk(body);
+        }
+        self.env.stdin = stdin;
+    }
+
+    /// With no `in WORDS`, the loop is over the positional parameters.
+    fn for_loop(&mut self, name: &str, words: Option<&[Node]>, body: &Node) {
+        let values = match words {
+            Some(words) => self.expand_words(words),
+            None => self.variable(POSITIONAL),
+        };
+        for value in values {
+            self.set_variable(name, vec![value]);
+            self.walk(body);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::command_lines;
+
+    #[track_caller]
+    fn check(line: &str, expected: &[&str]) {
+        assert_eq!(command_lines(line), expected, "{line}");
+    }
+
+    #[test]
+    fn every_branch_is_walked() {
+        check("a; b && c || d & e", &["a", "b", "c", "d", "e"]);
+        check("a | b |& c", &["a", "b", "c"]);
+        check("if a; then b; elif c; then d; else e; fi", &["a", "b", "c", "d", "e"]);
+        check("case $(a) in x) b;; y) c;; esac", &["a", "b", "c"]);
+        check("! a; time b; (c); { d; }", &["a", "b", "c", "d"]);
+    }
+
+    #[test]
+    fn substitutions_are_found_in_tests_and_arithmetic() {
+        check("[[ -n $(a) && ! ( $(b) == $(c) ) ]]", &["a", "b", "c"]);
+        check("(( $(a) > 1 ))", &["a"]);
+        check("x=$(( $(a) + 1 ))", &["a"]);
+    }
+
+    #[test]
+    fn a_for_loop_goes_round_for_each_word() {
+        check("for x in 1 2; do a $x; done", &["a 1", "a 2"]);
+        check("for ((i = 0; i < 9; i++)); do a; done", &["a"]);
+    }
+
+    #[test]
+    fn a_while_loop_goes_round_for_each_known_line() {
+        check(
+            "while read x; do a $x; done <<END\n1\n2\nEND",
+            &["read x", "a 1", "read x", "a 2"],
+        );
+        check("while read x; do a $x; done", &["read x", "a <unknown>"]);
+        check("until a; do b; done", &["a", "b"]);
+    }
+
+    #[test]
+    fn text_is_not_code() {
+        check("a # b; c", &["a"]);
+        check("a 'b; c'", &["a b; c"]);
+        check("a <<'END'\n$(b)\nEND", &["a"]);
+        check("f() { a; }", &[]);
+    }
+}

@@ -1,0 +1,129 @@
+//! Redirections: the files that the shell opens, and what here-documents and here-strings feed a command.
+
+use std::rc::Rc;
+
+use rable::{Node, NodeKind};
+
+use super::Walker;
+use crate::expand::as_written;
+use crate::{Redirect, Word};
+
+impl Walker<'_> {
+    /// Walks a compound command. The files that it opens are recorded as a command with no words.
+    pub(super) fn with_redirections(&mut self, redirections: &[Node], body: impl FnOnce(&mut Self)) {
+        let outer_stdin = self.env.stdin.clone();
+        let files = self.redirect(redirections);
+        if !files.is_empty() {
+            self.record(Vec::new(), files);
+        }
+        body(self);
+        self.env.stdin = outer_stdin;
+    }
+
+    /// Sets standard input, which the caller restores, and gives the files that are opened.
+    pub(super) fn redirect(&mut self, redirections: &[Node]) -> Vec<Redirect> {
+        let mut files = Vec::new();
+        for redirection in redirections {
+            match &redirection.kind {
+                NodeKind::HereDoc { content, quoted, .. } => {
+                    let body = if *quoted {
+                        Word::new(content)
+                    } else {
+                        self.interpolate(content)
+                    };
+                    self.env.stdin = Some(Rc::new(body));
+                }
+                NodeKind::Redirect { op, target, .. } => {
+                    if let Some(input) = self.inline_input(op, target) {
+                        self.env.stdin = Some(Rc::new(input));
+                    } else if let Some(file) = self.open_file(op, target) {
+                        files.push(file);
+                    }
+                }
+                _ => {}
+            }
+        }
+        files
+    }
+
+    /// The text of a here-string, or the output of the process substitution in `< <(…)`.
+    fn inline_input(&mut self, operator: &str, target: &Node) -> Option<Word> {
+        match operator {
+            "<<<" => Some(self.expand_unsplit(target)),
+            "<" => {
+                let code = as_written(target)?.strip_prefix("<(")?.strip_suffix(')')?;
+                Some(self.capture(|walker| walker.walk_source(code)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Gives nothing for a redirection that only duplicates a descriptor, such as `2>&1`.
+    fn open_file(&mut self, operator: &str, target: &Node) -> Option<Redirect> {
+        let target = self.expand_unsplit(target);
+        if operator == "<" {
+            // What the file holds is not known.
+            self.env.stdin = None;
+        }
+        let may_duplicate = operator.contains('&') && !matches!(operator, "&>" | "&>>");
+        if may_duplicate && target.text().parse::<u32>().is_ok() {
+            return None;
+        }
+        Some(Redirect {
+            target,
+            writes: operator.contains('>'),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{commands, show};
+
+    /// Compares what each command is connected to: `<file`, `>file`, and `stdin:text`.
+    #[track_caller]
+    fn check(line: &str, expected: &[&str]) {
+        let mut found = Vec::new();
+        for command in commands(line) {
+            for file in &command.redirects {
+                let direction = if file.writes { '>' } else { '<' };
+                found.push(format!("{} {direction}{}", command.program(), file.target));
+            }
+            if let Some(stdin) = &command.stdin {
+                found.push(format!("{} stdin:{}", command.program(), show(stdin.text().trim_end())));
+            }
+        }
+        assert_eq!(found, expected, "{line}");
+    }
+
+    #[test]
+    fn files() {
+        check("a < in > out 2>> log", &["a <in", "a >out", "a >log"]);
+        check("a &> ~/log", &["a >/home/dev/log"]);
+        check("a > 1", &["a >1"]);
+        check("a 2>&1 >&2 <&3", &[]);
+    }
+
+    #[test]
+    fn a_file_with_no_command_of_its_own() {
+        check("> out", &[" >out"]);
+        check("{ a; b; } > out", &[" >out"]);
+    }
+
+    #[test]
+    fn here_documents_and_here_strings() {
+        check("a <<END\n$HOME\nEND", &["a stdin:/home/dev"]);
+        check("a <<'END'\n$HOME\nEND", &["a stdin:$HOME"]);
+        check("a <<-END\n\ttext\n\tEND", &["a stdin:text"]);
+        check("a <<< $HOME; b", &["a stdin:/home/dev"]);
+        check("a < <(echo text)", &["a stdin:text"]);
+    }
+
+    #[test]
+    fn pipes() {
+        check("echo text | a; b", &["a stdin:text"]);
+        check("echo text | cat | a", &["cat stdin:text", "a stdin:text"]);
+        check("a | b", &["b stdin:<unknown>"]);
+        check("echo text | a < in", &["a <in"]);
+    }
+}

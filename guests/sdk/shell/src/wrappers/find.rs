@@ -1,0 +1,153 @@
+//! `find`: what it selects, and what it does with that.
+
+use crate::walk::Walker;
+use crate::{ANY_DEPTH, Command, SOME_NAME, Word};
+
+/// Tests that leave some files out by what they are, unlike `-type f` and `-mindepth`.
+#[rustfmt::skip]
+const FILTERS: [&str; 24] = [
+    "-path", "-ipath", "-wholename", "-regex", "-iregex", "-lname", "-empty", "-size", "-mtime", "-mmin", "-atime",
+    "-amin", "-ctime", "-cmin", "-newer", "-newermt", "-user", "-group", "-perm", "-links", "-inum", "-xtype",
+    "-samefile", "-executable",
+];
+
+impl Walker<'_> {
+    pub(super) fn find(&mut self, command: &Command) {
+        let is_option = |text: &str| matches!(text, "-H" | "-L" | "-P" | "-E" | "-x");
+        let (_options, args) = split_while(command.args(), is_option);
+        let (starting_points, expression) = split_while(args, |text| !text.starts_with(['-', '(', '!']));
+        let expression = Expression::parse(expression);
+        let names = expression.selected_names();
+        let found = if starting_points.is_empty() {
+            self.paths_below(&[Word::new(".")], &names)
+        } else {
+            self.paths_below(starting_points, &names)
+        };
+        if expression.actions.is_empty() {
+            self.stdout += Word::join(&found, "\n").text();
+            self.stdout.push('\n');
+        }
+        for action in &expression.actions {
+            self.run_for_each(action, "{}", &found);
+        }
+    }
+
+    /// One path for each name at any depth below each starting point.
+    fn paths_below(&mut self, starting_points: &[Word], names: &[String]) -> Vec<Word> {
+        let mut paths = Vec::new();
+        for start in starting_points {
+            for name in names {
+                let path = start.with_text(format!("{}/{ANY_DEPTH}/{name}", start.text()));
+                if !self.charge(path.text.len()) {
+                    return paths;
+                }
+                paths.push(path);
+            }
+        }
+        paths
+    }
+}
+
+/// What matters of a `find` expression.
+#[derive(Default)]
+struct Expression<'a> {
+    /// The patterns of `-name` and `-iname`.
+    names: Vec<&'a str>,
+    /// Another test leaves some files out.
+    is_filtered: bool,
+    /// The commands to run, with `{}` for each file.
+    actions: Vec<Vec<Word>>,
+}
+
+impl<'a> Expression<'a> {
+    fn parse(words: &'a [Word]) -> Self {
+        let mut expression = Self::default();
+        // A negated test still selects nearly everything, so it is passed over.
+        let mut negated = false;
+        let mut rest = words;
+        while let [word, after @ ..] = rest {
+            rest = after;
+            let next = after.first().map_or("", Word::text);
+            match word.text() {
+                "-exec" | "-execdir" | "-ok" | "-okdir" => {
+                    let (action, after_action) = split_while(after, |text| !matches!(text, ";" | "+"));
+                    expression.actions.push(action.to_vec());
+                    rest = after_action;
+                }
+                "-delete" => expression.actions.push(["rm", "-r", "{}"].map(Word::new).to_vec()),
+                // The tests so far chose what to skip, and not what to select.
+                "-prune" if matches!(next, "-o" | "-or") => {
+                    expression.names.clear();
+                    expression.is_filtered = false;
+                }
+                "-name" | "-iname" if !negated => expression.names.push(next),
+                "-type" if !matches!(next, "f" | "d") => expression.is_filtered = true,
+                test if !negated && FILTERS.contains(&test) => expression.is_filtered = true,
+                _ => {}
+            }
+            negated = matches!(word.text(), "!" | "-not");
+        }
+        expression
+    }
+
+    /// Patterns for the names of the files that are selected: `*` for all, and [`SOME_NAME`] for some.
+    fn selected_names(&self) -> Vec<String> {
+        let mut names: Vec<String> = self.names.iter().map(|&name| name.into()).collect();
+        if self.is_filtered {
+            names.retain(|name| name != "*");
+        }
+        if names.is_empty() {
+            names.push(if self.is_filtered { SOME_NAME.into() } else { "*".into() });
+        }
+        names
+    }
+}
+
+/// Splits words before the first one that fails the test.
+fn split_while(words: &[Word], test: impl Fn(&str) -> bool) -> (&[Word], &[Word]) {
+    let count = words.iter().take_while(|word| test(word.text())).count();
+    words.split_at(count)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::command_lines;
+
+    /// Compares the commands that follow `find`, which starts the line.
+    #[track_caller]
+    fn check(line: &str, expected: &[&str]) {
+        assert_eq!(command_lines(line)[1..], *expected, "{line}");
+    }
+
+    #[test]
+    fn actions() {
+        check("find src -delete", &["rm -r src/<depth>/*"]);
+        check("find src -exec a {} +", &["a src/<depth>/*"]);
+        check(r"find src -exec a {} \; -exec b \;", &["a src/<depth>/*", "b"]);
+        check("find src | xargs a", &["xargs a", "a src/<depth>/*"]);
+    }
+
+    #[test]
+    fn starting_points() {
+        check("find -delete", &["rm -r ./<depth>/*"]);
+        check("find -L a b -delete", &["rm -r a/<depth>/*", "rm -r b/<depth>/*"]);
+    }
+
+    #[test]
+    fn tests_that_select_some_files() {
+        check("find . -name '*.o' -delete", &["rm -r ./<depth>/*.o"]);
+        check(
+            r"find . \( -name a -o -iname b \) -delete",
+            &["rm -r ./<depth>/a", "rm -r ./<depth>/b"],
+        );
+        check("find . -mtime +7 -delete", &["rm -r ./<depth>/<name>"]);
+        check("find . -name '*' -type l -delete", &["rm -r ./<depth>/<name>"]);
+    }
+
+    #[test]
+    fn tests_that_leave_nearly_all() {
+        check("find . -mindepth 1 -type f -delete", &["rm -r ./<depth>/*"]);
+        check("find . ! -name keep -not -empty -delete", &["rm -r ./<depth>/*"]);
+        check("find . -name .git -prune -o -exec a {} +", &["a ./<depth>/*"]);
+    }
+}

@@ -1,0 +1,200 @@
+//! Programs that stand before a command and run it, such as `sudo`, `env` and `uv run`.
+
+use super::as_line;
+use crate::path::known_folder;
+use crate::walk::Walker;
+use crate::word::owned;
+use crate::{Command, Options, Word};
+
+struct Prefix {
+    /// A program, or a program and its subcommand.
+    name: &'static str,
+    short_with_value: &'static str,
+    long_with_value: &'static [&'static str],
+    /// How many operands stand before the command, such as the duration of `timeout`.
+    own_operands: usize,
+}
+
+const PREFIXES: &[Prefix] = &[
+    Prefix::new("sudo").with_values("ugpCDhRrtTU", &["user", "group", "chdir", "prompt", "host"]),
+    Prefix::new("doas").with_values("uC", &[]),
+    Prefix::new("env").with_values("uCS", &["unset", "chdir", "split-string"]),
+    Prefix::new("timeout")
+        .with_values("ks", &["kill-after", "signal"])
+        .with_operand(),
+    Prefix::new("nice").with_values("n", &["adjustment"]),
+    Prefix::new("ionice").with_values("cn", &["class", "classdata"]),
+    Prefix::new("stdbuf").with_values("ioe", &[]),
+    Prefix::new("time").with_values("fo", &["format", "output"]),
+    Prefix::new("exec").with_values("a", &[]),
+    Prefix::new("command"),
+    Prefix::new("builtin"),
+    Prefix::new("nohup"),
+    Prefix::new("setsid"),
+    Prefix::new("busybox"),
+    Prefix::new("chronic"),
+    Prefix::new("unbuffer"),
+    Prefix::new("caffeinate").with_values("tw", &[]),
+    Prefix::new("xvfb-run").with_values("nsef", &[]),
+    Prefix::new("strace").with_values("eops", &[]),
+    Prefix::new("taskset").with_operand(),
+    Prefix::new("flock").with_values("wE", &["timeout"]).with_operand(),
+    Prefix::new("npx").with_values("p", &["package"]),
+    Prefix::new("bunx").with_values("p", &[]),
+    Prefix::new("pnpx"),
+    Prefix::new("uvx").with_values("p", &["from", "with", "python"]),
+    Prefix::new("cross-env"),
+    Prefix::new("dotenv").with_values("efv", &[]),
+    Prefix::new("uv run").with_values(
+        "p",
+        &["with", "python", "env-file", "project", "package", "extra", "group"],
+    ),
+    Prefix::new("poetry run"),
+    Prefix::new("pipenv run"),
+    Prefix::new("bundle exec"),
+    Prefix::new("pnpm exec"),
+    Prefix::new("pnpm dlx"),
+    Prefix::new("npm exec"),
+    Prefix::new("direnv exec").with_operand(),
+    Prefix::new("conda run").with_values("np", &["name", "prefix"]),
+];
+
+impl Prefix {
+    const fn new(name: &'static str) -> Self {
+        Self {
+            name,
+            short_with_value: "",
+            long_with_value: &[],
+            own_operands: 0,
+        }
+    }
+
+    /// Names the options that take a value.
+    const fn with_values(mut self, short: &'static str, long: &'static [&'static str]) -> Self {
+        self.short_with_value = short;
+        self.long_with_value = long;
+        self
+    }
+
+    const fn with_operand(mut self) -> Self {
+        self.own_operands += 1;
+        self
+    }
+
+    fn of(command: &Command) -> Option<&'static Self> {
+        let program = command.program();
+        let first_argument = command.args().first().map(Word::text);
+        PREFIXES.iter().find(|prefix| match prefix.name.strip_prefix(program) {
+            Some("") => true,
+            Some(rest) => first_argument.is_some() && rest.strip_prefix(' ') == first_argument,
+            None => false,
+        })
+    }
+
+    fn options<'a>(&self, command: &'a Command) -> Options<'a> {
+        let after_name = &command.words[self.name.split(' ').count()..];
+        Options::leading(after_name, self.short_with_value, self.long_with_value)
+    }
+
+    /// The short option that sets the command's working directory, if there is one.
+    fn chdir_letter(&self) -> &'static str {
+        match self.name {
+            "env" => "C",
+            "sudo" => "D",
+            _ => "",
+        }
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn try_prefix(&mut self, command: &Command) -> bool {
+        let Some(prefix) = Prefix::of(command) else {
+            return false;
+        };
+        let options = prefix.options(command);
+        let operands = options.operands.get(prefix.own_operands..).unwrap_or_default();
+        // `env -` starts with an empty environment.
+        let sets_environment = |word: &Word| word.text().contains('=') || word.text() == "-";
+        let assignment_count = operands.iter().take_while(|word| sets_environment(word)).count();
+        let (assignments, inner) = operands.split_at(assignment_count);
+        match prefix.name {
+            // `command -v` only looks the name up.
+            "command" if options.has("vV", "") => return false,
+            // These stay in the same shell, where a `cd` lasts.
+            "command" | "builtin" | "time" => self.run(owned(inner), Vec::new()),
+            _ => self.subshell(|walker| {
+                for folder in options.values(prefix.chdir_letter(), "chdir") {
+                    walker.env.cwd = known_folder(command.path(folder.text()));
+                }
+                for assignment in assignments {
+                    if let Some((name, value)) = assignment.text().split_once('=') {
+                        walker.set_variable(name, vec![assignment.with_text(value)]);
+                    }
+                }
+                walker.run_prefixed(prefix, command, &options, inner);
+            }),
+        }
+        true
+    }
+
+    /// Runs `inner`, the words after the prefix. A few prefixes can take code instead.
+    fn run_prefixed(&mut self, prefix: &Prefix, command: &Command, options: &Options<'_>, inner: &[&Word]) {
+        if prefix.name == "env"
+            && let Some(start) = options.values("S", "split-string").last()
+        {
+            self.run_in_new_shell(&as_line(&[&[start], inner].concat()), &[]);
+            return;
+        }
+        match (prefix.name, inner) {
+            ("flock", [flag, code]) if flag.text() == "-c" => self.run_in_new_shell(code, &[]),
+            ("sudo", []) if options.has("si", "") => self.run_stdin_in_new_shell(command, &[]),
+            _ => self.run(owned(inner), Vec::new()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{command_line, last_command};
+
+    /// Compares the line's last command, which is the wrapper itself if that runs nothing.
+    #[track_caller]
+    fn check(line: &str, expected: &str) {
+        assert_eq!(command_line(&last_command(line)), expected, "{line}");
+    }
+
+    #[test]
+    fn a_prefixs_own_words_are_skipped() {
+        check("sudo -u bob a -u b", "a -u b");
+        check("/usr/bin/sudo --user=bob -- a", "a");
+        check("timeout -k 1 30 a b", "a b");
+        check("nice -n 5 nohup a", "a");
+        check("env -u X Y=1 a", "a");
+        check("flock /tmp/lock a", "a");
+        check("uv run --with rich a", "a");
+        check("direnv exec . a", "a");
+    }
+
+    #[test]
+    fn some_take_code() {
+        check("env -S 'a b' c", "a b c");
+        check("flock /tmp/lock -c 'a; b'", "b");
+        check("echo a | sudo -i", "a");
+    }
+
+    #[test]
+    fn the_environment_is_the_commands_alone() {
+        check("env X=1 sh -c 'a $X'", "a 1");
+        check("X=1; env X=2 a; b $X", "b 1");
+        check("env -C docs sh -c 'a $PWD'", "a /shop/docs");
+        check("sudo -D /a b; c $PWD", "c /shop");
+        check("command cd /a; b $PWD", "b /a");
+    }
+
+    #[test]
+    fn other_uses_run_nothing() {
+        check("command -v a", "command -v a");
+        check("uv pip list", "uv pip list");
+        check("env", "env");
+    }
+}
