@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 use wasmhook::catalog::envelope;
 use wasmhook::db::{Flavor, check_select};
-use wasmhook::dialect::{self, Hints};
+use wasmhook::agents::wire::{self, Hints};
 use wasmhook::model::{Answer, Verdict};
 
 pub fn payload(bytes: &[u8]) {
-    let event = dialect::read(bytes, None, &Hints::default(), 0);
+    let event = wire::read(bytes, &Hints::default(), 0);
     if serde_json::from_slice::<Value>(bytes).is_ok_and(|payload| payload.is_object()) {
         assert!(
             event
@@ -20,14 +20,14 @@ pub fn payload(bytes: &[u8]) {
         verdict: Verdict::Deny("no".into()),
         ..Answer::default()
     };
-    let reply = dialect::render(&event, &dialect::fit(&event, answer));
+    let reply = wire::render(&event, &wasmhook::decide::fit(&event, event.abilities(), answer));
     assert!(reply.refuses || !event.moment().precedes_tool());
     assert!(reply.stdout.is_empty() || serde_json::from_str::<Value>(&reply.stdout).is_ok());
 }
 
 pub fn patch(patch: &str) {
     let payload = json!({ "turn_id": "1", "tool_name": "apply_patch", "tool_input": { "command": patch } });
-    let event = dialect::read(payload.to_string().as_bytes(), None, &Hints::default(), 0);
+    let event = wire::read(payload.to_string().as_bytes(), &Hints::default(), 0);
     assert!(event.shell_command.is_none() && event.files.iter().all(|file| file.path.starts_with('/')));
 }
 

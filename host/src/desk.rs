@@ -10,8 +10,9 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::agents::Event;
 use crate::audit::Journal;
-use crate::model::Event;
+
 use crate::os::folders;
 use crate::util::{clock, digest, disk};
 
@@ -129,7 +130,11 @@ impl Desk<'_> {
             .or(event.input.as_ref())
             .or(event.prompt.as_ref())
             .unwrap_or(&event.raw);
-        self.key(&[&event.name, event.tool.as_ref().map_or("", |tool| &tool.name), input])
+        self.key(&[
+            &event.name.to_string(),
+            event.tool.as_ref().map_or("", |tool| &tool.name),
+            input,
+        ])
     }
 
     pub fn issue_ticket(

@@ -12,7 +12,7 @@ pub mod config;
 pub mod db;
 pub mod decide;
 pub mod desk;
-pub mod dialect;
+
 pub mod doctor;
 pub mod hook;
 pub mod model;

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::mask::mask;
+use crate::agents::Event;
 use crate::config::GATE;
 use crate::decide::takes_effect;
-use crate::dialect;
-use crate::model::{Answer, Decision, Event, Run};
+use crate::model::{Answer, Decision, Run};
 use crate::util::clock::{self, fractional_ms};
 use crate::util::text::cut_chars;
 
@@ -72,7 +72,7 @@ pub fn call(caller: &Caller<'_>, event: &Event, runs: &[Run], answer: &Answer, d
     let short = |text: Option<&str>| text.map(|text| cut_chars(text, 500).to_owned());
     let tool = short(event.tool.as_ref().map(|tool| tool.name.as_str()));
     let enforced =
-        |run: &Run| takes_effect(event, run) && (run.decision() < Decision::Asked || dialect::abilities(event).block);
+        |run: &Run| takes_effect(event, run) && (run.decision() < Decision::Asked || event.abilities().block);
     let strictest = runs.iter().map(Run::decision).max().unwrap_or(Decision::Allowed);
     let (decision, in_force) = match answer.verdict.decision() {
         Decision::Allowed if !runs.iter().any(enforced) => (strictest, false),
@@ -87,7 +87,7 @@ pub fn call(caller: &Caller<'_>, event: &Event, runs: &[Run], answer: &Answer, d
         "host": crate::os::process::host_name(),
         "dir": caller.dir.to_string_lossy(),
         "agent": event.agent,
-        "event": short(Some(&event.name)),
+        "event": short(Some(&event.name.to_string())),
         "decision": decision,
         "enforced": in_force,
         "durationMs": fractional_ms(duration),
@@ -105,7 +105,7 @@ pub fn call(caller: &Caller<'_>, event: &Event, runs: &[Run], answer: &Answer, d
         let (blocked, failure) = (run.decision() == Decision::Blocked, run.outcome.as_ref().err());
         let decision = json!({
             "kind": "decision",
-            "event": short(Some(&event.name)),
+            "event": short(Some(&event.name.to_string())),
             "tool": tool,
             "mode": run.mode,
             "decision": run.decision(),

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Journal;
-use crate::dialect::{self, Hints};
-use crate::model::{Agent, Event};
+use crate::agents::wire::{self, Hints};
+use crate::agents::{AgentRef, Event};
+
 use crate::services::{Backend, Exchange};
 
 const VERSION: u32 = 1;
@@ -19,7 +20,7 @@ pub struct Recorded {
     /// Milliseconds since the Unix epoch.
     pub time: u64,
     pub dir: String,
-    agent: Agent,
+    agent: AgentRef,
     /// The agent's own name for it.
     event: String,
     pub payload: String,
@@ -69,7 +70,7 @@ impl Recorded {
             agent: Some(self.agent),
             event: Some(self.event.clone()),
         };
-        dialect::read(self.payload.as_bytes(), self.fault.clone(), &hints, self.time)
+        wire::read_with_fault(self.payload.as_bytes(), self.fault.clone(), &hints, self.time)
     }
 
     /// Services that give the recorded answers, which they take from `self`.
@@ -95,7 +96,7 @@ impl Recorded {
     /// The event as this policy saw it.
     pub fn event_for(&self, policy: &str) -> Event {
         match self.rewrite.as_ref().filter(|(rewriter, _)| rewriter != policy) {
-            Some((_, input)) => dialect::with_input(&self.event(), input),
+            Some((_, input)) => wire::with_input(&self.event(), input),
             None => self.event(),
         }
     }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::agents::wire::{self, Hints};
+use crate::agents::{AgentRef, Event};
 use crate::audit::Recorded;
 use crate::config::{Mistake, TomlFile, canonical_name, to_json};
-use crate::dialect::{self, Hints};
-use crate::model::{Agent, Event};
+
 use crate::services::Exchange;
 use crate::util::{clock, disk};
 
@@ -45,7 +46,7 @@ pub struct Case {
     prompt: Option<String>,
     payload: Option<toml::Value>,
     event: Option<String>,
-    agent: Option<Agent>,
+    agent: Option<AgentRef>,
     cwd: Option<PathBuf>,
     time: Option<toml::Value>,
 
@@ -218,9 +219,8 @@ impl Case {
             .event
             .clone()
             .or(self.prompt.as_ref().map(|_| "UserPromptSubmit".into()));
-        let event = dialect::read(
+        let event = wire::read(
             payload.as_bytes(),
-            None,
             &Hints {
                 agent: self.agent,
                 event,
@@ -228,7 +228,7 @@ impl Case {
             self.time().unwrap_or_default(),
         );
         match self.input.as_ref().filter(|_| self.payload.is_some()) {
-            Some(toml::Value::String(input)) => dialect::with_input(&event, input),
+            Some(toml::Value::String(input)) => wire::with_input(&event, input),
             _ => event,
         }
     }

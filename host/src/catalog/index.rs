@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Module;
 use super::cache::{Cache, Section};
+use crate::agents::Event;
 use crate::config::PolicyFiles;
-use crate::model::{Description, Event};
+use crate::model::Description;
 use crate::util::digest;
 use crate::util::disk::Stamp;
 
@@ -56,7 +57,7 @@ impl Index {
 
 impl LastGood {
     pub fn asks_for(&self, event: &Event) -> bool {
-        event.fits_any(&self.tools) && self.description.triggers.iter().any(|trigger| trigger.fires_for(event))
+        event.fits_tools(&self.tools) && self.description.triggers.iter().any(|trigger| event.fires(trigger))
     }
 
     pub fn is_current(&self, files: &PolicyFiles) -> bool {

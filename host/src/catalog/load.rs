@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use super::index::{LastGood, Origin};
 use super::{Catalog, Module};
+use crate::agents::Event;
 use crate::config::{Draft, PolicyConfig, TomlFile, canonical_name};
-use crate::model::{Cause, Description, EVENTS, Event, Failure, Mode, Moment, check_tool_pattern};
+use crate::model::{Cause, Description, EventName, Failure, Mode, Moment, check_tool_patterns};
 use crate::util::digest;
 use crate::util::disk::Stamp;
-use crate::util::text::nearest;
 
 pub const EMPTIED: &str = "is empty, as if half copied; leave a comment in it if that is meant";
 
@@ -43,19 +43,28 @@ pub struct Policy {
     pub stale: Option<Failure>,
 }
 
+pub struct Compiled {
+    pub draft: Draft,
+    pub policy: Policy,
+}
+
 impl Policy {
+    pub fn triggers(&self) -> &[crate::model::Trigger] {
+        self.description.as_ref().map_or(&[], |d| &d.triggers)
+    }
+
     /// The name under which the policy asked for this event, if it did.
-    pub fn asks_for<'a>(&'a self, event: &'a Event) -> Option<&'a str> {
-        if self.config.mode == Mode::Off || !event.fits_any(&self.config.tools) {
+    pub fn asks_for<'a>(&'a self, event: &'a Event) -> Option<&'a EventName> {
+        if self.config.mode == Mode::Off || !event.fits_tools(&self.config.tools) {
             return None;
         }
         let Some(description) = &self.description else {
             return (event.moment() == Moment::BeforeTool).then_some(&event.name);
         };
-        let fired = description.triggers.iter().filter(|trigger| trigger.fires_for(event));
+        let fired = description.triggers.iter().filter(|trigger| event.fires(trigger));
         fired
-            .map(|trigger| trigger.event.as_str())
-            .max_by_key(|name| *name == event.name)
+            .map(|trigger| &trigger.event)
+            .max_by_key(|name| **name == event.name)
     }
 
     /// The policy as it would be when switched on, if it loads.
@@ -109,11 +118,11 @@ impl Catalog {
     }
 
     /// Every policy as a call would find it, compiled.
-    pub async fn compile_all(&self) -> Vec<(Draft, Policy)> {
+    pub async fn compile_all(&self) -> Vec<Compiled> {
         let mut policies = Vec::new();
         for draft in self.drafts(None).policies {
             let policy = self.compiled(self.load(&draft, CompileWait::ample()).await).await;
-            policies.push((draft, policy));
+            policies.push(Compiled { draft, policy });
         }
         policies
     }
@@ -303,8 +312,8 @@ fn check_triggers(description: &Description) -> Result<(), String> {
         return Err("the policy declares no trigger, so it would never run".into());
     }
     for trigger in &description.triggers {
-        if !EVENTS.contains(&trigger.event.as_str()) {
-            let guess = nearest(&trigger.event, &EVENTS)
+        if !trigger.event.is_known() {
+            let guess = EventName::nearest(&trigger.event.to_string())
                 .map(|event| format!("; did you mean {event}?"))
                 .unwrap_or_default();
             return Err(format!(
@@ -312,11 +321,7 @@ fn check_triggers(description: &Description) -> Result<(), String> {
                 trigger.event
             ));
         }
-        trigger
-            .tools
-            .iter()
-            .try_for_each(|tool| check_tool_pattern(tool))
-            .map_err(|error| error.to_string())?;
+        check_tool_patterns(&trigger.tools).map_err(|error| error.to_string())?;
     }
     Ok(())
 }

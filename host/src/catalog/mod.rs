@@ -15,12 +15,13 @@ use std::{fs, io};
 
 pub use cache::Cache;
 pub use compiler::{WORKER_COMMAND, run_worker};
-pub use load::{CompileWait, Policy};
+pub use load::{CompileWait, Compiled, Policy};
 pub use module::{BUILTINS, Module};
 pub use store::Store;
 
+use crate::agents::Event;
 use crate::config::{self, Draft, GATE, HOST, HOST_FILE, HostConfig, Mistake, PolicyFiles, TomlFile};
-use crate::model::{Event, Failure, Mode};
+use crate::model::{Failure, Mode};
 use crate::os::folders;
 use index::{Index, LastGood};
 

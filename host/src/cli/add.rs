@@ -64,7 +64,7 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
     out.line(format!(
         "Installed {name} in {} ({})",
         catalog.dir.display(),
-        mode.word()
+        mode.into_str()
     ))?;
     out.field("triggers", joined(&description.triggers))?;
     out.field("needs", joined(description.grants.iter().cloned().chain(tables)))?;

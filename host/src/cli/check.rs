@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::dir::Dir;
 use super::{Out, Outcome};
-use crate::doctor::{Findings, check_policies};
+use crate::{doctor::check_policies, model::Findings};
 
 /// Load and compile every policy, and exit 1 on a mistake. Needs no database or agent
 #[derive(clap::Args)]
@@ -21,10 +21,11 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     check_policies(&catalog, &policies, &mut findings).await;
     catalog.remember();
     match args.json {
-        true => out
-            .json(&json!({ "ok": findings.are_clean(), "dir": catalog.dir.to_string_lossy(), "findings": findings.0 })),
-        false if findings.0.is_empty() => out.line("There are no policies here."),
+        true => out.json(
+            &json!({ "ok": !findings.has_problem(), "dir": catalog.dir.to_string_lossy(), "findings": findings.all() }),
+        ),
+        false if findings.all().is_empty() => out.line("There are no policies here."),
         false => out.findings(&findings),
     }?;
-    Ok(findings.are_clean())
+    Ok(!findings.has_problem())
 }

@@ -1,12 +1,13 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::dir::Dir;
 use super::{Out, Outcome};
-use crate::agents::Scope;
-use crate::doctor::{self, Findings};
-use crate::model::Agent;
+use crate::agents::AgentRef;
+use crate::agents::settings::{SettingsScope, agent_of_file};
+use crate::{doctor, model::Findings};
+
 use crate::util::disk;
 
 /// Answer "am I guarded?", with a fix for each finding. Exits 1 if not
@@ -20,7 +21,7 @@ pub struct Args {
     settings: Option<PathBuf>,
     /// Whose settings file it is [default: told from its path, else claude]
     #[arg(long, requires = "settings")]
-    agent: Option<Agent>,
+    agent: Option<AgentRef>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -33,11 +34,13 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
             .map_err(|error| disk::naming(path, &error))
     });
     let settings = settings.transpose()?;
-    let only = settings
-        .as_deref()
-        .map(|path| (path, args.agent.unwrap_or_else(|| owner(path))));
+    let only = settings.as_deref().map(|path| doctor::OneFile {
+        path: path.into(),
+        agent: args.agent.unwrap_or_else(|| agent_of_file(path)),
+    });
     let catalog = args.dir.open_or_empty();
-    let project = Scope::of(&catalog.dir).unwrap_or(Scope::Project(std::env::current_dir()?));
+    let project =
+        SettingsScope::of_policy_dir(&catalog.dir).unwrap_or(SettingsScope::Project(std::env::current_dir()?));
     let (policies, mut findings) = (catalog.compile_all().await, Findings::default());
     doctor::check_policies(&catalog, &policies, &mut findings).await;
     catalog.remember();
@@ -48,14 +51,20 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         &mut findings,
     )
     .await;
-    doctor::check_agents(&catalog, &policies, &project, only, &mut findings);
-    let guarded = findings.are_clean();
+    doctor::check_agents(&catalog, &policies, &project, only.as_ref(), &mut findings);
+    let guarded = !findings.has_problem();
     if args.json {
-        out.json(&json!({ "guarded": guarded, "dir": catalog.dir.to_string_lossy(), "findings": findings.0 }))?;
+        out.json(&json!({ "guarded": guarded, "dir": catalog.dir.to_string_lossy(), "findings": findings.all() }))?;
     } else {
         out.findings(&findings)?;
         out.line(
-            match (guarded, findings.0.iter().any(|finding| finding.kind == "untrusted")) {
+            match (
+                guarded,
+                findings
+                    .all()
+                    .iter()
+                    .any(|finding| finding.topic == crate::model::Topic::Untrusted),
+            ) {
                 (true, false) => "\nYou are guarded.",
                 (true, true) => "\nYou are guarded, but only in the agents that trust this folder.",
                 (false, _) => "\nYou are not guarded until the problems above are mended.",
@@ -63,16 +72,4 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         )?;
     }
     Ok(guarded)
-}
-
-fn owner(path: &Path) -> Agent {
-    let folders = || path.iter().rev().skip(1).take(2);
-    let named = Agent::ALL
-        .into_iter()
-        .find(|agent| folders().any(|folder| *folder == *format!(".{agent}")));
-    named.unwrap_or(if folders().any(|folder| folder == ".github") {
-        Agent::Copilot
-    } else {
-        Agent::Claude
-    })
 }

@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 use super::dir::{self, Dir};
 use super::out::joined;
 use super::{Error, Out, Outcome};
+use crate::agents::wire::{self, Hints, PAYLOAD_LIMIT};
+use crate::agents::{AgentRef, Event};
 use crate::audit::Recorded;
 use crate::catalog::{Catalog, Policy};
 use crate::decide::decide;
 use crate::desk::Desk;
-use crate::dialect::{self, Hints, PAYLOAD_LIMIT};
-use crate::model::{Agent, Event, Mode, Note, Run};
+use crate::model::{Mode, Note, Run};
 use crate::pipeline::{Judged, Pipeline, Timetable};
 use crate::services::Backend;
 use crate::util::clock::{self, fractional_ms};
@@ -34,7 +35,7 @@ pub struct Args {
     bash: Option<String>,
     /// The agent's dialect [default: told from the payload]
     #[arg(long)]
-    agent: Option<Agent>,
+    agent: Option<AgentRef>,
     /// The event, for a payload that names none
     #[arg(long)]
     event: Option<String>,
@@ -57,12 +58,12 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     pipeline.pauses = Desk(&catalog.dir).pauses();
     let judged = pipeline.judge(&catalog.drafts(None), &event).await.judged;
     let runs: Vec<Run> = judged.iter().map(|judged| judged.run.clone()).collect();
-    let answer = dialect::fit(&event, decide(&event, &runs, "explain"));
-    let reply = dialect::render(&event, &answer);
+    let answer = crate::decide::fit(&event, event.abilities(), decide(&event, &runs, "explain"));
+    let reply = wire::render(&event, &answer);
     let tool = event.tool.as_ref().map(|tool| tool.name.as_str());
-    let reports = policies
-        .iter()
-        .map(|(_, policy)| (policy, judged.iter().find(|judged| judged.run.name == policy.name)));
+    let reports = policies.iter().map(|crate::catalog::Compiled { policy, .. }| {
+        (policy, judged.iter().find(|judged| judged.run.name == policy.name))
+    });
     if args.json {
         let policies: Vec<Value> = reports.map(|(policy, judged)| report(policy, judged, &event)).collect();
         let decision = answer.verdict.decision();
@@ -78,7 +79,11 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
             out.labelled(&policy.name, Color::Green, why(policy, judged.is_some(), &event))?;
             judged.iter().try_for_each(|judged| show(judged, out))?;
         }
-        out.line(format!("\nReply: {}, exit {}", answer.verdict.word(), reply.exit_code))?;
+        out.line(format!(
+            "\nReply: {}, exit {}",
+            answer.verdict.into_str(),
+            reply.exit_code
+        ))?;
         let streams = [
             ("stdout", reply.stdout),
             ("stderr", reply.stderr),
@@ -118,7 +123,7 @@ fn subject(args: &Args, catalog: &Catalog) -> Result<(Event, Backend), Error> {
             return Ok((recorded.event(), recorded.take_backend()));
         }
     };
-    Ok((dialect::read(&payload, None, &hints, clock::now()), Backend::DryRun))
+    Ok((wire::read(&payload, &hints, clock::now()), Backend::DryRun))
 }
 
 fn why(policy: &Policy, matched: bool, event: &Event) -> String {
@@ -130,7 +135,7 @@ fn why(policy: &Policy, matched: bool, event: &Event) -> String {
     match matched {
         true => format!("matched: {asks}"),
         false if policy.config.mode == Mode::Off => "did not match: its mode is off".into(),
-        false if !event.fits_any(&policy.config.tools) => {
+        false if !event.fits_tools(&policy.config.tools) => {
             format!("did not match: its `tools` are {}", joined(&policy.config.tools))
         }
         false => format!("did not match: {asks}"),
@@ -165,7 +170,7 @@ fn show(Judged { run, limits, services }: &Judged, out: &mut Out<'_>) -> std::io
     for (name, text) in [
         ("rule", run.rule()),
         ("reason", run.message()),
-        ("gate", run.gate.map(|branch| branch.word())),
+        ("gate", run.gate.map(|branch| branch.into_str())),
         ("stale", run.stale.as_deref()),
     ] {
         text.iter().try_for_each(|text| out.field(name, text))?;

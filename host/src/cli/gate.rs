@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::dir::Dir;
 use super::{Out, Outcome};
+use crate::agents::wire::PAYLOAD_LIMIT;
 use crate::catalog::CompileWait;
-use crate::dialect::PAYLOAD_LIMIT;
 use crate::pipeline::classify;
 
 /// Print the failure gate's branch for a callback result on standard input, or for each line of them
@@ -42,7 +42,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         if args.json {
             out.json(&json!({ "branch": branch, "blocked": branch.blocks() }))
         } else {
-            out.line(branch.word())
+            out.line(branch.into_str())
         }?;
     }
     Ok(true)

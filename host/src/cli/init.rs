@@ -3,12 +3,13 @@ use std::path::Path;
 use super::dir;
 use super::target::Target;
 use super::{Error, Out, Outcome};
-use crate::agents::{self, Registration, Scope, Settings};
+use crate::agents::AgentRef;
+use crate::agents::settings::Registration;
 use crate::catalog::Catalog;
 use crate::config::HOST_FILE;
 use crate::desk::Desk;
-use crate::doctor::{Findings, check_policies};
-use crate::model::Agent;
+use crate::{doctor::check_policies, model::Findings};
+
 use crate::util::disk;
 
 const HOST_TOML: &str = include_str!("../../assets/init/wasmhook.toml");
@@ -33,12 +34,17 @@ pub struct Args {
 
 pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let (target, (scope, dir)) = (&args.target, args.target.locate()?);
-    let chosen =
-        |agent: &Agent| target.agents.contains(agent) || target.agents.is_empty() && agents::is_present(*agent, &scope);
-    let read = |agent| Ok::<_, Error>(Settings::read(&scope.file(agent).ok_or(Error::NoHome)?, agent)?);
+    let chosen = |agent: &AgentRef| target.agents.contains(agent) || target.agents.is_empty() && scope.uses(*agent);
+    let read = |agent: AgentRef| {
+        Ok::<_, Error>((
+            agent,
+            agent.open_settings(&scope.entries_file(agent).ok_or(Error::NoHome)?)?,
+        ))
+    };
     // All are read before any is written, so that a file which cannot be parsed leaves nothing half done.
-    let files = Agent::ALL
-        .into_iter()
+    let mut files = crate::agents::AGENTS
+        .iter()
+        .copied()
         .filter(chosen)
         .map(read)
         .collect::<Result<Vec<_>, Error>>()?;
@@ -49,10 +55,11 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let policies = before.drafts(None).policies;
     // Only a first `init` adds the guards: later, their absence is somebody's choice.
     let is_first = !dir.join(HOST_FILE).exists()
-        || Agent::ALL
-            .into_iter()
+        || crate::agents::AGENTS
+            .iter()
+            .copied()
             .filter_map(|agent| read(agent).ok())
-            .all(|settings| !settings.has_ours());
+            .all(|(_, settings)| !settings.hooks().iter().any(|hook| hook.is_from_init()));
     let guards: Vec<_> = GUARDS
         .iter()
         .filter(|guard| is_first && !args.bare && policies.iter().all(|draft| draft.name != guard.0))
@@ -61,15 +68,15 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         || policies
             .iter()
             .any(|draft| draft.config.blocks_on_failure(&before.host));
-    for settings in &files {
-        let (agent, deadline) = (settings.agent, before.host.deadline);
+    for (agent, settings) in &mut files {
+        let (agent, deadline) = (*agent, before.host.deadline);
         settings.register(&Registration {
             agent,
             scope: &scope,
             dir: &dir,
             deadline,
             fail_closed,
-            require: args.require || settings.requires_us(),
+            require: args.require || settings.hooks().iter().any(|hook| hook.requires_binary()),
         })?;
     }
     for (name, text) in guards.into_iter().chain(&[("wasmhook", HOST_TOML)]) {
@@ -84,12 +91,12 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     if !target.dry_run {
         warm(&dir, out).await?;
     }
-    for settings in &files {
-        if !target.save(settings, out)? {
+    for (agent, settings) in &files {
+        if !target.save(*agent, &**settings, out)? {
             out.line(format!(
                 "{}: already registered in {}",
-                settings.agent,
-                settings.path.display()
+                agent,
+                settings.path().display()
             ))?;
         }
     }
@@ -99,7 +106,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         .then_some("Put wasmhook on your PATH: the entries start it by name.");
     let steps = unfound
         .into_iter()
-        .chain(files.iter().filter_map(|settings| next_step(settings.agent, &scope)));
+        .chain(files.iter().filter_map(|(agent, _)| agent.step_after_init(&scope)));
     steps
         .chain(["Run `wasmhook doctor` to see that you are guarded."])
         .try_for_each(|step| out.line(format!("- {step}")))?;
@@ -114,20 +121,4 @@ async fn warm(dir: &Path, out: &mut Out<'_>) -> std::io::Result<()> {
     check_policies(&catalog, &catalog.compile_all().await, &mut findings).await;
     catalog.remember();
     out.findings(&findings)
-}
-
-fn next_step(agent: Agent, scope: &Scope) -> Option<&'static str> {
-    match (agent, scope) {
-        (Agent::Codex, _) => {
-            Some("Start codex and trust the entries under /hooks. Until then it skips them in silence.")
-        }
-        (Agent::Gemini, Scope::Project(_)) => {
-            Some("Start gemini in the project's top folder, and trust the folder. It loads no hooks from a subfolder.")
-        }
-        (Agent::Gemini, Scope::User) => {
-            Some("Trust each folder that you start gemini in, or it drops your hooks there.")
-        }
-        (Agent::Copilot | Agent::Cursor, Scope::Project(_)) => Some("Trust this folder when Copilot or Cursor asks."),
-        _ => None,
-    }
 }

@@ -23,7 +23,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let (policies, pauses, mut listed) = (catalog.compile_all().await, Desk(&catalog.dir).pauses(), Vec::new());
     catalog.remember();
     catalog.host_stale.iter().for_each(remark);
-    for (_, policy) in &policies {
+    for crate::catalog::Compiled { policy, .. } in &policies {
         let (name, config, description) = (
             &policy.name,
             &policy.config,
@@ -68,7 +68,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         out.field(
             "mode",
             joined(
-                [config.mode.word().to_owned()]
+                [config.mode.into_str().to_owned()]
                     .into_iter()
                     .chain(flags)
                     .chain(paused.map(|until| format!("paused until {until}"))),

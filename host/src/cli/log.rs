@@ -58,7 +58,7 @@ fn show(entry: &Entry<'_>, record: &Value, with_origin: bool, out: &mut Out<'_>)
     let (word, color) = match entry.decision {
         Some(Decision::Blocked) => ("blocked", Color::Red),
         Some(Decision::Asked) => ("asked", Color::Yellow),
-        Some(decision) => (decision.word(), Color::Green),
+        Some(decision) => (decision.into_str(), Color::Green),
         None => (&*entry.kind, Color::Cyan),
     };
     let keys: &[&str] = match &*entry.kind {

@@ -97,7 +97,7 @@ pub enum Error {
     #[error(transparent)]
     Failure(#[from] crate::model::Failure),
     #[error(transparent)]
-    Settings(#[from] crate::agents::SettingsError),
+    Settings(#[from] crate::agents::settings::SettingsError),
     #[error(transparent)]
     Author(#[from] crate::author::AuthorError),
     #[error(transparent)]

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use console::{Color, style};
 use serde::Serialize;
 
-use crate::doctor::{Findings, Level};
+use crate::model::{Findings, Level};
 use crate::util::text::{printable, printable_json};
 
 pub struct Out<'a>(pub &'a mut dyn Write);
@@ -32,17 +32,19 @@ impl Out<'_> {
     }
 
     pub fn findings(&mut self, findings: &Findings) -> io::Result<()> {
-        for finding in &findings.0 {
+        for finding in findings.all() {
             match finding.level {
                 Level::Ok => self.labelled("ok     ", Color::Green, &finding.message),
                 Level::Note => self.labelled(
                     "note   ",
                     Color::Yellow,
-                    format!("[{}] {}", finding.kind, finding.message),
+                    format!("[{}] {}", finding.topic, finding.message),
                 ),
-                Level::Problem => {
-                    self.labelled("problem", Color::Red, format!("[{}] {}", finding.kind, finding.message))
-                }
+                Level::Problem => self.labelled(
+                    "problem",
+                    Color::Red,
+                    format!("[{}] {}", finding.topic, finding.message),
+                ),
             }?;
             finding
                 .fix

@@ -194,7 +194,14 @@ async fn compare(
             time: clock::rfc3339(recorded.time),
             before: before.into(),
             after,
-            subject: cut_chars(event.subject().or(event.prompt.as_deref()).unwrap_or(&event.name), 500).into(),
+            subject: cut_chars(
+                event
+                    .subject()
+                    .or(event.prompt.as_deref())
+                    .unwrap_or(&event.name.to_string()),
+                500,
+            )
+            .into(),
             message: lacking
                 .map(|request| format!("the recording lacks {request}"))
                 .or(run.and_then(|run| run.message()).map(String::from)),

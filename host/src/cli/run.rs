@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use clap::{Parser, ValueEnum};
 
 use crate::agents;
+use crate::agents::AgentRef;
+use crate::agents::wire::{self, Hints};
 use crate::config;
-use crate::dialect::{self, Hints};
 use crate::hook::{self, Call, Script, last_resort};
-use crate::model::{Agent, Answer, OnFailure, Reply};
+use crate::model::{Answer, OnFailure, Reply};
 
 /// Judge one hook call from standard input, and exit 0 or 2
 #[derive(Parser)]
@@ -21,7 +22,7 @@ pub struct RunArgs {
     dir: Option<PathBuf>,
     /// The agent's dialect [default: told from the payload]
     #[arg(long)]
-    agent: Option<Agent>,
+    agent: Option<AgentRef>,
     /// The event, for a payload that names none [default: PreToolUse]
     #[arg(long)]
     event: Option<String>,
@@ -100,11 +101,13 @@ pub fn hook(arguments: &[OsString]) -> Reply {
     let timeout = script.as_ref().and_then(|script| script.timeout);
     // Never dropped: the process is about to end, and unmapping guests takes time.
     let call = Box::leak(Box::new(Call::begin(dir, &Hints { agent, event }, timeout)));
-    let borrowed = agent == Some(Agent::Claude) && call.event.agent != Agent::Claude;
+    let borrowed = agent.is_some_and(|agent| agent != call.event.agent);
     let reply = match &script {
         Some(script) => hook::wrap(call, script),
-        None if borrowed && agents::has_own_entry(&call.event, &call.catalog.dir) => {
-            Ok(dialect::render(&call.event, &Answer::default()))
+        None if borrowed
+            && agents::settings::has_own_entry(&call.event, &call.catalog.dir, agent.unwrap_or_default()) =>
+        {
+            Ok(wire::render(&call.event, &Answer::default()))
         }
         None => hook::run(call),
     };
@@ -136,7 +139,7 @@ fn bad_flags(arguments: &[OsString], error: &clap::Error) -> Reply {
             .to_str()
     };
     let hints = Hints {
-        agent: flag("--agent").and_then(|name| Agent::from_str(name, true).ok()),
+        agent: flag("--agent").and_then(|name| AgentRef::from_str(name, true).ok()),
         event: flag("--event").map(String::from),
     };
     let event = hook::read_event(&hints, Some(Instant::now() + Duration::from_secs(2)));

@@ -89,7 +89,7 @@ impl Tally {
             Decision::Asked,
             Decision::Blocked,
         ]
-        .map(Decision::word)
+        .map(|d| d.into_str())
         .into_iter()
         .zip(self.verdicts)
     }

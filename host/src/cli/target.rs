@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use super::dir::{self, Dir};
 use super::{Error, Out};
-use crate::agents::{Scope, Settings};
-use crate::model::Agent;
+use crate::agents::AgentRef;
+use crate::agents::settings::{SettingsFile, SettingsScope};
+
 use crate::model::PROJECT_DIR;
 use crate::os::folders;
 
@@ -14,7 +15,7 @@ pub struct Target {
     dir: Dir,
     /// An agent; give it again for more [default: all that are found]
     #[arg(long = "agent", value_name = "AGENT")]
-    pub agents: Vec<Agent>,
+    pub agents: Vec<AgentRef>,
     /// Your own settings and policy directory, and not the project's
     #[arg(long)]
     user: bool,
@@ -25,7 +26,7 @@ pub struct Target {
 
 impl Target {
     /// A project is the folder of the nearest `.wasmhook` within this repository, else this folder.
-    pub fn locate(&self) -> Result<(Scope, PathBuf), Error> {
+    pub fn locate(&self) -> Result<(SettingsScope, PathBuf), Error> {
         let here = std::env::current_dir()?;
         let in_reach = |dir: &PathBuf| {
             here.ancestors()
@@ -42,23 +43,23 @@ impl Target {
         let dir = if self.user { dir } else { path_clean::clean(dir) };
         Ok((
             if self.user {
-                Scope::User
+                SettingsScope::User
             } else {
-                Scope::of(&dir).unwrap_or(Scope::Project(here))
+                SettingsScope::of_policy_dir(&dir).unwrap_or(SettingsScope::Project(here))
             },
             dir,
         ))
     }
 
     /// Writes an edited file, or shows it.
-    pub fn save(&self, settings: &Settings, out: &mut Out<'_>) -> Result<bool, Error> {
-        let (Some(text), agent, path) = (settings.changed(), settings.agent, settings.path.display()) else {
+    pub fn save(&self, agent: AgentRef, settings: &dyn SettingsFile, out: &mut Out<'_>) -> Result<bool, Error> {
+        let (Some(text), path) = (settings.edited_text(), settings.path().display()) else {
             return Ok(false);
         };
         if self.dry_run {
             out.line(format!("{agent}: {path} would become:\n{}", text.replace('\r', "")))?;
         } else {
-            settings.write(&text)?;
+            settings.save(&text)?;
             out.line(format!("{agent}: wrote {path}"))?;
         }
         Ok(true)

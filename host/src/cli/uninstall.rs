@@ -1,8 +1,6 @@
 use super::out::remark;
 use super::target::Target;
 use super::{Out, Outcome};
-use crate::agents::Settings;
-use crate::model::Agent;
 
 /// Take wasmhook's entries out of the agents' settings. Policies and logs stay
 #[derive(clap::Args)]
@@ -15,22 +13,23 @@ pub struct Args {
 pub fn run(Args { target }: &Args, out: &mut Out<'_>) -> Outcome {
     let (scope, _) = target.locate()?;
     let (mut changed, mut whole) = (false, true);
-    for agent in Agent::ALL
-        .into_iter()
+    for agent in crate::agents::AGENTS
+        .iter()
+        .copied()
         .filter(|agent| target.agents.is_empty() || target.agents.contains(agent))
     {
-        for path in scope.files(agent) {
+        for path in scope.hook_files(agent) {
             // One broken file must not keep the person from getting out of the others.
-            match Settings::read(&path, agent) {
-                Ok(settings) => {
+            match agent.open_settings(&path) {
+                Ok(mut settings) => {
                     settings.unregister();
-                    changed |= target.save(&settings, out)?;
+                    changed |= target.save(agent, &*settings, out)?;
                     for hook in settings
                         .hooks()
                         .iter()
-                        .filter(|hook| hook.needs_wasmhook() && !hook.is_from_init())
+                        .filter(|hook| hook.starts_wasmhook() && !hook.is_from_init())
                     {
-                        let command = hook.command().unwrap_or_default();
+                        let command = hook.command.as_deref().unwrap_or_default();
                         remark(format!("{} keeps an entry written by hand: {command}", path.display()));
                     }
                 }

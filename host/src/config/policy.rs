@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{GATE, Grants, HOST, HostConfig, Mistake, PolicyFiles, TomlFile};
-use crate::model::{Description, Mode, OnFailure, check_tool_pattern};
+use crate::model::{Description, Mode, OnFailure, check_tool_patterns};
 use crate::util::units::{read_duration, read_size};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -48,11 +48,7 @@ impl Default for Limits {
 impl PolicyConfig {
     pub fn parse(file: &TomlFile) -> Result<Self, Mistake> {
         let mut config: Self = file.parse()?;
-        config
-            .tools
-            .iter()
-            .try_for_each(|tool| check_tool_pattern(tool))
-            .map_err(|error| file.mistake(&["tools"], error))?;
+        check_tool_patterns(&config.tools).map_err(|error| file.mistake(&["tools"], error))?;
         if let Some(pin) = &mut config.sha256 {
             pin.make_ascii_lowercase();
             if !is_digest(pin) {
@@ -79,7 +75,7 @@ impl PolicyConfig {
             mode: get(table, "mode"),
             on_failure: get(table, "on_failure"),
             locked: get(table, "locked"),
-            tools: if tools.iter().all(|tool| check_tool_pattern(tool).is_ok()) {
+            tools: if check_tool_patterns(&tools).is_ok() {
                 tools
             } else {
                 Vec::new()

@@ -206,7 +206,7 @@ impl Link {
             [
                 client,
                 text(row.request, 500),
-                text(row.status.word(), 10),
+                text(row.status.into_str(), 10),
                 duration,
                 error,
             ]

@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::Findings;
 use crate::audit::Journal;
-use crate::catalog::{Catalog, CompileWait, Policy};
-use crate::config::{DbGrant, Draft, HOST, Secrets};
+use crate::catalog::{Catalog, CompileWait};
+use crate::config::{DbGrant, HOST, Secrets};
 use crate::db::{DbError, Link, Statement};
 use crate::desk::Desk;
 use crate::model::Mode;
+use crate::model::{Findings, Topic};
 use crate::os::folders;
 use crate::pipeline::classify;
 use crate::util::{clock, disk};
@@ -17,15 +17,15 @@ use crate::util::{clock, disk};
 const MEND: &str = "Mend the file, then run `wasmhook check`.";
 
 /// Needs no database and no agent.
-pub async fn check_policies(catalog: &Catalog, policies: &[(Draft, Policy)], findings: &mut Findings) {
+pub async fn check_policies(catalog: &Catalog, policies: &[crate::catalog::Compiled], findings: &mut Findings) {
     for mistake in catalog.host_mistake.iter().chain(&catalog.host_stale) {
-        findings.problem("config", mistake.to_string(), MEND);
+        findings.problem(Topic::Failure(crate::model::Cause::Config), mistake.to_string(), MEND);
     }
-    for (draft, policy) in policies.iter().filter(|_| catalog.host_mistake.is_none()) {
+    for crate::catalog::Compiled { draft, policy } in policies.iter().filter(|_| catalog.host_mistake.is_none()) {
         let name = &policy.name;
         match (policy.problem(), policy.config.mode) {
             (Some(problem), Mode::Off) if draft.parses => findings.note(
-                "off",
+                Topic::Off,
                 format!("{name} is off, and cannot run as it is: {problem}"),
                 MEND,
             ),
@@ -35,9 +35,13 @@ pub async fn check_policies(catalog: &Catalog, policies: &[(Draft, Policy)], fin
                 } else {
                     ""
                 };
-                findings.problem(problem.cause.word(), format!("{name}{stand_in}: {problem}"), MEND);
+                findings.problem(
+                    Topic::Failure(problem.cause),
+                    format!("{name}{stand_in}: {problem}"),
+                    MEND,
+                );
             }
-            (None, mode) => findings.ok("policy", format!("{name} loads ({})", mode.word())),
+            (None, mode) => findings.ok(Topic::Policy, format!("{name} loads ({})", mode.into_str())),
         }
         let (narrowed, triggers) = (
             &policy.config.tools,
@@ -53,14 +57,14 @@ pub async fn check_policies(catalog: &Catalog, policies: &[(Draft, Policy)], fin
             && !triggers.into_iter().any(|trigger| overlaps(&trigger.tools))
         {
             findings.note(
-                "tools",
+                Topic::Tools,
                 format!("{name} may never run: it asks for none of its `tools`"),
                 "Mend or remove `tools`.",
             );
         }
         for path in &draft.files.shadowed {
             findings.note(
-                "shadowed",
+                Topic::Shadowed,
                 format!("{} is ignored for a newer file of the same name", path.display()),
                 "Remove it.",
             );
@@ -68,7 +72,7 @@ pub async fn check_policies(catalog: &Catalog, policies: &[(Draft, Policy)], fin
     }
     if let Err(failure) = classify(catalog, "{}", CompileWait::ample().first).await {
         findings.problem(
-            "gate",
+            Topic::Gate,
             format!("the failure gate does not work: {failure}"),
             "Replace or remove failure-gate.wasm.",
         );
@@ -76,24 +80,24 @@ pub async fn check_policies(catalog: &Catalog, policies: &[(Draft, Policy)], fin
     match Secrets::read(&catalog.dir) {
         Ok(secrets) => secrets
             .skipped()
-            .for_each(|mistake| findings.note("env", mistake.to_string(), "Mend the line, which is skipped.")),
-        Err(mistake) => findings.problem("env", mistake.to_string(), MEND),
+            .for_each(|mistake| findings.note(Topic::Env, mistake.to_string(), "Mend the line, which is skipped.")),
+        Err(mistake) => findings.problem(Topic::Env, mistake.to_string(), MEND),
     }
 }
 
 pub async fn check_dependencies(
     catalog: &Catalog,
-    policies: &[(Draft, Policy)],
+    policies: &[crate::catalog::Compiled],
     offline: Option<&str>,
     findings: &mut Findings,
 ) {
     if policies
         .iter()
-        .all(|(_, policy)| policy.config.mode != Mode::Enforce || policy.name == HOST)
+        .all(|crate::catalog::Compiled { policy, .. }| policy.config.mode != Mode::Enforce || policy.name == HOST)
     {
         let fix = "Add one, as with `wasmhook add shell-guard`, or set mode = \"enforce\".";
         findings.problem(
-            "policy",
+            Topic::Policy,
             format!("no policy in {} is enforced", catalog.dir.display()),
             fix,
         );
@@ -107,16 +111,18 @@ pub async fn check_dependencies(
             clock::rfc3339(pause.until),
             pause.reason
         );
-        findings.problem("paused", message, "Wait, or run `wasmhook pause --end`.");
+        findings.problem(Topic::Paused, message, "Wait, or run `wasmhook pause --end`.");
     }
     for (name, database) in &catalog.host.databases {
         if let Some(reason) = offline {
-            findings.note("database", format!("{name} was not tried"), reason);
+            findings.note(Topic::Database, format!("{name} was not tried"), reason);
             continue;
         }
-        let live = policies.iter().filter(|(_, policy)| policy.config.mode != Mode::Off);
+        let live = policies
+            .iter()
+            .filter(|crate::catalog::Compiled { policy, .. }| policy.config.mode != Mode::Off);
         let granted = live
-            .filter_map(|(_, policy)| policy.config.grants.db.get(name))
+            .filter_map(|crate::catalog::Compiled { policy, .. }| policy.config.grants.db.get(name))
             .flat_map(|grant| &grant.read);
         let tables: Vec<_> = granted.filter(|table| *table != "*").collect();
         check_database(
@@ -130,11 +136,17 @@ pub async fn check_dependencies(
     }
     let folders = [
         (
-            "log",
+            Topic::Log,
             Journal::audit(&catalog.dir, &catalog.host).and_then(|journal| journal.probe(clock::now())),
         ),
-        ("cache", folders::cache().and_then(|cache| probe_cache(catalog, &cache))),
-        ("state", folders::state().and_then(|state| disk::check_writable(&state))),
+        (
+            Topic::Cache,
+            folders::cache().and_then(|cache| probe_cache(catalog, &cache)),
+        ),
+        (
+            Topic::State,
+            folders::state().and_then(|state| disk::check_writable(&state)),
+        ),
     ];
     for (kind, probed) in folders {
         if let Err(error) = probed {
@@ -175,12 +187,12 @@ async fn check_database(
     };
     if let Err(error) = select("SELECT 1").await {
         return findings.problem(
-            "database",
+            Topic::Database,
             format!("{name}: {error}"),
             "Start the server, or mend its table in wasmhook.toml and .env.",
         );
     }
-    findings.ok("database", format!("{name} answers"));
+    findings.ok(Topic::Database, format!("{name} answers"));
     for table in tables.iter().copied().chain(log_table) {
         // An account that may only insert into the log table is a good one.
         let expected = |error: &str| Some(table) == log_table && error.contains("(error 1142)");
@@ -188,7 +200,7 @@ async fn check_database(
             && !expected(&error.to_string())
         {
             findings.problem(
-                "table",
+                Topic::Table,
                 format!("{name}.{table} cannot be read: {error}"),
                 "Create the table, or mend its name.",
             );

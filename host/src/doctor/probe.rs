@@ -2,94 +2,92 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
-use serde_json::json;
-
-use super::Findings;
-use super::entries::Ours;
-use super::schema::place;
-use crate::agents::{self, PROBE_SESSION, Registration, Scope};
-use crate::model::Agent;
+use super::entries::OurEntry;
+use crate::agents::settings::Registration;
+use crate::agents::{AgentRef, probe};
+use crate::model::{EventName, Findings, Topic};
+use crate::os;
 use crate::util::text::cut_chars;
 
-pub fn send(entry: &Ours<'_>, dir: &Path, findings: &mut Findings) {
-    let (agent, at) = (entry.settings.agent, place(entry.settings, &entry.hook));
-    let command = entry.hook.command().unwrap_or_default();
-    let fix = "Put wasmhook on the PATH that the agent starts with, and run `wasmhook init`.";
-    let Ok(program) = which::which(&entry.invocation.program) else {
-        return findings.problem(
-            "probe",
-            format!(
-                "{at}: the probe cannot start, since {} is not found",
-                entry.invocation.program
-            ),
-            fix,
+const FIX: &str = "Put wasmhook on the PATH that the agent starts with, and run `wasmhook init`.";
+
+pub fn send(agent: AgentRef, entry: &OurEntry<'_>, dir: &Path, findings: &mut Findings) {
+    let place = entry.hook.place();
+    let command = entry.hook.command.as_deref().unwrap_or_default();
+    let program = &entry.invocation.program;
+    let Ok(program_path) = which::which(program) else {
+        findings.problem(
+            Topic::Probe,
+            format!("{place}: the probe cannot start, since {program} is not found"),
+            FIX,
         );
+        return;
     };
+
     // The settings may have come with a cloned repository, so nothing but wasmhook itself is started.
-    let written = |require| Registration {
-        agent,
-        scope: entry.scope,
-        dir,
-        deadline: Duration::ZERO,
-        fail_closed: false,
-        require,
-    };
-    let by_init = [false, true]
-        .into_iter()
-        .any(|require| written(require).command("PreToolUse") == command);
-    let is_us = entry.invocation.program == "wasmhook" || program.canonicalize().ok() == std::env::current_exe().ok();
-    if !(by_init || is_us && !command.contains([';', '|', '&', '`', '(', '<', '>', '\n'])) {
-        return findings.note(
-            "probe",
-            format!("{at}: no probe was sent, since the entry starts more than this wasmhook"),
-            "Try it in the agent.",
-        );
+    let is_this_binary = program == "wasmhook" || program_path.canonicalize().ok() == std::env::current_exe().ok();
+    let is_one_command = !command.contains([';', '|', '&', '`', '(', '<', '>', '\n']);
+    let is_safe = is_as_init_writes_it(agent, entry, dir, command) || (is_this_binary && is_one_command);
+    if !is_safe {
+        let message = format!("{place}: no probe was sent, since the entry starts more than this wasmhook");
+        findings.note(Topic::Probe, message, "Try it in the agent.");
+        return;
     }
-    match start(entry, command) {
-        Ok(reply) if reply.contains(&agents::probe_answer(dir)) => findings.ok(
-            "probe",
-            format!("{agent}'s entry reaches wasmhook, and its refusal comes back"),
-        ),
-        Ok(reply) => findings.problem(
-            "probe",
-            format!(
-                "{at}: the probe was not refused; the entry said: {}",
-                cut_chars(reply.trim(), 300)
-            ),
-            fix,
-        ),
-        Err(error) => findings.problem("probe", format!("{at}: the probe cannot start: {error}"), fix),
+
+    match start(agent, entry, command) {
+        Ok(reply) if reply.contains(&probe::receipt(dir)) => {
+            findings.ok(
+                Topic::Probe,
+                format!("{agent}'s entry reaches wasmhook, and its refusal comes back"),
+            );
+        }
+        Ok(reply) => {
+            let reply = cut_chars(reply.trim(), 300);
+            findings.problem(
+                Topic::Probe,
+                format!("{place}: the probe was not refused; the entry said: {reply}"),
+                FIX,
+            );
+        }
+        Err(error) => findings.problem(Topic::Probe, format!("{place}: the probe cannot start: {error}"), FIX),
     }
 }
 
-fn start(entry: &Ours<'_>, command: &str) -> io::Result<String> {
-    let agent = entry.settings.agent;
-    let root = match entry.scope {
-        Scope::Project(root) => agents::expanded_root(agent, root).to_owned(),
-        Scope::User => std::env::current_dir()?,
+fn is_as_init_writes_it(agent: AgentRef, entry: &OurEntry<'_>, dir: &Path, command: &str) -> bool {
+    let registration = Registration {
+        agent,
+        scope: entry.scope,
+        dir,
+        require: entry.hook.requires_binary(),
+        // Neither of these is part of the command.
+        deadline: Duration::ZERO,
+        fail_closed: false,
     };
-    let mut shell = Command::new("/bin/sh");
-    shell
-        .args(["-c", command])
+    registration.command(&EventName::PreToolUse) == command
+}
+
+/// Gives all that the entry printed.
+fn start(agent: AgentRef, entry: &OurEntry<'_>, command: &str) -> io::Result<String> {
+    let root = match entry.scope.project() {
+        Some(project) => agent.layout().root_expands_to.resolve(project).to_owned(),
+        None => std::env::current_dir()?,
+    };
+    let mut child = os::process::shell(command)
         .current_dir(&root)
+        .env_remove("WASMHOOK_DIR")
+        .env(format!("{}_PROJECT_DIR", agent.name().to_uppercase()), &root)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    shell
-        .env_remove("WASMHOOK_DIR")
-        .env(format!("{}_PROJECT_DIR", agent.to_string().to_uppercase()), &root);
-    let input = json!({ "command": "true" });
-    let payload = match agent {
-        Agent::Copilot => json!({ "sessionId": PROBE_SESSION, "cwd": root, "toolName": "bash", "toolArgs": input }),
-        _ => {
-            json!({ "session_id": PROBE_SESSION, "cwd": root, "hook_event_name": entry.hook.event, "tool_name": "Bash", "tool_input": input })
-        }
-    };
-    let mut child = shell.spawn()?;
-    _ = child.stdin.take().map(|mut stdin| writeln!(stdin, "{payload}"));
+        .stderr(Stdio::piped())
+        .spawn()?;
+    if let Some(mut stdin) = child.stdin.take() {
+        let payload = agent.shell_payload(&entry.hook, probe::SESSION, &root, "true");
+        // An entry that ends without reading shows in what it prints.
+        writeln!(stdin, "{payload}").ok();
+    }
     let output = child.wait_with_output()?;
     Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
 }

@@ -2,8 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::dialect;
-use crate::model::{Answer, Event, Notice, Reply, Verdict};
+use crate::agents::Event;
+use crate::agents::wire;
+use crate::model::{Answer, Notice, Reply, Verdict};
 use crate::os::watchdog;
 
 static BLOCKS: AtomicBool = AtomicBool::new(true);
@@ -18,9 +19,9 @@ pub fn breakdown(event: &Event, blocks: bool, cause: &str) -> Reply {
     if blocks && event.moment().precedes_tool() {
         answer.verdict = Verdict::Deny(text);
     } else {
-        answer.warnings.push(text);
+        answer.notices[0].is_warning = true;
     }
-    dialect::render(event, &answer)
+    wire::render(event, &answer)
 }
 
 /// `blocks`: a policy has `on_failure = "block"`, or the configuration is still unread.
@@ -38,9 +39,9 @@ pub fn settle(event: &Event, answer: &Answer) {
     let mut answer = answer.clone();
     super::warn(
         &mut answer,
-        Notice::always("wasmhook: this call was cut short, and may not be in the audit log".into()),
+        Notice::always("wasmhook: this call was cut short, and may not be in the audit log"),
     );
-    hold(dialect::render(event, &answer));
+    hold(wire::render(event, &answer));
 }
 
 pub fn hold(reply: Reply) {

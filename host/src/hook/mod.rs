@@ -14,14 +14,15 @@ pub use policies::run;
 pub use script::{Script, wrap};
 pub use stdin::read_event;
 
-use crate::agents::PROBE_SESSION;
+use crate::agents::Event;
+use crate::agents::probe::SESSION as PROBE_SESSION;
+use crate::agents::wire::{self, Hints};
 use crate::audit::new_call_id;
 use crate::audit::{self, Caller, Journal};
 use crate::catalog::Catalog;
 use crate::decide::{decide, takes_effect};
 use crate::desk::Desk;
-use crate::dialect::{self, Hints};
-use crate::model::{Answer, Decision, Event, Exemption, Mode, Moment, Notice, Run, Verdict};
+use crate::model::{Answer, Decision, Exemption, Mode, Moment, Notice, Run, Verdict};
 use crate::pipeline::Timetable;
 use crate::util::runtime::block_on;
 
@@ -37,7 +38,7 @@ impl Call {
     /// A wrapped script's own `timeout` can lengthen the deadline.
     pub fn begin(dir: Option<PathBuf>, hints: &Hints, timeout: Option<Duration>) -> Self {
         let started = Instant::now();
-        last_resort::prepare(&dialect::read(b"{}", None, hints, 0), true);
+        last_resort::prepare(&wire::read(b"{}", hints, 0), true);
         let catalog = dir.map_or_else(Catalog::of_user, |dir| Catalog::open(&dir, true));
         let timetable = Timetable {
             started,
@@ -65,7 +66,7 @@ impl Call {
     /// Decides, and writes the audit log.
     fn conclude(&self, runs: &mut [Run], notices: Vec<Notice>) -> Answer {
         let event = &*self.event;
-        let mut answer = dialect::fit(event, decide(event, runs, &self.id));
+        let mut answer = crate::decide::fit(event, event.abilities(), decide(event, runs, &self.id));
         if matches!(answer.verdict, Verdict::Deny(_))
             && (event.moment().precedes_tool() || event.moment() == Moment::Prompt)
         {
@@ -83,7 +84,7 @@ impl Call {
             .filter(|_| runs.is_empty() && event.moment() == Moment::BeforeTool);
         let upkeep = stale
             .chain(unread.map(ToString::to_string))
-            .map(|text| Notice::once("host".into(), format!("wasmhook: {text}")));
+            .map(|text| Notice::once("host", format!("wasmhook: {text}")));
         notices
             .into_iter()
             .chain(upkeep)
@@ -113,7 +114,7 @@ impl Call {
     /// Lets a refused call through if a person has allowed it. Otherwise tells them, and not the model, how to.
     fn consider_ways_out(&self, runs: &mut [Run], mut answer: Answer) -> Answer {
         let (event, id) = (&*self.event, &self.id);
-        let least = if dialect::abilities(event).ask || event.moment() == Moment::Permission {
+        let least = if event.abilities().ask || event.moment() == Moment::Permission {
             Decision::Blocked
         } else {
             Decision::Asked
@@ -135,8 +136,9 @@ impl Call {
                 .iter()
                 .filter(|run| run.mode == Mode::Enforce)
                 .find_map(|run| run.outcome.as_ref().ok()?.rewrite.clone());
-            let mut answer = dialect::fit(
+            let mut answer = crate::decide::fit(
                 event,
+                event.abilities(),
                 Answer {
                     rewrite,
                     ..decide(event, runs, id)
@@ -176,12 +178,13 @@ impl Call {
     /// Drops what the person has already been told in this session.
     fn without_repeats(&self, mut answer: Answer) -> Answer {
         let is_news = |key: &String| self.desk().is_news(self.event.session.as_deref(), key);
-        answer.notices.retain(|notice| notice.once.as_ref().is_none_or(is_news));
+        for notice in &mut answer.notices {
+            notice.is_repeat = !notice.once_key.as_ref().is_none_or(is_news);
+        }
         answer
     }
 }
 
 fn warn(answer: &mut Answer, notice: Notice) {
-    answer.warnings.push(notice.text.clone());
-    answer.notices.push(notice);
+    answer.warn(notice);
 }

@@ -5,11 +5,11 @@ use std::io;
 use futures_util::future::join_all;
 
 use super::{Call, block_on, last_resort, warn};
-use crate::agents::{self, PROBE_SESSION};
+use crate::agents::wire;
+use crate::agents::{self, probe::SESSION as PROBE_SESSION};
 use crate::audit::{Recorded, RecordedRun};
 use crate::config::Draft;
 use crate::decide::decide;
-use crate::dialect;
 use crate::model::{Answer, Decision, Mode, Notice, Reply, Run, Verdict};
 use crate::pipeline::{Judgement, Pipeline};
 use crate::services::Backend;
@@ -18,8 +18,8 @@ pub fn run(call: &Call) -> io::Result<Reply> {
     let Call { catalog, event, .. } = call;
     if event.session.as_deref() == Some(PROBE_SESSION) {
         // A refusal, so that posing as a probe gains nothing.
-        let verdict = Verdict::Deny(agents::probe_answer(&catalog.dir));
-        return Ok(dialect::render(
+        let verdict = Verdict::Deny(agents::probe::receipt(&catalog.dir));
+        return Ok(wire::render(
             event,
             &Answer {
                 verdict,
@@ -28,10 +28,10 @@ pub fn run(call: &Call) -> io::Result<Reply> {
         ));
     }
     // SessionStart loads every policy, to warm the cache.
-    let mut drafts = catalog.drafts((event.name != "SessionStart").then_some(event));
+    let mut drafts = catalog.drafts((event.name != crate::model::EventName::SessionStart).then_some(event));
     drafts
         .policies
-        .retain(|draft| !draft.parses || draft.config.mode != Mode::Off && event.fits_any(&draft.config.tools));
+        .retain(|draft| !draft.parses || draft.config.mode != Mode::Off && event.fits_tools(&draft.config.tools));
     let answer = if drafts.policies.is_empty() {
         call.conclude(&mut [], Vec::new())
     } else {
@@ -45,14 +45,18 @@ pub fn run(call: &Call) -> io::Result<Reply> {
             if run.counts() && run.decision() == Decision::Blocked {
                 last_resort::settle(
                     event,
-                    &dialect::fit(event, decide(event, std::slice::from_ref(run), &call.id)),
+                    &crate::decide::fit(
+                        event,
+                        event.abilities(),
+                        decide(event, std::slice::from_ref(run), &call.id),
+                    ),
                 );
             }
         };
         (pipeline.pauses, pipeline.on_run) = (call.desk().pauses(), &hold_denial);
         block_on(async { finish(call, pipeline.judge(&drafts, event).await).await })?
     };
-    let reply = dialect::render(event, &call.without_repeats(answer));
+    let reply = wire::render(event, &call.without_repeats(answer));
     last_resort::hold(reply.clone());
     catalog.remember();
     Ok(reply)
@@ -66,10 +70,7 @@ async fn finish(call: &Call, mut judgement: Judgement) -> Answer {
     {
         warn(
             &mut answer,
-            Notice::once(
-                "recording".into(),
-                format!("wasmhook: this call was not recorded: {error}"),
-            ),
+            Notice::once("recording", format!("wasmhook: this call was not recorded: {error}")),
         );
     }
     let until = call.timetable.cleanup();
@@ -78,10 +79,7 @@ async fn finish(call: &Call, mut judgement: Judgement) -> Answer {
         .into_iter()
         .filter_map(|judged| Some(judged.services?.finish(until)));
     for fault in join_all(goodbyes).await.into_iter().flatten() {
-        warn(
-            &mut answer,
-            Notice::once("log_table".into(), format!("wasmhook: {fault}")),
-        );
+        warn(&mut answer, Notice::once("log_table", format!("wasmhook: {fault}")));
     }
     answer
 }

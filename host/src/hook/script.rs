@@ -13,12 +13,10 @@ use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use super::{Call, block_on, last_resort};
+use crate::agents::wire::{self, PAYLOAD_LIMIT, printed_verdict};
 use crate::config::HOST;
 use crate::desk::Leave;
-use crate::dialect::{self, PAYLOAD_LIMIT, printed_verdict};
-use crate::model::{
-    Agent, Answer, Branch, Cause, Exemption, Failure, Mode, Moment, OnFailure, PolicyOutput, Reply, Run, Verdict,
-};
+use crate::model::{Answer, Branch, Cause, Exemption, Failure, Mode, OnFailure, PolicyOutput, Reply, Run, Verdict};
 use crate::pipeline::gate_failures;
 use crate::util::text::{TEXT_LIMIT, cut_bytes, printable};
 
@@ -89,7 +87,7 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
             })
         }
     });
-    let at_permission = event.agent == Agent::Claude && event.moment() == Moment::Permission;
+    let at_permission = event.abilities().ignores_exit_2;
     let ignored = exit_code == Some(2) && at_permission && mode == Mode::Enforce;
     let mut runs = vec![Run {
         gate: (exit_code == Some(0) && on_failure == OnFailure::Block).then_some(Branch::Allow),
@@ -105,7 +103,7 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
     }));
     block_on(gate_failures(catalog, runs.iter_mut(), timetable.gate()))?;
     let answer = call.without_repeats(call.conclude(&mut runs, Vec::new()));
-    let ours = dialect::render(event, &answer);
+    let ours = wire::render(event, &answer);
     catalog.remember();
     let own = Reply {
         exit_code: if exit_code == Some(2) { 2 } else { 0 },
@@ -115,8 +113,8 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
     };
     Ok(match exit_code {
         _ if !runs[0].counts() && (!ignored || ours.refuses) => ours,
-        Some(2) => with_notices(own, event.agent, &answer),
-        Some(0) if runs.len() == 1 || !ours.refuses => with_notices(own, event.agent, &answer),
+        Some(2) => with_notices(own, event.abilities(), &answer),
+        Some(0) if runs.len() == 1 || !ours.refuses => with_notices(own, event.abilities(), &answer),
         _ => ours,
     })
 }
@@ -185,13 +183,12 @@ async fn collect(stream: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) {
 }
 
 /// The script's own reply. Our messages for the person go with it only where they cannot change its meaning.
-fn with_notices(mut own: Reply, agent: Agent, answer: &Answer) -> Reply {
+fn with_notices(mut own: Reply, can: crate::model::Abilities, answer: &Answer) -> Reply {
     if own.exit_code == 0 {
-        own.stderr
-            .extend(answer.warnings.iter().map(|line| printable(line) + "\n"));
+        own.stderr.extend(answer.warnings().map(|line| printable(line) + "\n"));
     }
     // Other agents take any JSON as the whole answer, even beside exit 2.
-    let harmless = agent == Agent::Claude || own.exit_code == 0 && matches!(agent, Agent::Codex | Agent::Gemini);
+    let harmless = can.message_beside_exit_2 || own.exit_code == 0 && can.message;
     if let Some(message) = answer.message().filter(|_| harmless && own.stdout.trim().is_empty()) {
         own.stdout = json!({ "systemMessage": message }).to_string() + "\n";
     }

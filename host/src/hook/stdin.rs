@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use serde::de::IgnoredAny;
 
-use crate::dialect::{self, Hints, PAYLOAD_LIMIT};
-use crate::model::Event;
+use crate::agents::Event;
+use crate::agents::wire::{self, Hints, PAYLOAD_LIMIT};
+
 use crate::util::clock;
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
@@ -85,5 +86,5 @@ fn read_payload(until: Option<Instant>) -> (Vec<u8>, Option<String>) {
 pub fn read_event(hints: &Hints, until: Option<Instant>) -> Event {
     let time = clock::now();
     let (bytes, fault) = read_payload(until);
-    dialect::read(&bytes, fault, hints, time)
+    wire::read_with_fault(&bytes, fault, hints, time)
 }

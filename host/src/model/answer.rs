@@ -1,65 +1,102 @@
-use serde::{Deserialize, Serialize};
+//! What goes back to the agent.
+
+use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::Verdict;
 use crate::util::text::printable;
 
-/// In order of strictness.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Decision {
-    Allowed,
-    Approved,
-    Asked,
-    Blocked,
-}
-
-impl Decision {
-    pub fn word(self) -> &'static str {
-        ["allowed", "approved", "asked", "blocked"][self as usize]
-    }
-}
-
-/// Text for the person.
+/// Text for the person, which the model does not see.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
     pub text: String,
     /// Notices with the same key are shown once in a session.
-    pub once: Option<String>,
+    pub once_key: Option<String>,
+    /// It is about something that went wrong, and so it also goes to standard error, on every call.
+    pub is_warning: bool,
+    /// The person has seen it earlier in this session.
+    pub is_repeat: bool,
 }
 
 impl Notice {
-    pub fn always(text: String) -> Self {
-        Self { text, once: None }
+    pub fn always(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            once_key: None,
+            is_warning: false,
+            is_repeat: false,
+        }
     }
 
-    pub fn once(key: String, text: String) -> Self {
-        Self { text, once: Some(key) }
+    pub fn once(key: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            once_key: Some(key.into()),
+            ..Self::always(text)
+        }
+    }
+
+    pub fn into_warning(self) -> Self {
+        Self {
+            is_warning: true,
+            ..self
+        }
     }
 }
 
-/// What all the policies together tell the agent.
+/// What all the policies together tell the agent, in no particular agent's form.
 #[derive(Clone, Debug, Default)]
 pub struct Answer {
     pub verdict: Verdict,
+    /// Text for the model.
     pub context: Vec<String>,
     pub notices: Vec<Notice>,
+    /// A tool input to use in place of the agent's.
     pub rewrite: Option<Box<RawValue>>,
-    /// Lines for standard error.
-    pub warnings: Vec<String>,
-    /// What the agent could not do.
+    /// What the policies wanted and the agent could not do, for the audit log.
     pub degraded: Vec<String>,
 }
 
 impl Answer {
-    /// All that the person is told, safe for a terminal.
+    pub fn warn(&mut self, notice: Notice) {
+        self.notices.push(notice.into_warning());
+    }
+
+    pub fn joined_context(&self) -> Option<String> {
+        if self.context.is_empty() {
+            None
+        } else {
+            Some(self.context.join("\n\n"))
+        }
+    }
+
+    /// All that is news to the person, safe for a terminal.
     pub fn message(&self) -> Option<String> {
-        let notices: Vec<&str> = self.notices.iter().map(|notice| notice.text.as_str()).collect();
-        (!notices.is_empty()).then(|| printable(&notices.join("\n")))
+        let news: Vec<&str> = self.texts(|notice| !notice.is_repeat).collect();
+        if news.is_empty() {
+            None
+        } else {
+            Some(printable(&news.join("\n")))
+        }
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.texts(|notice| notice.is_warning)
+    }
+
+    /// The news that is no warning.
+    pub fn other_notices(&self) -> impl Iterator<Item = &str> {
+        self.texts(|notice| !notice.is_warning && !notice.is_repeat)
+    }
+
+    fn texts(&self, wanted: fn(&Notice) -> bool) -> impl Iterator<Item = &str> {
+        self.notices
+            .iter()
+            .filter(move |notice| wanted(notice))
+            .map(|notice| notice.text.as_str())
     }
 }
 
-/// An answer in an agent's dialect.
+/// An answer in one agent's wire format.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Reply {

@@ -1,16 +1,29 @@
 //! Plain data that the other modules pass along.
+//!
+//! A policy gives a [`Verdict`] or has a [`Failure`]; either makes a [`Run`]. The runs of a call are merged into one
+//! [`Answer`], which becomes a [`Reply`] in the agent's own form.
 
+mod abilities;
 mod answer;
-mod event;
-mod outcome;
+mod event_name;
+mod failure;
+mod finding;
+mod note;
+mod run;
+mod tool;
 mod trigger;
+mod verdict;
 
-/// The policy directory of a project.
+pub use abilities::Abilities;
+pub use answer::{Answer, Notice, Reply};
+pub use event_name::{EventName, Moment};
+pub use failure::{Branch, Cause, Failure, OnFailure};
+pub use finding::{Finding, Findings, Level, Topic};
+pub use note::{Note, Status};
+pub use run::{Exemption, Mode, Run, Usage};
+pub use tool::{Access, BadPattern, FileAccess, Tool, check_tool_patterns};
+pub use trigger::{Description, Trigger};
+pub use verdict::{Decision, PolicyOutput, Verdict};
+
+/// The name of a project's policy directory.
 pub const PROJECT_DIR: &str = ".wasmhook";
-
-pub use answer::{Answer, Decision, Notice, Reply};
-pub use event::{Access, Agent, EVENTS, Event, FileAccess, Moment, Tool};
-pub use outcome::{
-    Branch, Cause, Exemption, Failure, Mode, Note, OnFailure, PolicyOutput, Run, Status, Usage, Verdict,
-};
-pub use trigger::{Description, Trigger, check_tool_pattern};

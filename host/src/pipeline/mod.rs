@@ -13,11 +13,12 @@ use futures_util::future::{join, join_all};
 pub use gate::{classify, gate_failures};
 pub use timetable::Timetable;
 
+use crate::agents::Event;
+use crate::agents::wire;
 use crate::catalog::{Catalog, CompileWait, Drafts, Policy};
 use crate::config::{Draft, Limits};
 use crate::desk::Leave;
-use crate::dialect;
-use crate::model::{Cause, Event, Exemption, Failure, Mode, Notice, Run};
+use crate::model::{Cause, Exemption, Failure, Mode, Notice, Run};
 use crate::services::{Backend, Services, World};
 
 pub struct Pipeline<'a> {
@@ -57,11 +58,11 @@ impl Judgement {
             return event.clone();
         };
         match output.rewrite.as_ref().map(|input| input.get().to_owned()) {
-            Some(input) if dialect::carries_rewrite(event, &output.verdict) => {
-                return dialect::with_input(event, &self.rewrite.insert((rewriter.into(), input)).1).into();
+            Some(input) if crate::decide::carries_rewrite(event.moment(), event.abilities(), &output.verdict) => {
+                return wire::with_input(event, &self.rewrite.insert((rewriter.into(), input)).1).into();
             }
             // Another policy's approval must not carry an input that nobody has judged.
-            Some(_) if dialect::abilities(event).rewrite => output.rewrite = None,
+            Some(_) if event.abilities().rewrite => output.rewrite = None,
             _ => {}
         }
         event.clone()
@@ -135,7 +136,7 @@ impl<'a> Pipeline<'a> {
 
     /// Compiles the gate beside the policies, since its own share of the deadline is too short for that.
     async fn warm_gate(&self, event: &Event) {
-        if (self.catalog.store.cold.get() || event.name == "SessionStart")
+        if (self.catalog.store.cold.get() || event.name == crate::model::EventName::SessionStart)
             && let Ok(gate) = self.catalog.gate()
         {
             _ = self
@@ -157,7 +158,12 @@ impl<'a> Pipeline<'a> {
         let event = event.await;
         let judged = self.evaluate(&policy, &event, patience.first).await;
         judged.iter().for_each(|judged| (self.on_run)(&judged.run));
-        if let Some(module) = policy.module.as_ref().ok().filter(|_| event.name == "SessionStart") {
+        if let Some(module) = policy
+            .module
+            .as_ref()
+            .ok()
+            .filter(|_| event.name == crate::model::EventName::SessionStart)
+        {
             _ = self.catalog.store.guest(module, patience.replacement).await;
         }
         let mut judgement = judgement.borrow_mut();
@@ -189,7 +195,13 @@ impl<'a> Pipeline<'a> {
                     mode != Mode::Enforce,
                 );
                 let finished = guest
-                    .evaluate(services, event_name, &config.settings_json(), config.limits, until)
+                    .evaluate(
+                        services,
+                        &event_name.to_string(),
+                        &config.settings_json(),
+                        config.limits,
+                        until,
+                    )
                     .await;
                 (finished.result, Some(finished.usage), Some(finished.services))
             }
@@ -227,7 +239,7 @@ fn upkeep(draft: &Draft, policy: &Policy) -> impl Iterator<Item = Notice> {
     let name = &policy.name;
     let stale = policy.stale.iter().map(move |failure| {
         let text = format!("wasmhook: [{name}] runs its last good version, because {failure}");
-        Notice::once(format!("{name} stale {}", failure.cause.word()), text)
+        Notice::once(format!("{name} stale {}", failure.cause.into_str()), text)
     });
     stale.chain(draft.files.shadowed.iter().map(move |path| {
         let text = format!(

@@ -35,9 +35,7 @@ impl Services {
             return self.world.dir.parent().map(Path::to_owned);
         }
         let cwd = Path::new(self.event.cwd.as_deref().unwrap_or("/"));
-        let named = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "COPILOT_PROJECT_DIR"]
-            .into_iter()
-            .find_map(folders::from_env);
+        let named = crate::agents::settings::project_from_environment();
         named
             .or_else(|| Some(git::find(cwd).ok()??.root.into()))
             .or_else(|| self.event.cwd.as_ref().map(PathBuf::from))

@@ -16,9 +16,10 @@ use postcard::ser_flavors::Size;
 pub use git::Repository;
 pub use request::{Change, Exchange, Refused, Request, Response, Scope};
 
+use crate::agents::Event;
 use crate::config::{Database, Folder, Grants};
 use crate::db::Link;
-use crate::model::{Cause, Event, Failure, Note};
+use crate::model::{Cause, Failure, Note};
 use crate::util::json;
 
 const MAX_STATEMENTS: usize = 64;

@@ -3,7 +3,7 @@
 use wasmtime::Result;
 
 use super::Host;
-use crate::dialect::PAYLOAD_LIMIT;
+use crate::agents::wire::PAYLOAD_LIMIT;
 use crate::model::{Cause, Failure, Trigger};
 use crate::sandbox::policy::wasmhook::policy::{audit, reply, setup};
 use crate::util::json;
@@ -36,7 +36,13 @@ impl setup::Host for Host {
 
     fn on(&mut self, event: String, tools: Vec<String>) -> Result<()> {
         self.declare(tools.iter().chain([&event]), tools.len().max(1))?;
-        push_new(&mut self.description.triggers, Trigger { event, tools });
+        push_new(
+            &mut self.description.triggers,
+            Trigger {
+                event: event.into(),
+                tools,
+            },
+        );
         Ok(())
     }
 

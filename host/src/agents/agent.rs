@@ -1,0 +1,158 @@
+//! The trait that holds all that differs between agents.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Value, json};
+
+use super::settings::{Hook, Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope};
+use super::wire::{Evidence, ReplyBody, Vocabulary};
+use super::{AGENTS, Event};
+use crate::model::{Abilities, Answer, EventName, Findings, Tool};
+use crate::util::json::Object;
+
+pub type AgentRef = &'static dyn Agent;
+
+/// One coding agent. A method's default does what most agents need.
+pub trait Agent: Sync {
+    /// Its value for `--agent` and in records, and the name of its program.
+    fn name(&self) -> &'static str;
+
+    // Reading its payloads. None of this touches the machine.
+
+    /// How strongly a payload bears this agent's marks. `event` is the payload's own name for its event, or empty.
+    fn recognize(&self, payload: &Object<'_>, event: &str) -> Option<Evidence>;
+
+    /// The agent whose hook entries this one runs as well as its own.
+    fn also_runs_entries_of(&self) -> Option<AgentRef> {
+        None
+    }
+
+    fn vocabulary(&self) -> &'static Vocabulary;
+
+    /// Its name for the event of a payload that names none.
+    fn guess_event(&self, _payload: &Object<'_>) -> Option<&'static str> {
+        None
+    }
+
+    /// Adds what a table of names cannot say, such as how it spells an MCP server's tool.
+    fn refine_tool(&self, _tool: &mut Tool, _payload: &Object<'_>) {}
+
+    // Answering it. None of this touches the machine either.
+
+    fn abilities(&self, event: &Event) -> Abilities;
+
+    /// `answer` asks for no more than [`Self::abilities`] allows.
+    fn write_reply(&self, event: &Event, answer: &Answer) -> ReplyBody;
+
+    // Its settings files, and our entries in them.
+
+    fn layout(&self) -> &'static Layout;
+
+    /// The files in its settings `folder` that it reads hooks from. They need not exist.
+    fn hook_files(&self, folder: &Path, _scope: &SettingsScope) -> Vec<PathBuf> {
+        vec![folder.join(self.layout().entries_file)]
+    }
+
+    /// A missing file reads as an empty one.
+    fn open_settings(&self, path: &Path) -> Result<Box<dyn SettingsFile>, SettingsError>;
+
+    /// Of the events that `init` registers, those that this agent does not have.
+    fn missing_events(&self) -> &'static [EventName];
+
+    /// Shell code with which an entry tells the person `message` and lets the call go on. `message` holds no `'`.
+    fn shell_to_tell(&self, _event: &EventName, message: &str) -> String {
+        format!("echo '{}'", json!({ "systemMessage": message }))
+    }
+
+    /// What the person still has to do after `init`.
+    fn step_after_init(&self, _scope: &SettingsScope) -> Option<&'static str> {
+        None
+    }
+
+    // What `doctor` needs to know.
+
+    /// The keys in a settings file that turn all hooks off.
+    fn off_switches(&self) -> &'static [OffSwitch];
+
+    /// Whether it has every known event, so that a policy's event with no entry is surely a gap.
+    fn has_every_event(&self) -> bool {
+        false
+    }
+
+    /// Whether a matcher is sure to keep all calls of these tools from its hook.
+    fn matcher_excludes(&self, _matcher: &str, _tool_patterns: &[String]) -> bool {
+        false
+    }
+
+    /// Finds what makes it skip `our_hooks` though they are in its settings. `project` holds some of them, if given.
+    fn check_trust(&self, _our_hooks: &[&Hook], _project: Option<&Path>, _findings: &mut Findings) {}
+
+    /// The payload that it would send to `hook` before it runs a shell command.
+    fn shell_payload(&self, hook: &Hook, session: &str, cwd: &Path, command: &str) -> Value {
+        json!({
+            "session_id": session,
+            "cwd": cwd,
+            "hook_event_name": hook.event,
+            "tool_name": "Bash",
+            "tool_input": { "command": command },
+        })
+    }
+}
+
+// An agent is compared, shown, stored and parsed by its name.
+
+impl PartialEq for dyn Agent {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl fmt::Display for dyn Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for dyn Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Default for AgentRef {
+    fn default() -> Self {
+        super::default_agent()
+    }
+}
+
+impl Serialize for dyn Agent {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for AgentRef {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        super::named(&name).ok_or_else(|| {
+            let known: Vec<String> = AGENTS.iter().map(|agent| format!("`{agent}`")).collect();
+            D::Error::custom(format!(
+                "unknown variant `{name}`, expected one of {}",
+                known.join(", ")
+            ))
+        })
+    }
+}
+
+impl clap::ValueEnum for AgentRef {
+    fn value_variants<'a>() -> &'a [Self] {
+        AGENTS
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        Some(self.name().into())
+    }
+}

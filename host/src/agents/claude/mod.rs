@@ -1,0 +1,74 @@
+//! Claude Code. Its names for events and tools are the common ones, and other agents copy much of its wire format.
+
+mod settings;
+pub(super) mod wire;
+
+use std::path::{Path, PathBuf};
+
+use super::settings::json::JsonSettings;
+use super::settings::{Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope};
+use super::wire::{Evidence, ReplyBody, Vocabulary};
+use super::{Agent, Event};
+use crate::model::{Abilities, Answer, EventName};
+use crate::util::json::Object;
+
+pub struct Claude;
+
+impl Agent for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
+    /// Its payloads have no mark that the others' lack.
+    fn recognize(&self, _payload: &Object<'_>, _event: &str) -> Option<Evidence> {
+        None
+    }
+
+    fn vocabulary(&self) -> &'static Vocabulary {
+        &wire::VOCABULARY
+    }
+
+    fn abilities(&self, event: &Event) -> Abilities {
+        wire::abilities(event)
+    }
+
+    fn write_reply(&self, event: &Event, answer: &Answer) -> ReplyBody {
+        wire::write_reply(event, answer)
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &settings::LAYOUT
+    }
+
+    fn hook_files(&self, folder: &Path, scope: &SettingsScope) -> Vec<PathBuf> {
+        let mut files = vec![folder.join(settings::LAYOUT.entries_file)];
+        if scope.project().is_some() {
+            files.push(folder.join("settings.local.json"));
+        }
+        files
+    }
+
+    fn open_settings(&self, path: &Path) -> Result<Box<dyn SettingsFile>, SettingsError> {
+        JsonSettings::open(path, &Self, &settings::FORMAT)
+    }
+
+    fn missing_events(&self) -> &'static [EventName] {
+        &[]
+    }
+
+    fn off_switches(&self) -> &'static [OffSwitch] {
+        &[OffSwitch {
+            keys: &["disableAllHooks"],
+            off_when: true,
+            can_override: true,
+        }]
+    }
+
+    fn has_every_event(&self) -> bool {
+        true
+    }
+
+    fn matcher_excludes(&self, matcher: &str, tool_patterns: &[String]) -> bool {
+        settings::matcher_excludes(matcher, tool_patterns)
+    }
+}

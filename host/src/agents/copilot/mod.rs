@@ -1,0 +1,97 @@
+//! Copilot CLI.
+
+mod settings;
+mod wire;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::claude::Claude;
+use super::settings::json::JsonSettings;
+use super::settings::{Hook, Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope, TRUST_WHEN_ASKED};
+use super::wire::{Evidence, ReplyBody, Vocabulary};
+use super::{Agent, AgentRef, Event};
+use crate::model::{Abilities, Answer, EventName, Findings, Tool};
+use crate::util::disk;
+use crate::util::json::Object;
+
+pub struct Copilot;
+
+impl Agent for Copilot {
+    fn name(&self) -> &'static str {
+        "copilot"
+    }
+
+    fn recognize(&self, payload: &Object<'_>, event: &str) -> Option<Evidence> {
+        if payload.has("sessionId") {
+            return Some(Evidence::Certain);
+        }
+        // To Claude Code's entries it sends Claude Code's form, with a timestamp added.
+        (payload.has("timestamp") || event.starts_with(char::is_lowercase)).then_some(Evidence::Possible)
+    }
+
+    fn also_runs_entries_of(&self) -> Option<AgentRef> {
+        Some(&Claude)
+    }
+
+    fn vocabulary(&self) -> &'static Vocabulary {
+        &wire::VOCABULARY
+    }
+
+    fn guess_event(&self, payload: &Object<'_>) -> Option<&'static str> {
+        wire::guess_event(payload)
+    }
+
+    fn refine_tool(&self, tool: &mut Tool, _payload: &Object<'_>) {
+        wire::name_mcp_tool(tool);
+    }
+
+    fn abilities(&self, event: &Event) -> Abilities {
+        wire::abilities(event)
+    }
+
+    fn write_reply(&self, event: &Event, answer: &Answer) -> ReplyBody {
+        wire::write_reply(event, answer)
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &settings::LAYOUT
+    }
+
+    fn hook_files(&self, folder: &Path, _scope: &SettingsScope) -> Vec<PathBuf> {
+        let mut files = disk::list(&folder.join("hooks")).unwrap_or_default();
+        files.retain(|path| disk::has_extension(path, "json"));
+        files
+    }
+
+    fn open_settings(&self, path: &Path) -> Result<Box<dyn SettingsFile>, SettingsError> {
+        JsonSettings::open(path, &Self, &settings::FORMAT)
+    }
+
+    fn missing_events(&self) -> &'static [EventName] {
+        &[EventName::PreSkillShellCommand]
+    }
+
+    fn shell_to_tell(&self, _event: &EventName, message: &str) -> String {
+        format!("echo '{message}' >&2")
+    }
+
+    fn step_after_init(&self, scope: &SettingsScope) -> Option<&'static str> {
+        scope.project().is_some().then_some(TRUST_WHEN_ASKED)
+    }
+
+    fn off_switches(&self) -> &'static [OffSwitch] {
+        Claude.off_switches()
+    }
+
+    fn check_trust(&self, _our_hooks: &[&Hook], project: Option<&Path>, findings: &mut Findings) {
+        if let Some(project) = project {
+            settings::check_folder_trust(project, findings);
+        }
+    }
+
+    fn shell_payload(&self, _hook: &Hook, session: &str, cwd: &Path, command: &str) -> Value {
+        json!({ "sessionId": session, "cwd": cwd, "toolName": "bash", "toolArgs": { "command": command } })
+    }
+}

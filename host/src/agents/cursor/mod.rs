@@ -1,0 +1,76 @@
+//! Cursor. All of this follows its documentation and SDK, and has not been tried against the real client.
+
+mod settings;
+mod wire;
+
+use std::path::Path;
+
+use super::claude::Claude;
+use super::settings::json::JsonSettings;
+use super::settings::{Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope, TRUST_WHEN_ASKED};
+use super::wire::{Evidence, ReplyBody, Vocabulary};
+use super::{Agent, AgentRef, Event};
+use crate::model::{Abilities, Answer, EventName, Moment, Tool};
+use crate::util::json::Object;
+
+pub struct Cursor;
+
+impl Agent for Cursor {
+    fn name(&self) -> &'static str {
+        "cursor"
+    }
+
+    fn recognize(&self, payload: &Object<'_>, _event: &str) -> Option<Evidence> {
+        payload.has("cursor_version").then_some(Evidence::Certain)
+    }
+
+    fn also_runs_entries_of(&self) -> Option<AgentRef> {
+        Some(&Claude)
+    }
+
+    fn vocabulary(&self) -> &'static Vocabulary {
+        &wire::VOCABULARY
+    }
+
+    fn refine_tool(&self, tool: &mut Tool, payload: &Object<'_>) {
+        wire::refine_tool(tool, payload);
+    }
+
+    fn abilities(&self, event: &Event) -> Abilities {
+        wire::abilities(event)
+    }
+
+    fn write_reply(&self, event: &Event, answer: &Answer) -> ReplyBody {
+        wire::write_reply(event, answer)
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &settings::LAYOUT
+    }
+
+    fn open_settings(&self, path: &Path) -> Result<Box<dyn SettingsFile>, SettingsError> {
+        JsonSettings::open(path, &Self, &settings::FORMAT)
+    }
+
+    fn missing_events(&self) -> &'static [EventName] {
+        &[EventName::PreSkillShellCommand, EventName::PermissionRequest]
+    }
+
+    fn shell_to_tell(&self, event: &EventName, message: &str) -> String {
+        let tell = format!("echo '{message}' >&2");
+        // Under `failClosed`, Cursor takes no output for a failure.
+        if event.moment() == Moment::BeforeTool {
+            format!("{tell}; echo '{{}}'")
+        } else {
+            tell
+        }
+    }
+
+    fn step_after_init(&self, scope: &SettingsScope) -> Option<&'static str> {
+        scope.project().is_some().then_some(TRUST_WHEN_ASKED)
+    }
+
+    fn off_switches(&self) -> &'static [OffSwitch] {
+        &[]
+    }
+}

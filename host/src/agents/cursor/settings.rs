@@ -1,0 +1,54 @@
+//! Cursor's settings files.
+
+use serde_json::json;
+
+use crate::agents::settings::json::{Consequence, FailClosedSwitch, JsonFormat, Schema, Syntax};
+use crate::agents::settings::{Anchor, Layout};
+
+pub static LAYOUT: Layout = Layout {
+    project_folder: ".cursor",
+    project_folder_in: Anchor::Project,
+    project_marker: ".cursor",
+    user_folder: ".cursor",
+    moved_user_folder: || None,
+    entries_file: "hooks.json",
+    root_expressions: &["${CURSOR_PROJECT_DIR:-$PWD}"],
+    root_expands_to: Anchor::Project,
+    root_variable: None,
+    protected_files: include_str!("protected.txt"),
+};
+
+pub static FORMAT: JsonFormat = JsonFormat {
+    syntax: Syntax::Strict,
+    has_matcher_groups: false,
+    version: Some(1),
+    needs_hooks_key: true,
+    handler: |command, seconds| json!({ "command": command, "timeout": seconds }),
+    timeout_seconds: |handler| handler["timeout"].as_f64(),
+    fail_closed: Some(FailClosedSwitch {
+        key: "failClosed",
+        on: || json!(true),
+    }),
+    schema: Schema {
+        own_events: &[
+            "afterAgentResponse",
+            "afterAgentThought",
+            "beforeTabFileRead",
+            "afterTabFileEdit",
+            "workspaceOpen",
+        ],
+        handler_keys: &[
+            "type",
+            "command",
+            "timeout",
+            "matcher",
+            "failClosed",
+            "loop_limit",
+            "prompt",
+            "model",
+        ],
+        type_is_optional: true,
+        after_unknown_event: Consequence::FileLost,
+        ..Schema::CAUTIOUS
+    },
+};

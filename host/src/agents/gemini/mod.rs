@@ -1,0 +1,83 @@
+//! Gemini CLI.
+
+mod settings;
+mod wire;
+
+use std::path::Path;
+
+use super::settings::json::JsonSettings;
+use super::settings::{Hook, Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope};
+use super::wire::{Evidence, ReplyBody, Vocabulary};
+use super::{Agent, Event};
+use crate::model::{Abilities, Answer, EventName, Findings, Tool};
+use crate::util::json::Object;
+
+pub struct Gemini;
+
+impl Agent for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn recognize(&self, payload: &Object<'_>, event: &str) -> Option<Evidence> {
+        let is_own_event = event.starts_with("Before") || event.starts_with("After");
+        // Copilot sends both keys too, but only when it stops.
+        let has_own_keys = payload.has("timestamp") && payload.has("transcript_path") && !event.ends_with("Stop");
+        (is_own_event || has_own_keys).then_some(Evidence::Likely)
+    }
+
+    fn vocabulary(&self) -> &'static Vocabulary {
+        &wire::VOCABULARY
+    }
+
+    fn refine_tool(&self, tool: &mut Tool, payload: &Object<'_>) {
+        wire::name_mcp_tool(tool, payload);
+    }
+
+    fn abilities(&self, event: &Event) -> Abilities {
+        wire::abilities(event)
+    }
+
+    fn write_reply(&self, event: &Event, answer: &Answer) -> ReplyBody {
+        wire::write_reply(event, answer)
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &settings::LAYOUT
+    }
+
+    fn open_settings(&self, path: &Path) -> Result<Box<dyn SettingsFile>, SettingsError> {
+        JsonSettings::open(path, &Self, &settings::FORMAT)
+    }
+
+    fn missing_events(&self) -> &'static [EventName] {
+        &[
+            EventName::PreSkillShellCommand,
+            EventName::PermissionRequest,
+            EventName::SubagentStop,
+        ]
+    }
+
+    fn step_after_init(&self, scope: &SettingsScope) -> Option<&'static str> {
+        Some(match scope {
+            SettingsScope::Project(_) => {
+                "Start gemini in the project's top folder, and trust the folder. It loads no hooks from a subfolder."
+            }
+            SettingsScope::User => "Trust each folder that you start gemini in, or it drops your hooks there.",
+        })
+    }
+
+    fn off_switches(&self) -> &'static [OffSwitch] {
+        &[OffSwitch {
+            keys: &["hooksConfig", "enabled"],
+            off_when: false,
+            can_override: false,
+        }]
+    }
+
+    fn check_trust(&self, _our_hooks: &[&Hook], project: Option<&Path>, findings: &mut Findings) {
+        if let Some(project) = project {
+            settings::check_folder_trust(project, findings);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! A settings file and its hooks, whatever format the agent keeps them in.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{Registration, entry};
+use crate::agents::AGENTS;
+use crate::model::Findings;
+use crate::util::disk;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SettingsError {
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("{}, line {line}: not valid JSON: {problem}", path.display())]
+    Syntax {
+        path: PathBuf,
+        line: usize,
+        problem: String,
+    },
+    #[error("{}, line {line}: {problem}", path.display())]
+    Shape {
+        path: PathBuf,
+        line: usize,
+        problem: String,
+    },
+}
+
+/// One file of an agent's settings. Edits stay in memory until they are saved, and leave all else as it was written.
+pub trait SettingsFile {
+    fn path(&self) -> &Path;
+
+    /// Its hooks as they were read, before any edit.
+    fn hooks(&self) -> Vec<Hook>;
+
+    /// Whether it turns all hooks on or off. `None` if it leaves that to other files.
+    fn hooks_enabled(&self) -> Option<bool>;
+
+    /// Reports the mistakes that the agent passes over in silence, and says whether it still loads the file.
+    fn check(&self, findings: &mut Findings) -> bool;
+
+    /// Adds our entries, or brings them up to date in place.
+    fn register(&mut self, registration: &Registration<'_>) -> Result<(), SettingsError>;
+
+    /// Takes out our entries, and whatever that alone leaves empty.
+    fn unregister(&mut self);
+
+    /// The file's new text, if an edit has changed it.
+    fn edited_text(&self) -> Option<String>;
+
+    fn save(&self, text: &str) -> Result<(), SettingsError> {
+        let path = self.path();
+        disk::publish_in_place(path, text.as_bytes()).map_err(|source| SettingsError::Io {
+            path: path.into(),
+            source,
+        })
+    }
+}
+
+/// One hook entry in a settings file: ours, or anybody's.
+pub struct Hook {
+    pub file: PathBuf,
+    /// The agent's own name for the event.
+    pub event: String,
+    /// The position of its matcher group in the event's list, and its own in that group.
+    pub group: usize,
+    pub index: usize,
+    /// `None` if it runs for every tool.
+    pub matcher: Option<String>,
+    /// As a shell would take it.
+    pub command: Option<String>,
+    pub timeout_seconds: Option<f64>,
+    /// Whether the agent refuses the tool when this hook crashes. `None` if it has no such switch.
+    pub fails_closed: Option<bool>,
+    /// The agent does not wait for it.
+    pub is_async: bool,
+    /// The whole entry.
+    pub handler: serde_json::Value,
+}
+
+impl Hook {
+    /// Where it stands, for a message.
+    pub fn place(&self) -> String {
+        format!("{}, {}[{}]", self.file.display(), self.event, self.group)
+    }
+
+    /// `init` and `uninstall` touch no other entry.
+    pub fn is_from_init(&self) -> bool {
+        self.command.as_deref().is_some_and(entry::is_from_init)
+    }
+
+    /// Whether `init --require` wrote it.
+    pub fn requires_binary(&self) -> bool {
+        self.command.as_deref().is_some_and(entry::requires_binary)
+    }
+
+    /// Starts wasmhook's `run` or `wrap`, whoever wrote it.
+    pub fn starts_wasmhook(&self) -> bool {
+        let words: Vec<String> = shlex::Shlex::new(self.command.as_deref().unwrap_or_default()).collect();
+        words.array_windows().any(|[program, command]| {
+            Path::new(program).ends_with("wasmhook") && matches!(command.as_str(), "run" | "wrap")
+        })
+    }
+}
+
+/// A setting that turns all hooks off.
+#[derive(PartialEq)]
+pub struct OffSwitch {
+    /// The nested keys that lead to it.
+    pub keys: &'static [&'static str],
+    pub off_when: bool,
+    /// Its other value turns hooks on again, whatever a less local file says.
+    pub can_override: bool,
+}
+
+impl OffSwitch {
+    /// Every agent's, each once. Agents read each other's files, so all of them are looked for in any file.
+    pub fn all() -> Vec<&'static Self> {
+        let mut switches = Vec::new();
+        for switch in AGENTS.iter().flat_map(|agent| agent.off_switches()) {
+            if !switches.contains(&switch) {
+                switches.push(switch);
+            }
+        }
+        switches
+    }
+
+    pub fn name(&self) -> String {
+        self.keys.join(".")
+    }
+}

@@ -1,0 +1,152 @@
+//! Putting our entries into a file's syntax tree, and taking them out again.
+
+use jsonc_parser::cst::{CstArray, CstInputValue, CstObject};
+use serde_json::{Value, json};
+
+use super::{JsonFormat, JsonSettings, JsonType, parse, shell_command};
+use crate::agents::settings::{Registration, SettingsError, entry};
+use crate::model::EventName;
+
+/// A handler that `init` wrote.
+struct OurHandler {
+    node: CstObject,
+    value: Value,
+    /// Its matcher group, if the agent has those.
+    group: Option<CstObject>,
+}
+
+pub fn register(settings: &JsonSettings, registration: &Registration<'_>) -> Result<(), SettingsError> {
+    let format = settings.format;
+    let Some(root) = settings.tree.object_value_or_create() else {
+        return Err(shape_error(settings, "", "the file is not a JSON object".into()));
+    };
+    if let Some(version) = format.version
+        && root.get("version").is_none()
+    {
+        root.append("version", to_node(&version.into()));
+    }
+    let hooks = root
+        .object_value_or_create("hooks")
+        .ok_or_else(|| wrong_type(settings, "hooks", JsonType::Object))?;
+    for event in Registration::events(registration.agent) {
+        let name = settings.agent.vocabulary().native_event(event);
+        let list = hooks
+            .array_value_or_create(&name)
+            .ok_or_else(|| wrong_type(settings, &name, JsonType::List))?;
+        put_handler(format, &list, new_handler(format, registration, event));
+    }
+    Ok(())
+}
+
+fn new_handler(format: &JsonFormat, registration: &Registration<'_>, event: &EventName) -> Value {
+    let mut handler = (format.handler)(&registration.command(event), registration.timeout_seconds());
+    if registration.fails_closed_at(event)
+        && let Some(switch) = &format.fail_closed
+    {
+        handler[switch.key] = (switch.on)();
+    }
+    handler
+}
+
+/// Replaces our handler in an event's list, or adds it at the end.
+fn put_handler(format: &JsonFormat, list: &CstArray, handler: Value) {
+    if let Some(old) = our_handlers(format, list).into_iter().next() {
+        if old.value != handler {
+            old.node.replace_with(to_node(&handler));
+        }
+    } else if format.has_matcher_groups {
+        list.append(to_node(&json!({ "hooks": [handler] })));
+    } else {
+        list.append(to_node(&handler));
+    }
+}
+
+pub fn unregister(settings: &JsonSettings) {
+    let Some(hooks_property) = settings.tree.object_value().and_then(|root| root.get("hooks")) else {
+        return;
+    };
+    let Some(hooks) = hooks_property.object_value() else {
+        return;
+    };
+    let mut removed_an_event = false;
+    for event in hooks.properties() {
+        let Some(list) = event.array_value() else { continue };
+        let ours = our_handlers(settings.format, &list);
+        if ours.is_empty() {
+            continue;
+        }
+        for handler in ours {
+            remove_handler(handler);
+        }
+        if list.elements().is_empty() {
+            event.remove();
+            removed_an_event = true;
+        }
+    }
+    if removed_an_event && hooks.properties().is_empty() && !settings.format.needs_hooks_key {
+        hooks_property.remove();
+    }
+}
+
+fn remove_handler(handler: OurHandler) {
+    handler.node.remove();
+    if let Some(group) = handler.group
+        && group
+            .array_value("hooks")
+            .is_some_and(|handlers| handlers.elements().is_empty())
+    {
+        group.remove();
+    }
+}
+
+fn our_handlers(format: &JsonFormat, list: &CstArray) -> Vec<OurHandler> {
+    let mut ours = Vec::new();
+    for item in objects(list) {
+        match item.array_value("hooks") {
+            Some(handlers) if format.has_matcher_groups => {
+                for node in objects(&handlers) {
+                    ours.extend(if_ours(format, node, Some(item.clone())));
+                }
+            }
+            _ => ours.extend(if_ours(format, item, None)),
+        }
+    }
+    ours
+}
+
+fn if_ours(format: &JsonFormat, node: CstObject, group: Option<CstObject>) -> Option<OurHandler> {
+    let value = parse(&node.to_string(), format.syntax).ok()?;
+    entry::is_from_init(shell_command(&value)?).then_some(OurHandler { node, value, group })
+}
+
+fn objects(list: &CstArray) -> Vec<CstObject> {
+    list.elements().iter().filter_map(|item| item.as_object()).collect()
+}
+
+fn wrong_type(settings: &JsonSettings, key: &str, expected: JsonType) -> SettingsError {
+    shape_error(settings, key, format!("`{key}` is not {expected}"))
+}
+
+fn shape_error(settings: &JsonSettings, key: &str, problem: String) -> SettingsError {
+    SettingsError::Shape {
+        path: settings.path.clone(),
+        line: settings.line_of(key),
+        problem,
+    }
+}
+
+fn to_node(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(to_node).collect()),
+        Value::Object(fields) => CstInputValue::Object(
+            fields
+                .iter()
+                .map(|(key, value)| (key.clone(), to_node(value)))
+                .collect(),
+        ),
+    }
+}

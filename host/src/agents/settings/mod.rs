@@ -1,0 +1,14 @@
+//! The agents' settings files, and our entries in them.
+
+mod entry;
+mod file;
+mod invocation;
+pub mod json;
+mod layout;
+mod trust;
+
+pub use entry::Registration;
+pub use file::{Hook, OffSwitch, SettingsError, SettingsFile};
+pub use invocation::{Invocation, has_own_entry};
+pub use layout::{Anchor, Layout, SettingsScope, agent_of_file, project_from_environment};
+pub use trust::{TRUST_WHEN_ASKED, note_untrusted_folder};

@@ -1,0 +1,22 @@
+//! What an agent can do with an answer.
+
+/// One agent's abilities at one event.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Abilities {
+    /// It honours a denial.
+    pub block: bool,
+    /// It can put a question to the person.
+    pub ask: bool,
+    /// It can skip its own permission prompt.
+    pub approve: bool,
+    /// It can run the tool with another input.
+    pub rewrite: bool,
+    /// It passes added text to the model.
+    pub context: bool,
+    /// It shows a message to the person.
+    pub message: bool,
+    /// It still shows that message when the hook exits 2, and does not take the JSON for the whole answer.
+    pub message_beside_exit_2: bool,
+    /// It goes ahead when a hook exits 2.
+    pub ignores_exit_2: bool,
+}
