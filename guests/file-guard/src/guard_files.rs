@@ -1,8 +1,8 @@
 //! The files whose change could switch wasmhook off.
 
-use guard_kit::{Folders, could_be, is_within};
-use wasmhook_sdk::Result;
+use guard_kit::{FinalSymlink, could_cover, is_within, resolve};
 use wasmhook_sdk::files::{self, Folder};
+use wasmhook_sdk::{Access, Result};
 use wasmhook_shell::ANY_DEPTH;
 
 const OWN_SETTINGS: &[&str] = &[".wasmhook", ".config/wasmhook"];
@@ -15,37 +15,108 @@ fn settings() -> impl Iterator<Item = &'static str> {
     OWN_SETTINGS.iter().chain(AGENT_SETTINGS).copied()
 }
 
-/// wasmhook's own folders, and where the settings files really are.
-pub struct GuardFiles(Vec<String>);
+pub struct GuardFiles {
+    /// wasmhook's own folders, and where the project's and the user's settings really are.
+    real_paths: Vec<String>,
+}
 
 impl GuardFiles {
     pub fn locate() -> Result<Self> {
-        let mut paths = Vec::new();
+        let mut real_paths = Vec::new();
         for folder in [Folder::Policy, Folder::Cache, Folder::State] {
-            paths.extend(files::locate(folder)?);
-        }
-        for root in [files::locate(Folder::Project)?, files::locate(Folder::Home)?]
-            .into_iter()
-            .flatten()
-        {
-            for name in settings() {
-                paths.push(Folders::resolve(&format!("{root}/{name}"), true)?);
+            if let Some(path) = files::locate(folder)? {
+                real_paths.push(path);
             }
         }
-        Ok(Self(paths))
+        let roots = [files::locate(Folder::Project)?, files::locate(Folder::Home)?];
+        for root in roots.iter().flatten() {
+            for name in settings() {
+                real_paths.push(resolve(&format!("{root}/{name}"), FinalSymlink::Follow)?);
+            }
+        }
+        Ok(Self { real_paths })
     }
 
-    /// A delete takes what is below its path along.
-    pub fn hold(&self, path: &str, deletes: bool) -> bool {
-        let (depth, has_glob) = (
-            |path: &str| path.matches('/').count(),
-            path.contains(['*', '?', '[', ANY_DEPTH]),
-        );
-        let reaches = |own: &String| match has_glob {
-            true => is_within(path, own) || (deletes || depth(path) == depth(own)) && could_be(path, own),
-            false => is_within(path, own) || deletes && is_within(own, path),
+    /// Whether a write to this path, or a delete of it, could change one of them.
+    pub fn are_changed_by(&self, access: Access, path: &str) -> bool {
+        let is_glob = path.contains(['*', '?', '[', ANY_DEPTH]);
+        // A delete takes what is below its path along.
+        let deletes = access == Access::Delete;
+        let reaches = |guarded: &String| {
+            if is_within(path, guarded) {
+                true
+            } else if is_glob {
+                (deletes || depth(path) == depth(guarded)) && could_cover(path, guarded)
+            } else {
+                deletes && is_within(guarded, path)
+            }
         };
-        let mut dot_names = path.match_indices("/.").map(|(at, _)| &path[at + 1..]);
-        self.0.iter().any(reaches) || dot_names.any(|rest| settings().any(|name| is_within(rest, name)))
+        self.real_paths.iter().any(reaches) || names_settings(path)
+    }
+}
+
+fn depth(path: &str) -> usize {
+    path.matches('/').count()
+}
+
+/// Whether a path is that of a settings file in any folder.
+fn names_settings(path: &str) -> bool {
+    path.match_indices('/').any(|(slash, _)| {
+        let rest = &path[slash + 1..];
+        settings().any(|name| is_within(rest, name))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use wasmhook_sdk::Access::{Delete, Write};
+
+    use super::*;
+
+    #[track_caller]
+    fn check(access: Access, guarded: &[&str], free: &[&str]) {
+        let files = GuardFiles {
+            real_paths: vec!["/shop/policies".into(), "/dotfiles/agent.json".into()],
+        };
+        for path in guarded {
+            assert!(files.are_changed_by(access, path), "{path} is guarded");
+        }
+        for path in free {
+            assert!(!files.are_changed_by(access, path), "{path} is free");
+        }
+    }
+
+    #[test]
+    fn a_write_reaches_the_path_itself() {
+        check(
+            Write,
+            &["/shop/policies/a.toml", "/dotfiles/*.json"],
+            &["/shop", "/shop/policies.md", "/dotfiles/*.md", "/*"],
+        );
+    }
+
+    #[test]
+    fn a_delete_reaches_what_is_below() {
+        check(Delete, &["/shop", "/dot*"], &["/shop/src"]);
+    }
+
+    #[test]
+    fn settings_are_guarded_in_any_folder() {
+        check(
+            Write,
+            &[
+                "/other/.wasmhook/a.toml",
+                "/other/.claude/settings.json",
+                "/other/.github/hooks/a.json",
+            ],
+            &[
+                "/other/.claude/notes.md",
+                "/other/.github/workflows/a.yml",
+                "/other/a.wasmhook",
+            ],
+        );
+        for name in settings() {
+            check(Write, &[&format!("/other/{name}")], &[]);
+        }
     }
 }

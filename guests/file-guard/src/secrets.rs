@@ -1,103 +1,142 @@
-//! Which files hold secrets, by their paths.
+//! Which files hold secrets, by their names.
 
-use guard_kit::{among, could_be};
-use wasmhook_shell::{ANY_DEPTH, MARKS};
+use guard_kit::{Extent, WordList, could_cover};
 
-/// As a part of a file's name, these say that it holds no real values.
-const TEMPLATES: &str =
-    "example examples sample template tmpl tpl dist defaults default schema pub public d md ts js py rs go rb";
-const NAMES: &str = ".netrc _netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials .vault-token .boto .s3cfg .envrc .dockercfg \
-    credentials.json credentials.tfrc.json application_default_credentials.json kubeconfig .dev.vars";
-const KEY_ENDINGS: &str = "key p12 pfx jks keystore ppk p8";
+use crate::stores;
 
-/// Folders that exist to hold credentials, each with the files in it that do. `*` is all but the plainly public.
-const STORES: [(&str, &str); 14] = [
-    (".ssh", "*"),
-    (".gnupg", "*"),
-    (".aws", "credentials sso cli"),
-    (".azure", "*"),
-    (".config/gcloud", "*"),
-    (".config/gh", "hosts.yml"),
-    (".kube", "config"),
-    (".docker", "config.json"),
-    (".cargo", "credentials credentials.toml"),
-    (".gem", "credentials"),
-    (".m2", "settings.xml settings-security.xml"),
-    (".composer", "auth.json"),
-    (".codex", "auth.json"),
-    (".claude", ".credentials.json"),
-];
-/// The stores that are copied or searched for nothing else.
-const WHOLE_STORES: &str = ".ssh .gnupg .aws .azure .config/gcloud .config/gh .kube .docker";
-const PUBLIC: &str = "config known_hosts known_hosts.old authorized_keys gpg.conf gpg-agent.conf configurations";
+const SECRET_NAMES: WordList = WordList(
+    ".netrc _netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials .vault-token .boto .s3cfg .envrc .dockercfg \
+     credentials.json credentials.tfrc.json application_default_credentials.json kubeconfig .dev.vars",
+);
+const KEY_EXTENSIONS: WordList = WordList("key p12 pfx jks keystore ppk p8");
+/// The extensions of templates, public keys, documents and source code.
+const HARMLESS_EXTENSIONS: WordList = WordList(
+    "example examples sample template tmpl tpl dist defaults default schema pub public d md ts js py rs go rb",
+);
+/// Anywhere in a name, these say that a `.pem` file holds no private key.
+const CERTIFICATE_WORDS: WordList = WordList("cert certs certificate cacert ca crt chain fullchain bundle csr dhparam");
 
-/// `recursive`: a folder is read with all that is in it.
-pub fn is_secret(path: &str, recursive: bool) -> bool {
+/// With [`Extent::Recursive`], a folder that exists to hold credentials is secret too.
+pub fn is_secret(path: &str, extent: Extent) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
-    path == "/etc/shadow" || is_secret_name(name) || in_store(path, recursive)
+    path == "/etc/shadow" || is_secret_name(&name.to_lowercase()) || stores::hold_secret_at(path, extent)
 }
 
+/// Takes a file's name in lower case, as do the functions below.
 fn is_secret_name(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let words = || name.split(|c: char| !c.is_alphanumeric());
-    let ending = name.rsplit_once('.').map_or("", |parts| parts.1);
-    if among(TEMPLATES, ending) || words().any(|word| among("example sample template public pub", word)) {
+    let extension = name.rsplit_once('.').map_or("", |(_stem, extension)| extension);
+    if HARMLESS_EXTENSIONS.contains(extension) || is_template_or_public(name) {
         return false;
     }
-    let is_env =
-        name == ".env" || ending == "env" || [".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start));
-    let is_ssh_key = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"]
-        .iter()
-        .any(|start| name.starts_with(start))
-        || name.starts_with("ssh_host_") && name.ends_with("_key");
-    let is_certificate = || {
-        words().any(|word| {
-            among(
-                "cert certs certificate cacert ca crt chain fullchain bundle csr dhparam",
-                word,
-            )
-        }) && !name.contains("key")
-    };
-    let is_account = ending == "json" && name.replace(['-', '_'], "").contains("serviceaccount");
-    // A glob counts when it is aimed at such files, and not when it merely takes in everything.
-    let is_aimed = name.contains(['*', '?'])
-        && (name.starts_with('.') || name.contains("env") || name.starts_with("id_"))
-        && [".env", ".env.local", "id_rsa"]
-            .iter()
-            .any(|secret| could_be(&name, secret));
-    is_env
-        || is_ssh_key
-        || is_account
-        || is_aimed
-        || among(NAMES, &name)
-        || among(KEY_ENDINGS, ending)
-        || ending == "pem" && !is_certificate()
+    match extension {
+        "env" => true,
+        "pem" if !is_certificate(name) => true,
+        "json" if name.replace(['-', '_'], "").contains("serviceaccount") => true,
+        _ => {
+            is_dotenv_variant(name)
+                || is_ssh_key(name)
+                || is_glob_for_secrets(name)
+                || SECRET_NAMES.contains(name)
+                || KEY_EXTENSIONS.contains(extension)
+        }
+    }
 }
 
-fn in_store(path: &str, recursive: bool) -> bool {
-    path.contains("/.")
-        && STORES
+fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c: char| !c.is_alphanumeric())
+}
+
+fn is_template_or_public(name: &str) -> bool {
+    words(name).any(|word| matches!(word, "example" | "sample" | "template" | "public" | "pub"))
+}
+
+fn is_certificate(name: &str) -> bool {
+    words(name).any(|word| CERTIFICATE_WORDS.contains(word)) && !name.contains("key")
+}
+
+/// Such as `.env.local`.
+fn is_dotenv_variant(name: &str) -> bool {
+    name.strip_prefix(".env")
+        .is_some_and(|rest| rest.starts_with(['.', '-', '_']))
+}
+
+fn is_ssh_key(name: &str) -> bool {
+    let is_user_key = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"]
+        .iter()
+        .any(|start| name.starts_with(start));
+    let is_host_key = name.starts_with("ssh_host_") && name.ends_with("_key");
+    is_user_key || is_host_key
+}
+
+/// A glob counts when it is aimed at secret files, and not when it merely takes in everything.
+fn is_glob_for_secrets(name: &str) -> bool {
+    if !name.contains(['*', '?']) {
+        return false;
+    }
+    let is_aimed = name.starts_with('.') || name.contains("env") || name.starts_with("id_");
+    is_aimed
+        && [".env", ".env.local", "id_rsa"]
             .iter()
-            .filter(|store| path.contains(store.0))
-            .any(|(store, files)| {
-                let Some((_, rest)) = path
-                    .split_once(&format!("/{store}"))
-                    .filter(|parts| parts.1.is_empty() || parts.1.starts_with('/'))
-                else {
-                    return false;
-                };
-                let Some(entry) = rest
-                    .split('/')
-                    .find(|part| !part.is_empty() && !part.starts_with(ANY_DEPTH))
-                else {
-                    return recursive && among(WHOLE_STORES, store);
-                };
-                match *files {
-                    "*" => !among(PUBLIC, entry) && !path.ends_with(".pub"),
-                    _ => {
-                        files.split(' ').any(|file| could_be(entry, file))
-                            || entry.starts_with(MARKS) && among(WHOLE_STORES, store)
-                    }
-                }
-            })
+            .any(|secret| could_cover(name, secret))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(secret: &[&str], harmless: &[&str]) {
+        for name in secret {
+            assert!(is_secret(&format!("/shop/{name}"), Extent::Single), "{name} is secret");
+        }
+        for name in harmless {
+            assert!(
+                !is_secret(&format!("/shop/{name}"), Extent::Single),
+                "{name} is harmless"
+            );
+        }
+    }
+
+    #[test]
+    fn environment_files() {
+        check(
+            &[".env", ".ENV", ".env.local", ".env-live", "live.env", ".envrc"],
+            &[
+                ".env.example",
+                ".env.sample.local",
+                "env.ts",
+                ".environment",
+                ".env/bin/python",
+            ],
+        );
+    }
+
+    #[test]
+    fn keys() {
+        check(
+            &[
+                "id_rsa",
+                "id_ed25519_work",
+                "ssh_host_rsa_key",
+                "a.key",
+                "a.p12",
+                "server.pem",
+                "ca-key.pem",
+            ],
+            &["id_rsa.pub", "public.key", "fullchain.pem", "ca.pem", "key.rs"],
+        );
+    }
+
+    #[test]
+    fn credentials_of_tools() {
+        check(
+            &[".npmrc", ".netrc", "credentials.json", "my-service_account.json"],
+            &["package.json", "credentials.md"],
+        );
+    }
+
+    #[test]
+    fn globs() {
+        check(&[".env*", ".*", "*.env", "id_*", "*.key"], &["*", "*.json", ".git*"]);
+    }
 }

@@ -1,112 +1,137 @@
-//! Paths that may hold globs and the shell library's marks.
-
-use std::path::Path;
+//! Compares and resolves paths that may hold globs and the shell library's marks.
 
 use fast_glob::glob_match;
-use wasmhook_sdk::files::{self, Folder};
-use wasmhook_sdk::{Event, Result};
-use wasmhook_shell::{ANY_DEPTH, Context, MARKS};
-use wildmatch::WildMatch;
+use wasmhook_sdk::{Result, files};
+use wasmhook_shell::{ANY_DEPTH, MARKS};
 
-#[derive(Default)]
-pub struct Folders {
-    pub home: Option<String>,
-    pub temp: Option<String>,
-    pub project: Option<String>,
+/// No program can open a longer path.
+const PATH_MAX: usize = 4096;
+
+/// What happens to a symlink that is the last component of a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FinalSymlink {
+    /// The file that it leads to is meant.
+    Follow,
+    /// The link itself is meant, as by `rm`.
+    Keep,
 }
 
-impl Folders {
-    pub fn locate() -> Result<Self> {
-        Ok(Self {
-            home: files::locate(Folder::Home)?,
-            temp: files::locate(Folder::Temp)?,
-            project: files::locate(Folder::Project)?,
-        })
+/// Follows symlinks in as much of an absolute path as is known.
+pub fn resolve(path: &str, final_symlink: FinalSymlink) -> Result<String> {
+    let (known, rest) = path.split_at(resolvable_length(path, final_symlink));
+    if !known.starts_with('/') || known.len() > PATH_MAX {
+        return Ok(path.into());
     }
-
-    pub fn context(&self, event: &Event) -> Context {
-        let mut context = Context::default();
-        context.cwd = event.cwd().or(self.project.clone());
-        (context.home, context.temp, context.project) = (self.home.clone(), self.temp.clone(), self.project.clone());
-        context
-    }
-
-    /// A relative glob matches from any folder down, but never on the names of the project and the folders above it.
-    pub fn fits(&self, glob: &str, path: &str) -> bool {
-        let glob = self.expand(glob);
-        if glob.starts_with('/') {
-            return glob_match(glob, path);
-        }
-        let mut above = self.project.iter().flat_map(|project| Path::new(project).ancestors());
-        let below = above.find_map(|folder| Path::new(path).strip_prefix(folder).ok()?.to_str());
-        glob_match(format!("**/{glob}"), below.unwrap_or(path))
-    }
-
-    /// Whether a folder lies above all that a glob names, taken from the project's root.
-    pub fn encloses(&self, folder: &str, glob: &str) -> bool {
-        let glob = Path::new(self.project.as_deref().unwrap_or("/")).join(self.expand(glob));
-        glob.to_str()
-            .and_then(|glob| glob.split(['*', '?', '[', '{']).next())
-            .is_some_and(|fixed| {
-                fixed
-                    .rsplit_once('/')
-                    .is_some_and(|(parent, _)| could_be(folder, parent))
-            })
-    }
-
-    fn expand(&self, glob: &str) -> String {
-        let (start, rest) = match (glob.strip_prefix('~'), &self.home) {
-            (Some(rest), Some(home)) if rest.starts_with('/') => (home.as_str(), rest),
-            _ => ("", glob.trim_start_matches("./")),
-        };
-        format!("{start}{rest}{}", if rest.ends_with('/') { "**" } else { "" })
-    }
-
-    /// Follows symlinks in as much of an absolute path as is known. `whole` follows one at its end too.
-    pub fn resolve(path: &str, whole: bool) -> Result<String> {
-        let vague = path
-            .find(|c| MARKS.contains(&c) || "*?[".contains(c))
-            .or((!whole).then_some(path.len()));
-        let (known, rest) = path.split_at(vague.map_or(path.len(), |at| path[..at].rfind('/').unwrap_or(0)));
-        // No program can open so long a path.
-        if !known.starts_with('/') || known.len() > 4096 {
-            return Ok(path.into());
-        }
-        match files::resolve(known) {
-            Ok(real) => Ok(if real == "/" && !rest.is_empty() {
-                rest.into()
-            } else {
-                real + rest
-            }),
-            Err(error) if error.is_denied() => Err(error),
-            // A loop of links leads nowhere.
-            Err(_) => Ok(path.into()),
-        }
+    match files::resolve(known) {
+        Ok(real) if real == "/" && !rest.is_empty() => Ok(rest.into()),
+        Ok(real) => Ok(real + rest),
+        Err(error) if error.is_denied() => Err(error),
+        // A loop of links leads nowhere.
+        Err(_) => Ok(path.into()),
     }
 }
 
+/// The length of the leading components that hold no glob and no mark, without a last one that is to be kept.
+fn resolvable_length(path: &str, final_symlink: FinalSymlink) -> usize {
+    let before_component_at = |at: usize| path[..at].rfind('/').unwrap_or(0);
+    match path.find(|c| MARKS.contains(&c) || matches!(c, '*' | '?' | '[')) {
+        Some(vague) => before_component_at(vague),
+        None if final_symlink == FinalSymlink::Keep => before_component_at(path.len()),
+        None => path.len(),
+    }
+}
+
+/// Whether a path is the folder or lies below it, by their text alone.
 pub fn is_within(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder.trim_end_matches('/'))
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    match path.strip_prefix(folder.trim_end_matches('/')) {
+        Some(rest) => rest.is_empty() || rest.starts_with('/'),
+        None => false,
+    }
 }
 
 /// Whether a path, as the shell or `find` would expand it, could be `target` or a folder above it.
-pub fn could_be(path: &str, target: &str) -> bool {
-    let mut names = target.split('/').filter(|name| !name.is_empty());
-    let mut walks = false;
-    path.split('/').filter(|part| !part.is_empty()).all(|part| {
-        if part.starts_with(ANY_DEPTH) {
-            walks = true;
-            return true;
+pub fn could_cover(path: &str, target: &str) -> bool {
+    let mut names = components(target);
+    let mut is_from_find = false;
+    for pattern in components(path) {
+        if pattern.starts_with(ANY_DEPTH) {
+            is_from_find = true;
+            continue;
+        }
+        let Some(name) = names.next() else {
+            return false;
+        };
+        if name == pattern {
+            continue;
         }
         // The shell's globs leave dot files out, and find's do not.
-        names.next().is_some_and(|name| {
-            name == part || glob_match(part, name) && (walks || !name.starts_with('.') || part.starts_with('.'))
-        })
-    })
+        let is_hidden = name.starts_with('.') && !pattern.starts_with('.') && !is_from_find;
+        if is_hidden || !glob_match(pattern, name) {
+            return false;
+        }
+    }
+    true
 }
 
-/// Text against a pattern in which `*` is any run of characters.
-pub fn fits_words(pattern: &str, text: &str) -> bool {
-    WildMatch::new(pattern).matches(text)
+fn components(path: &str) -> impl Iterator<Item = &str> {
+    path.split('/').filter(|component| !component.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `**` stands for [`ANY_DEPTH`].
+    #[track_caller]
+    fn check(relation: fn(&str, &str) -> bool, cases: &[(&str, &str, bool)]) {
+        for &(left, right, expected) in cases {
+            let marked = left.replace("**", &ANY_DEPTH.to_string());
+            assert_eq!(relation(&marked, right), expected, "{left} and {right}");
+        }
+    }
+
+    #[test]
+    fn within_goes_by_whole_components() {
+        check(
+            is_within,
+            &[
+                ("/a", "/a", true),
+                ("/a/b", "/a/", true),
+                ("/a", "/", true),
+                ("/ab", "/a", false),
+                ("/a", "/a/b", false),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_glob_covers_what_it_could_expand_to() {
+        check(
+            could_cover,
+            &[
+                ("/", "/a/b", true),
+                ("/a/b", "/a/b", true),
+                ("/*", "/a/b", true),
+                ("/a/b?", "/a/bc", true),
+                ("/a/c*", "/a/b", false),
+                ("/a/b/c", "/a/b", false),
+                ("/a/*", "/a/.git", false),
+                ("/a/.*", "/a/.git", true),
+                ("/a/**/*", "/a/.git", true),
+                ("/a/**/*.o", "/a/.git", false),
+            ],
+        );
+    }
+
+    #[test]
+    fn only_the_known_start_is_resolved() {
+        for (path, final_symlink, expected) in [
+            ("/a/b", FinalSymlink::Follow, "/a/b"),
+            ("/a/b", FinalSymlink::Keep, "/a"),
+            ("/a/b*/c", FinalSymlink::Follow, "/a"),
+            ("/*", FinalSymlink::Keep, ""),
+        ] {
+            assert_eq!(&path[..resolvable_length(path, final_symlink)], expected, "{path}");
+        }
+    }
 }

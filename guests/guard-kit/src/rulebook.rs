@@ -1,28 +1,76 @@
-//! A guard's named rules, as a team has set them.
+//! A guard's named rules, as a team has set them, and the verdict that follows from their objections.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use wasmhook_sdk::{Error, Result, Verdict, reply};
+use wasmhook_shell::Script;
 
-use crate::{Folders, fits_words};
+use crate::{Folders, unparsed_question, wildcard_matches};
 
+/// Every guard that reads shell lines has this rule.
+pub const UNPARSED: Rule = Rule::asking("unparsed");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rule {
-    pub name: &'static str,
-    pub asks: bool,
+    name: &'static str,
+    default_action: Action,
 }
 
+impl Rule {
+    /// A rule that denies, unless the settings say otherwise.
+    pub const fn denying(name: &'static str) -> Self {
+        Self {
+            name,
+            default_action: Action::Deny,
+        }
+    }
+
+    /// A rule that asks, unless the settings say otherwise.
+    pub const fn asking(name: &'static str) -> Self {
+        Self {
+            name,
+            default_action: Action::Ask,
+        }
+    }
+}
+
+/// What one rule has against a call.
 pub struct Objection {
-    pub rule: &'static Rule,
+    pub rule: Rule,
     /// What would be lost, and what to do instead.
     pub message: String,
-    /// The command, for exceptions.
+    /// The command, which an exception may match.
     pub command: Option<String>,
-    /// The path or branch, for exceptions.
+    /// The path or branch, which an exception may match.
     pub path: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+impl Objection {
+    /// The objection to a line that could not be read to its end.
+    pub fn if_unparsed(script: &Script) -> Option<Self> {
+        Some(Self {
+            rule: UNPARSED,
+            message: unparsed_question(script)?,
+            command: None,
+            path: None,
+        })
+    }
+
+    fn is_excepted_by(&self, pattern: &str, folders: &Folders) -> bool {
+        if let Some(command) = &self.command
+            && wildcard_matches(pattern, command)
+        {
+            return true;
+        }
+        self.path
+            .as_ref()
+            .is_some_and(|path| folders.glob_matches(pattern, path))
+    }
+}
+
+/// From the mildest to the strictest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Action {
     Off,
@@ -47,57 +95,118 @@ enum Setting {
 
 /// `[settings.rules]`.
 #[derive(Default, Deserialize)]
-pub struct Rulebook(BTreeMap<String, Setting>);
+#[serde(transparent)]
+pub struct Rulebook {
+    settings: BTreeMap<String, Setting>,
+}
 
 impl Rulebook {
-    pub fn check(&self, rules: &[&Rule]) -> Result<()> {
+    /// Fails if the settings name a rule that the guard does not have.
+    pub fn check_names(&self, rules: &[Rule]) -> Result<()> {
         let names: Vec<&str> = rules.iter().map(|rule| rule.name).collect();
-        match self.0.keys().find(|name| !names.contains(&name.as_str())) {
-            Some(name) => Err(Error::new(format!(
-                "there is no rule `{name}`; the rules are {}",
-                names.join(", ")
-            ))),
-            None => Ok(()),
+        for name in self.settings.keys() {
+            if !names.contains(&name.as_str()) {
+                let names = names.join(", ");
+                return Err(Error::new(format!("there is no rule `{name}`; the rules are {names}")));
+            }
         }
+        Ok(())
     }
 
-    fn action(&self, objection: &Objection, folders: &Folders) -> Action {
-        let excepts = |pattern: &String| {
-            objection
-                .command
-                .as_ref()
-                .is_some_and(|command| fits_words(pattern, command))
-                || objection.path.as_ref().is_some_and(|path| folders.fits(pattern, path))
-        };
-        match self.0.get(objection.rule.name) {
-            Some(Setting::Table { except, .. }) if except.iter().any(excepts) => Action::Off,
-            Some(
-                Setting::Action(action)
-                | Setting::Table {
-                    action: Some(action), ..
-                },
-            ) => *action,
-            _ if objection.rule.asks => Action::Ask,
-            _ => Action::Deny,
-        }
-    }
-
-    /// The first of the strictest objections decides.
+    /// Also tells the host which rule decided.
     pub fn verdict(&self, objections: &[Objection], folders: &Folders) -> Verdict {
-        let strictest = objections
-            .iter()
-            .rev()
-            .map(|objection| (self.action(objection, folders), objection))
-            .max_by_key(|pair| pair.0);
-        let Some((action, Objection { rule, message, .. })) = strictest.filter(|pair| pair.0 != Action::Off) else {
+        let Some((action, objection)) = self.strictest(objections, folders) else {
             return Verdict::Pass;
         };
-        reply::rule(rule.name);
-        let reason = format!("{message} (rule {})", rule.name);
+        reply::rule(objection.rule.name);
+        let reason = format!("{} (rule {})", objection.message, objection.rule.name);
         if action == Action::Ask {
             Verdict::Ask(reason)
         } else {
             Verdict::Deny(reason)
         }
+    }
+
+    /// The first of the strictest objections, unless all are off.
+    fn strictest<'a>(&self, objections: &'a [Objection], folders: &Folders) -> Option<(Action, &'a Objection)> {
+        let mut strictest_action = Action::Off;
+        let mut strictest = None;
+        for objection in objections {
+            let action = self.action(objection, folders);
+            if action > strictest_action {
+                strictest_action = action;
+                strictest = Some(objection);
+            }
+        }
+        Some((strictest_action, strictest?))
+    }
+
+    fn action(&self, objection: &Objection, folders: &Folders) -> Action {
+        let default = objection.rule.default_action;
+        match self.settings.get(objection.rule.name) {
+            None => default,
+            Some(Setting::Action(action)) => *action,
+            Some(Setting::Table { action, except }) => {
+                let is_excepted = except.iter().any(|pattern| objection.is_excepted_by(pattern, folders));
+                if is_excepted {
+                    Action::Off
+                } else {
+                    action.unwrap_or(default)
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wasmhook_sdk::json;
+
+    use super::*;
+
+    const RULES: [Rule; 3] = [Rule::asking("a"), Rule::denying("b"), Rule::denying("c")];
+
+    /// Each of the rules objects to `rm x`, at the path `/data/x`.
+    #[track_caller]
+    fn check(settings: &str, expected: Option<(Action, &str)>) {
+        let rulebook: Rulebook = json::from_str(settings).unwrap();
+        let objections = RULES.map(|rule| Objection {
+            rule,
+            message: String::new(),
+            command: Some("rm x".into()),
+            path: Some("/data/x".into()),
+        });
+        let strictest = rulebook.strictest(&objections, &Folders::default());
+        assert_eq!(
+            strictest.map(|(action, objection)| (action, objection.rule.name)),
+            expected,
+            "{settings}"
+        );
+    }
+
+    #[test]
+    fn the_first_of_the_strictest_decides() {
+        check("{}", Some((Action::Deny, "b")));
+        check(r#"{ "b": "ask" }"#, Some((Action::Deny, "c")));
+        check(r#"{ "a": { "action": "deny" } }"#, Some((Action::Deny, "a")));
+        check(r#"{ "b": "ask", "c": "off" }"#, Some((Action::Ask, "a")));
+        check(r#"{ "a": "off", "b": "off", "c": "off" }"#, None);
+    }
+
+    #[test]
+    fn an_exception_matches_the_command_or_the_path() {
+        check(r#"{ "b": { "except": ["rm *"] } }"#, Some((Action::Deny, "c")));
+        check(r#"{ "b": { "except": ["/data/**"] } }"#, Some((Action::Deny, "c")));
+        check(
+            r#"{ "b": { "except": ["rm y", "/other/**"] } }"#,
+            Some((Action::Deny, "b")),
+        );
+    }
+
+    #[test]
+    fn an_unknown_rule_is_a_mistake() {
+        let rulebook: Rulebook = json::from_str(r#"{ "d": "off" }"#).unwrap();
+        let error = rulebook.check_names(&RULES).unwrap_err();
+        assert_eq!(error.to_string(), "there is no rule `d`; the rules are a, b, c");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use guard_kit::{Folders, Touch, touches};
+use guard_kit::{Extent, FinalSymlink, Folders, Touch, touches};
 use wasmhook_sdk::{Access, Event, Result};
 use wasmhook_shell::{Command, Script, Word};
 
@@ -35,7 +35,7 @@ impl<'a> Call<'a> {
     }
 
     fn script(&self) -> &Script {
-        let context = || self.folders().context(self.event);
+        let context = || self.folders().shell_context(self.event);
         self.script.get_or_init(|| {
             self.event
                 .shell_command()
@@ -46,7 +46,7 @@ impl<'a> Call<'a> {
 
     /// Only once a rule has needed the line parsed.
     pub fn unparsed(&self) -> Option<String> {
-        guard_kit::unparsed(self.script.get()?)
+        guard_kit::unparsed_question(self.script.get()?)
     }
 
     pub fn subjects(&self, by_command: bool, by_file: bool) -> Result<Vec<Subject<'_>>> {
@@ -77,8 +77,8 @@ impl<'a> Call<'a> {
             let touch = Touch {
                 path: file.path,
                 access: file.access,
-                recursive: self.event.is_tool("Grep"),
-                follows: true,
+                extent: Extent::recursive_if(self.event.is_tool("Grep")),
+                final_symlink: FinalSymlink::Follow,
             };
             subjects.push(Subject {
                 command: None,

@@ -1,6 +1,6 @@
 //! A pattern for one parsed command, such as `git push --force` or `npm install`.
 
-use guard_kit::fits_words;
+use guard_kit::wildcard_matches;
 use serde::Deserialize;
 use wasmhook_shell::Command;
 
@@ -59,7 +59,7 @@ fn letters(option: &str) -> Option<&str> {
 
 impl CommandPattern {
     pub fn fits(&self, command: &Command) -> bool {
-        if !fits_words(&self.program, command.program()) {
+        if !wildcard_matches(&self.program, command.program()) {
             return false;
         }
         let args = apart(command.args().iter().map(|word| word.text()));
@@ -80,11 +80,11 @@ impl CommandPattern {
                         .chars()
                         .all(|letter| bundles().any(|given| given.contains(letter)))
             };
-            given().any(|given| fits_words(wanted, given)) || letters(wanted).is_some_and(bundled)
+            given().any(|given| wildcard_matches(wanted, given)) || letters(wanted).is_some_and(bundled)
         };
         let is_value = |option: &String, value: &str| {
             args.windows(2)
-                .any(|pair| pair[0] == option && fits_words(value, pair[1]))
+                .any(|pair| pair[0] == option && wildcard_matches(value, pair[1]))
         };
         let operands = self
             .operands
@@ -103,7 +103,7 @@ fn leads<'a>(wanted: impl Iterator<Item = &'a str>, args: &[&str]) -> bool {
         let Some(word) = wanted.peek() else { return true };
         if arg.starts_with('-') {
             may_skip = true;
-        } else if fits_words(word, arg) {
+        } else if wildcard_matches(word, arg) {
             (_, may_skip, anywhere) = (wanted.next(), false, false);
         } else if !std::mem::take(&mut may_skip) && !anywhere {
             return false;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use guard_kit::{Touch, fits_words};
+use guard_kit::{Extent, Touch, wildcard_matches};
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use wasmhook_sdk::{Access, Error, Json, Result, git, json};
@@ -93,8 +93,9 @@ fn reaches(call: &Call<'_>, glob: &str, file: &Touch, reach: Reach) -> bool {
     let takes_along = || {
         reach == Reach::Any && file.access == Access::Delete && glob.contains('/') && folders.encloses(&file.path, glob)
     };
-    folders.fits(glob, &file.path)
-        || file.recursive && (folders.fits(glob, &format!("{}/{SOME_NAME}", file.path)) || takes_along())
+    folders.glob_matches(glob, &file.path)
+        || file.extent == Extent::Recursive
+            && (folders.glob_matches(glob, &format!("{}/{SOME_NAME}", file.path)) || takes_along())
 }
 
 impl Conditions {
@@ -143,6 +144,7 @@ impl Conditions {
         if !holds || self.branch.is_empty() {
             return Ok(holds);
         }
-        Ok(branch(call, subject)?.is_some_and(|branch| self.branch.iter().any(|pattern| fits_words(pattern, &branch))))
+        Ok(branch(call, subject)?
+            .is_some_and(|branch| self.branch.iter().any(|pattern| wildcard_matches(pattern, &branch))))
     }
 }

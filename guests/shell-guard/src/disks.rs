@@ -1,67 +1,111 @@
 //! Writing to a disk, formatting it or partitioning it.
 
-use guard_kit::{Objection, Rule, Touch, among};
+use guard_kit::{Objection, Rule, Touch};
 use wasmhook_sdk::Access;
 use wasmhook_shell::{Command, UNKNOWN};
 
-use crate::object;
+use crate::objection;
 
-pub static RULE: Rule = Rule {
-    name: "disk-write",
-    asks: false,
-};
+pub const RULE: Rule = Rule::denying("disk-write");
 
-const DEVICES: [&str; 14] = [
+const MESSAGE: &str =
+    "would overwrite a disk, with all that is on it. Write to an image file, or leave this to the person.";
+
+/// How the names of disks start, below `/dev`.
+const DISK_NAMES: [&str; 14] = [
     "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "loop", "nbd", "root",
 ];
-
-fn is_disk(path: &str) -> bool {
-    path.strip_prefix("/dev/")
-        .is_some_and(|name| name.starts_with(UNKNOWN) || DEVICES.iter().any(|device| name.starts_with(device)))
-}
+/// How the verbs of `diskutil` that destroy data start, in lower case.
+const DISKUTIL_VERBS: [&str; 5] = ["erase", "zero", "partition", "secureerase", "reformat"];
 
 pub fn check(command: &Command, touched: &[Touch]) -> Option<Objection> {
-    let program = command.program();
-    let given = |words: &str| command.args().iter().any(|word| among(words, word.text()));
-    let on_device = || {
-        command
-            .args()
-            .iter()
-            .any(|word| word.text().starts_with("/dev/") || word.text().starts_with(UNKNOWN))
-    };
-    let formats = match program {
-        "wipefs" => command.options("", &[]).has("ao", "all") && !given("-n --no-act"),
-        "fdisk" | "sfdisk" | "gdisk" | "cfdisk" => on_device() && !given("-l --list -d --dump -J --json -s"),
-        "parted" => given("mklabel mktable mkpart rm resizepart"),
-        "sgdisk" => on_device() && !given("-p --print -v --verify -i"),
-        "cryptsetup" => given("luksFormat luksErase erase"),
-        "diskutil" => command.args().first().is_some_and(|verb| {
-            ["erase", "zero", "partition", "secureerase", "reformat"]
-                .iter()
-                .any(|start| verb.text().to_lowercase().starts_with(start))
-        }),
-        "nvme" => given("format sanitize"),
-        "mdadm" => given("--create -C --zero-superblock"),
-        "zpool" | "zfs" => given("destroy labelclear"),
-        "hdparm" => given("--security-erase --security-erase-enhanced --write-sector"),
-        "badblocks" => command.options("", &[]).has("w", ""),
-        "lvremove" | "vgremove" => !given("--help"),
-        _ => {
-            (program.starts_with("mkfs")
-                || program.starts_with("newfs")
-                || among("mke2fs mkswap mkdosfs mkntfs blkdiscard pvcreate pvremove", program))
-                && on_device()
+    let harms_disk = formats_disk(command) || writes_to_disk(command, touched);
+    harms_disk.then(|| objection(RULE, command, MESSAGE))
+}
+
+fn formats_disk(command: &Command) -> bool {
+    let has_any = |words: &[&str]| command.args().iter().any(|word| words.contains(&word.text()));
+    match command.program() {
+        "wipefs" => command.options("", &[]).has("ao", "all") && !has_any(&["-n", "--no-act"]),
+        "fdisk" | "sfdisk" | "gdisk" | "cfdisk" => {
+            names_device(command) && !has_any(&["-l", "--list", "-d", "--dump", "-J", "--json", "-s"])
         }
+        "parted" => has_any(&["mklabel", "mktable", "mkpart", "rm", "resizepart"]),
+        "sgdisk" => names_device(command) && !has_any(&["-p", "--print", "-v", "--verify", "-i"]),
+        "cryptsetup" => has_any(&["luksFormat", "luksErase", "erase"]),
+        "diskutil" => {
+            let verb = command.args().first().map_or("", |word| word.text()).to_lowercase();
+            DISKUTIL_VERBS.iter().any(|start| verb.starts_with(start))
+        }
+        "nvme" => has_any(&["format", "sanitize"]),
+        "mdadm" => has_any(&["--create", "-C", "--zero-superblock"]),
+        "zpool" | "zfs" => has_any(&["destroy", "labelclear"]),
+        "hdparm" => has_any(&["--security-erase", "--security-erase-enhanced", "--write-sector"]),
+        "badblocks" => command.options("", &[]).has("w", ""),
+        "lvremove" | "vgremove" => !has_any(&["--help"]),
+        "mke2fs" | "mkswap" | "mkdosfs" | "mkntfs" | "blkdiscard" | "pvcreate" | "pvremove" => names_device(command),
+        program => (program.starts_with("mkfs") || program.starts_with("newfs")) && names_device(command),
+    }
+}
+
+/// An unknown argument could be one.
+fn names_device(command: &Command) -> bool {
+    let mut args = command.args().iter();
+    args.any(|word| word.text().starts_with("/dev/") || word.text().starts_with(UNKNOWN))
+}
+
+fn writes_to_disk(command: &Command, touched: &[Touch]) -> bool {
+    let changes_only_attributes = matches!(command.program(), "chmod" | "chown");
+    !changes_only_attributes
+        && touched
+            .iter()
+            .any(|touch| touch.access == Access::Write && is_disk(&touch.path))
+}
+
+fn is_disk(path: &str) -> bool {
+    let Some(name) = path.strip_prefix("/dev/") else {
+        return false;
     };
-    let writes = touched
-        .iter()
-        .any(|touch| touch.access == Access::Write && is_disk(&touch.path))
-        && !among("chmod chown", program);
-    (formats || writes).then(|| {
-        object(
-            &RULE,
-            command,
-            "would overwrite a disk, with all that is on it. Write to an image file, or leave this to the person.",
-        )
-    })
+    name.starts_with(UNKNOWN) || DISK_NAMES.iter().any(|start| name.starts_with(start))
+}
+
+#[cfg(test)]
+mod tests {
+    use guard_kit::touches;
+
+    use crate::testing::Outcome::{self, Passed, Stopped};
+    use crate::testing::last_command;
+
+    #[track_caller]
+    fn check(line: &str, expected: Outcome) {
+        let command = last_command(line);
+        assert_eq!(
+            Outcome::of(super::check(&command, &touches(&command))),
+            expected,
+            "{line}"
+        );
+    }
+
+    #[test]
+    fn writing() {
+        check("dd if=a.img of=/dev/sda", Stopped);
+        check("cat a.img > /dev/nvme0n1", Stopped);
+        check("dd if=a.img of=/dev/$DISK", Stopped);
+        check("dd if=/dev/sda of=a.img", Passed);
+        check("echo a > /dev/null", Passed);
+        check("chmod 660 /dev/sda", Passed);
+    }
+
+    #[test]
+    fn formatting_and_partitioning() {
+        check("mkfs.ext4 /dev/sda1", Stopped);
+        check("mkswap $DEVICE", Stopped);
+        check("mkfs.ext4 a.img", Passed);
+        check("fdisk /dev/sda", Stopped);
+        check("fdisk -l /dev/sda", Passed);
+        check("wipefs -a /dev/sda", Stopped);
+        check("wipefs -a -n /dev/sda", Passed);
+        check("diskutil eraseDisk APFS a disk2", Stopped);
+        check("diskutil list", Passed);
+    }
 }

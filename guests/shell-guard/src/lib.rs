@@ -4,21 +4,33 @@ mod deletes;
 mod disks;
 mod downloads;
 mod git;
+mod guard_off;
+mod interpreters;
 mod sql;
+#[cfg(test)]
+mod testing;
 
-use guard_kit::{Folders, Objection, Rule, Rulebook, among, quoted, touches};
+use guard_kit::{Folders, Objection, Rule, Rulebook, quoted, touches};
 use serde::Deserialize;
 use wasmhook_sdk::{Event, Grant, Policy, Result, Setup, Verdict};
-use wasmhook_shell::Command;
+use wasmhook_shell::{Command, Script};
 
-static UNPARSED: Rule = Rule {
-    name: "unparsed",
-    asks: true,
-};
-static GUARD_OFF: Rule = Rule {
-    name: "guard-off",
-    asks: false,
-};
+use downloads::Downloads;
+use git::ProtectedBranches;
+
+const RULES: &[Rule] = &[
+    git::DISCARD,
+    git::STASH,
+    git::HISTORY,
+    git::PUSH,
+    git::PROTECTED_BRANCH,
+    deletes::RULE,
+    disks::RULE,
+    sql::RULE,
+    downloads::RULE,
+    guard_off::RULE,
+    guard_kit::UNPARSED,
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -29,82 +41,63 @@ struct ShellGuard {
 
 impl Policy for ShellGuard {
     fn describe(&self, setup: &mut Setup) -> Result<()> {
-        setup
-            .summary("Stops shell commands that destroy work")
-            .on("PreToolUse", &["Bash"])
-            .needs(Grant::Files);
+        setup.summary("Stops shell commands that destroy work");
+        setup.on("PreToolUse", &["Bash"]);
+        setup.needs(Grant::Files);
         if !self.protected_branches.is_empty() {
             setup.needs(Grant::Git);
         }
-        let others = [
-            &deletes::RULE,
-            &disks::RULE,
-            &sql::RULE,
-            &downloads::RULE,
-            &GUARD_OFF,
-            &UNPARSED,
-        ];
-        self.rules.check(&[&git::RULES[..], &others].concat())
+        self.rules.check_names(RULES)
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let folders = Folders::locate()?;
-        let script = wasmhook_shell::parse(&event.shell_command().unwrap_or_default(), &folders.context(event));
-        let mut objections = Vec::new();
-        let (mut branches, mut downloads) = (
-            git::Branches::new(&self.protected_branches),
-            downloads::Downloads::default(),
-        );
-        for (index, command) in script.commands.iter().enumerate() {
-            let touched = touches(command);
-            if let Some(git) = command.git_subcommand() {
-                objections.extend(
-                    git::check(&git, command)
-                        .into_iter()
-                        .chain(branches.check(&git, command)?),
-                );
-            }
-            for touch in &touched {
-                objections.extend(deletes::check(command, touch, &folders)?);
-            }
-            let others = [
-                disks::check(command, &touched),
-                sql::check(command),
-                downloads.check(index, command, &touched),
-                guard_off(command),
-            ];
-            objections.extend(others.into_iter().flatten());
-        }
-        objections.extend(guard_kit::unparsed(&script).map(|message| Objection {
-            rule: &UNPARSED,
-            message,
-            command: None,
-            path: None,
-        }));
+        let line = event.shell_command().unwrap_or_default();
+        let script = wasmhook_shell::parse(&line, &folders.shell_context(event));
+        let objections = self.objections(&script, &folders)?;
         Ok(self.rules.verdict(&objections, &folders))
     }
 }
 
-/// `rest` goes on from the quoted command: what would be lost, then what to do instead.
-fn object(rule: &'static Rule, command: &Command, rest: &str) -> Objection {
-    let shown = if command.words.is_empty() {
-        "This redirection".into()
-    } else {
-        quoted(command)
-    };
-    Objection {
-        rule,
-        message: format!("{shown} {rest}"),
-        command: Some(command.to_string()),
-        path: None,
+impl ShellGuard {
+    /// What every rule has against every command, in the order of the line.
+    fn objections(&self, script: &Script, folders: &Folders) -> Result<Vec<Objection>> {
+        let mut objections = Vec::new();
+        let mut branches = ProtectedBranches::new(&self.protected_branches);
+        let mut downloads = Downloads::default();
+        for (index, command) in script.commands.iter().enumerate() {
+            let touched = touches(command);
+            if let Some(subcommand) = command.git_subcommand() {
+                objections.extend(git::check(command, &subcommand));
+                objections.extend(branches.check(command, &subcommand)?);
+            }
+            for touch in &touched {
+                objections.extend(deletes::check(command, touch, folders)?);
+            }
+            objections.extend(disks::check(command, &touched));
+            objections.extend(sql::check(command));
+            objections.extend(downloads.check(index, command, &touched));
+            objections.extend(guard_off::check(command));
+        }
+        objections.extend(Objection::if_unparsed(script));
+        Ok(objections)
     }
 }
 
-fn guard_off(command: &Command) -> Option<Objection> {
-    let options = (command.program() == "wasmhook").then(|| command.options("", &["dir"]))?;
-    let lifts = among("allow pause uninstall", options.operand(0))
-        && !["help", "end", "dry-run"].iter().any(|long| options.has("h", long));
-    lifts.then(|| object(&GUARD_OFF, command, "would switch a guard off, which is for the person to decide. Tell them what was refused, and why you need it."))
+/// An objection whose message quotes the command. `predicate` goes on: what would be lost, then what to do instead.
+fn objection(rule: Rule, command: &Command, predicate: &str) -> Objection {
+    let shown = command.to_string();
+    let subject = if command.words.is_empty() {
+        "This redirection".into()
+    } else {
+        quoted(&shown)
+    };
+    Objection {
+        rule,
+        message: format!("{subject} {predicate}"),
+        command: Some(shown),
+        path: None,
+    }
 }
 
 wasmhook_sdk::export!(ShellGuard);

@@ -1,0 +1,102 @@
+//! Programs that copy, move or link sources to a target.
+
+use wasmhook_sdk::Access::{Delete, Read, Write};
+use wasmhook_shell::{ANY_DEPTH, Options, Word};
+
+use super::Extent::{Recursive, Single};
+use super::Touches;
+
+/// How many arguments are searched for a subcommand, such as the `cp` of `aws s3 cp`.
+const SUBCOMMAND_WORDS: usize = 4;
+
+impl Touches<'_> {
+    pub(super) fn copy_subcommand(&mut self) {
+        let args = self.command.args();
+        let copies = |word: &Word| matches!(word.text(), "cp" | "sync" | "copy" | "copyto");
+        if let Some(at) = args.iter().take(SUBCOMMAND_WORDS).position(copies) {
+            self.copy(&args[at + 1..]);
+        }
+    }
+
+    pub(super) fn copy(&mut self, args: &[Word]) {
+        let program = self.command.program();
+        let options = match program {
+            "scp" => Options::anywhere(args, "iPoFJlc", &[]),
+            "rsync" => Options::anywhere(args, "ef", &["exclude", "include", "filter", "rsh", "exclude-from"]),
+            _ => Options::anywhere(args, "tmog", &["target-directory", "exclude", "include"]),
+        };
+        let mut sources = options.operands.clone();
+        let Some(target) = options.values("t", "target-directory").last().or_else(|| sources.pop()) else {
+            return;
+        };
+        let target = target.text();
+        let is_local = remote_path(target).is_none();
+        let could_be_folder = is_local && !target.starts_with("/dev/");
+        let deletes_extras = program == "rsync" && options.has("", "delete") && !options.has("n", "dry-run");
+        for source in sources {
+            // A remote file is not here, but its name still tells what it is.
+            let source = remote_path(source.text()).unwrap_or(source.text());
+            self.copy_source(source);
+            if could_be_folder {
+                let name = source.rsplit('/').next().unwrap_or_default();
+                let copy = format!("{target}/{name}");
+                self.add(Write, Single, &copy);
+                if deletes_extras {
+                    self.add(Delete, Recursive, &format!("{copy}/{ANY_DEPTH}/*"));
+                }
+            }
+        }
+        if is_local {
+            self.add(Write, Single, target);
+        }
+    }
+
+    fn copy_source(&mut self, source: &str) {
+        match self.command.program() {
+            "ln" => {}
+            "mv" => {
+                self.add(Read, Recursive, source);
+                // Not recursive, since what a moved folder holds is not lost.
+                self.add(Delete, Single, source);
+            }
+            _ => self.add(Read, Recursive, source),
+        }
+    }
+}
+
+/// The path in `host:path`. A colon after a slash is part of a local name.
+fn remote_path(operand: &str) -> Option<&str> {
+    let (host, path) = operand.split_once(':')?;
+    if host.contains('/') { None } else { Some(path) }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::touches::testing::check;
+
+    #[test]
+    fn the_target_may_be_a_file_or_a_folder() {
+        check("cp src/a b", &["read -r src/a", "write b/a", "write b"]);
+        check("cp -t b a", &["read -r a", "write b/a", "write b"]);
+        check("mv a b", &["read -r a", "delete a", "write b/a", "write b"]);
+        check("ln -s a b", &["write b/a", "write b"]);
+        check("cp a /dev/stdout", &["read -r a", "write /dev/stdout"]);
+        check("cp", &[]);
+    }
+
+    #[test]
+    fn a_remote_target_is_not_written_here() {
+        check("scp -i key a host:b", &["read -r a"]);
+        check("aws s3 cp a s3://bucket/a", &["read -r a"]);
+        check("scp host:/etc/a b", &["read -r /etc/a", "write b/a", "write b"]);
+    }
+
+    #[test]
+    fn rsync_can_delete_in_its_target() {
+        check(
+            "rsync -a --delete a b",
+            &["read -r a", "write b/a", "delete -r b/a/**/*", "write b"],
+        );
+        check("rsync -an --delete a host:b", &["read -r a"]);
+    }
+}

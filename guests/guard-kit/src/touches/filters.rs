@@ -1,0 +1,83 @@
+//! Programs that take a pattern or a script, and then files: grep, sed, awk and their like.
+
+use wasmhook_sdk::Access::{Read, Write};
+use wasmhook_shell::{Options, Word};
+
+use super::Extent::{Recursive, Single};
+use super::Touches;
+
+#[rustfmt::skip]
+const LONG_WITH_VALUE: &[&str] = &["regexp", "file", "expression", "glob", "type", "include", "exclude", "exclude-dir"];
+
+impl Touches<'_> {
+    pub(super) fn search(&mut self) {
+        let short_with_value = if self.command.program() == "rg" {
+            "efABCmgtT"
+        } else {
+            "efABCm"
+        };
+        let options = self.command.options(short_with_value, LONG_WITH_VALUE);
+        let prints_no_lines =
+            options.has("qlLc", "quiet") || options.has("", "count") || options.has("", "files-with-matches");
+        if prints_no_lines {
+            return;
+        }
+        self.add_all(Read, Recursive, files(&options));
+        for glob in options.values("g", "include").chain(options.values("", "glob")) {
+            let excludes = glob.text().starts_with('!');
+            if !excludes {
+                self.add(Read, Single, glob.text());
+            }
+        }
+    }
+
+    pub(super) fn stream_editor(&mut self) {
+        let short_with_value = match self.command.program() {
+            "jq" | "yq" => "f",
+            "perl" => "eE",
+            "sed" => "ef",
+            _ => "fFv",
+        };
+        let options = self.command.options(short_with_value, LONG_WITH_VALUE);
+        let access = if options.has("i", "in-place") { Write } else { Read };
+        self.add_all(access, Single, files(&options));
+    }
+}
+
+/// The first operand is the pattern or the script, unless an option gives that.
+fn files<'a>(options: &Options<'a>) -> impl Iterator<Item = &'a Word> {
+    let has_value = |letter, long| options.values(letter, long).next().is_some();
+    let first_file = if has_value("e", "regexp") || has_value("f", "file") {
+        0
+    } else {
+        1
+    };
+    options.operands.iter().copied().skip(first_file)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::touches::testing::check;
+
+    #[test]
+    fn the_pattern_is_no_file() {
+        check("grep -r -A 2 word a", &["read -r a"]);
+        check("grep -r -e word a b", &["read -r a", "read -r b"]);
+        check("awk -F , '{ print }' a", &["read a"]);
+        check("jq . a", &["read a"]);
+    }
+
+    #[test]
+    fn a_search_reads_what_it_prints() {
+        check("grep -q word a", &[]);
+        check("rg --count word a", &[]);
+        check("rg -g '*.env' -g '!b' word", &["read *.env"]);
+    }
+
+    #[test]
+    fn editing_in_place() {
+        check("sed s/a/b/ a", &["read a"]);
+        check("sed -i s/a/b/ a", &["write a"]);
+        check("perl -pi -e s/a/b/ a", &["write a"]);
+    }
+}
