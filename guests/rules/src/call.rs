@@ -14,6 +14,24 @@ pub struct Subject<'a> {
     pub new_text: Option<String>,
 }
 
+impl<'a> Subject<'a> {
+    fn of_command(command: &'a Command) -> Self {
+        Self {
+            command: Some(command),
+            ..Self::default()
+        }
+    }
+}
+
+/// How finely a rule needs a call taken apart.
+#[derive(Clone, Copy)]
+pub enum Granularity {
+    Call,
+    Commands,
+    Files,
+}
+
+/// An event, with what is worked out from it once the first rule needs that.
 pub struct Call<'a> {
     pub event: &'a Event,
     folders: OnceCell<Folders>,
@@ -29,43 +47,46 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// None is known without the `files` grant, which only a rule with a `path` has to have.
+    /// No folder is known without the `files` grant, which only a rule with a `path` has to have.
     pub fn folders(&self) -> &Folders {
         self.folders.get_or_init(|| Folders::locate().unwrap_or_default())
     }
 
     fn script(&self) -> &Script {
-        let context = || self.folders().shell_context(self.event);
-        self.script.get_or_init(|| {
-            self.event
-                .shell_command()
-                .map(|line| wasmhook_shell::parse(&line, &context()))
-                .unwrap_or_default()
+        self.script.get_or_init(|| match self.event.shell_command() {
+            Some(line) => wasmhook_shell::parse(&line, &self.folders().shell_context(self.event)),
+            None => Script::default(),
         })
     }
 
-    /// Only once a rule has needed the line parsed.
-    pub fn unparsed(&self) -> Option<String> {
+    /// Gives nothing until a rule has needed the line parsed.
+    pub fn unparsed_question(&self) -> Option<String> {
         guard_kit::unparsed_question(self.script.get()?)
     }
 
-    pub fn subjects(&self, by_command: bool, by_file: bool) -> Result<Vec<Subject<'_>>> {
+    /// There is always one at least: if nothing finer, the call as a whole.
+    pub fn subjects(&self, granularity: Granularity) -> Result<Vec<Subject<'_>>> {
+        let mut subjects = match granularity {
+            Granularity::Call => Vec::new(),
+            Granularity::Commands => self.script().commands.iter().map(Subject::of_command).collect(),
+            Granularity::Files => self.file_subjects()?,
+        };
+        if subjects.is_empty() {
+            subjects.push(Subject::default());
+        }
+        Ok(subjects)
+    }
+
+    /// The files of each command, or the command if it has none, and then the files of a file tool.
+    fn file_subjects(&self) -> Result<Vec<Subject<'_>>> {
         let mut subjects = Vec::new();
-        for command in if by_command || by_file {
-            &self.script().commands[..]
-        } else {
-            &[]
-        } {
-            let touched = if by_file { touches(command) } else { Vec::new() };
+        for command in &self.script().commands {
+            let touched = touches(command);
             if touched.is_empty() {
-                subjects.push(Subject {
-                    command: Some(command),
-                    ..Subject::default()
-                });
+                subjects.push(Subject::of_command(command));
             }
             for touch in touched {
-                let written = command.args().iter().chain(&command.stdin).map(Word::text);
-                let new_text = (touch.access == Access::Write).then(|| written.collect::<Vec<_>>().join(" "));
+                let new_text = (touch.access == Access::Write).then(|| text_given_to(command));
                 subjects.push(Subject {
                     command: Some(command),
                     file: Some(touch),
@@ -73,7 +94,7 @@ impl<'a> Call<'a> {
                 });
             }
         }
-        for file in if by_file { self.event.files()? } else { Vec::new() } {
+        for file in self.event.files()? {
             let touch = Touch {
                 path: file.path,
                 access: file.access,
@@ -86,9 +107,12 @@ impl<'a> Call<'a> {
                 new_text: file.new_text,
             });
         }
-        if subjects.is_empty() {
-            subjects.push(Subject::default());
-        }
         Ok(subjects)
     }
+}
+
+/// Its arguments and its input, any of which could end up in a file that it writes.
+fn text_given_to(command: &Command) -> String {
+    let texts: Vec<&str> = command.args().iter().chain(&command.stdin).map(Word::text).collect();
+    texts.join(" ")
 }

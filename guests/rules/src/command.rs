@@ -2,18 +2,26 @@
 
 use guard_kit::wildcard_matches;
 use serde::Deserialize;
-use wasmhook_shell::Command;
+use wasmhook_shell::{Command, Word};
 
 /// The most letters that are read as a bundle, such as `-rfv`. More make a name, such as `-delete`.
-const BUNDLE: usize = 4;
+const MAX_BUNDLE: usize = 4;
+/// In a pattern, stands for any number of operands.
+const ANY_OPERANDS: &str = "**";
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
 pub struct CommandPattern {
     program: String,
     options: Vec<String>,
-    /// Each with the option before it, whose value it may be.
-    operands: Vec<(Option<String>, String)>,
+    operands: Vec<Operand>,
+}
+
+/// A word of the pattern that is no option.
+struct Operand {
+    pattern: String,
+    /// The option just before it, whose value it may be.
+    after_option: Option<String>,
 }
 
 impl TryFrom<String> for CommandPattern {
@@ -23,91 +31,193 @@ impl TryFrom<String> for CommandPattern {
         if text.contains(['|', ';', '&', '^', '$', '\\', '(']) {
             return Err("`command` is a program and its words, with `*` as a wildcard: not a regex or a pipeline");
         }
-        let words = apart(text.split_whitespace());
-        let program = words
-            .first()
-            .and_then(|word| word.rsplit('/').next())
-            .ok_or("`command` is empty")?
-            .into();
-        let options = words[1..]
-            .iter()
-            .filter(|word| word.starts_with('-'))
-            .map(|&word| word.into())
-            .collect();
-        let operands = words.windows(2).filter(|pair| !pair[1].starts_with('-'));
-        let operands = operands.map(|pair| (pair[0].starts_with('-').then(|| pair[0].into()), pair[1].into()));
-        Ok(Self {
-            program,
-            options,
-            operands: operands.collect(),
-        })
+        let words = split_attached_values(text.split_whitespace());
+        let Some((&program, arguments)) = words.split_first() else {
+            return Err("`command` is empty");
+        };
+        let mut pattern = Self {
+            program: program.rsplit('/').next().unwrap_or_default().into(),
+            options: Vec::new(),
+            operands: Vec::new(),
+        };
+        let mut previous = program;
+        for &word in arguments {
+            if is_option(word) {
+                pattern.options.push(word.into());
+            } else {
+                let after_option = is_option(previous).then(|| previous.into());
+                pattern.operands.push(Operand {
+                    pattern: word.into(),
+                    after_option,
+                });
+            }
+            previous = word;
+        }
+        Ok(pattern)
     }
-}
-
-/// With `--name=value` as two words.
-fn apart<'a>(words: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    words
-        .flat_map(|word| word.splitn(if word.starts_with('-') { 2 } else { 1 }, '='))
-        .collect()
-}
-
-fn letters(option: &str) -> Option<&str> {
-    option
-        .strip_prefix('-')
-        .filter(|letters| !letters.is_empty() && !letters.starts_with('-'))
 }
 
 impl CommandPattern {
-    pub fn fits(&self, command: &Command) -> bool {
+    /// The options may stand anywhere, and the operands have to be the first that the command has.
+    pub fn matches(&self, command: &Command) -> bool {
         if !wildcard_matches(&self.program, command.program()) {
             return false;
         }
-        let args = apart(command.args().iter().map(|word| word.text()));
-        let given = || {
-            args.iter()
-                .take_while(|given| **given != "--")
-                .filter(|given| given.starts_with('-'))
-        };
-        let has = |wanted: &String| {
-            let bundled = |wanted: &str| {
-                let bundles = || {
-                    given()
-                        .filter_map(|given| letters(given))
-                        .filter(|given| wanted.len() == 1 || given.len() <= BUNDLE)
-                };
-                wanted.len() <= BUNDLE
-                    && wanted
-                        .chars()
-                        .all(|letter| bundles().any(|given| given.contains(letter)))
-            };
-            given().any(|given| wildcard_matches(wanted, given)) || letters(wanted).is_some_and(bundled)
-        };
-        let is_value = |option: &String, value: &str| {
-            args.windows(2)
-                .any(|pair| pair[0] == option && wildcard_matches(value, pair[1]))
-        };
+        let args = split_attached_values(command.args().iter().map(Word::text));
+        if !self.options.iter().all(|option| has_option(&args, option)) {
+            return false;
+        }
         let operands = self
             .operands
             .iter()
-            .filter(|(option, word)| !option.iter().any(|option| is_value(option, word)));
-        self.options.iter().all(has) && leads(operands.map(|operand| operand.1.as_str()), &args)
+            .filter(|operand| !operand.is_option_value_in(&args));
+        starts_with_operands(&args, operands.map(|operand| operand.pattern.as_str()))
     }
 }
 
-/// Whether the operands start as wanted. A word after an option may be that option's value, so it may be skipped.
-fn leads<'a>(wanted: impl Iterator<Item = &'a str>, args: &[&str]) -> bool {
-    let mut wanted = wanted.peekable();
-    let (mut may_skip, mut anywhere) = (false, false);
-    for arg in args {
-        anywhere |= wanted.next_if_eq(&"**").is_some();
-        let Some(word) = wanted.peek() else { return true };
-        if arg.starts_with('-') {
-            may_skip = true;
-        } else if wildcard_matches(word, arg) {
-            (_, may_skip, anywhere) = (wanted.next(), false, false);
-        } else if !std::mem::take(&mut may_skip) && !anywhere {
+impl Operand {
+    fn is_option_value_in(&self, args: &[&str]) -> bool {
+        let Some(option) = &self.after_option else {
             return false;
+        };
+        args.windows(2)
+            .any(|pair| pair[0] == option && wildcard_matches(&self.pattern, pair[1]))
+    }
+}
+
+fn is_option(word: &str) -> bool {
+    word.starts_with('-')
+}
+
+/// Makes two words of `--name=value`.
+fn split_attached_values<'a>(words: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut split = Vec::new();
+    for word in words {
+        if is_option(word)
+            && let Some((name, value)) = word.split_once('=')
+        {
+            split.extend([name, value]);
+        } else {
+            split.push(word);
         }
     }
-    wanted.all(|word| word == "**")
+    split
+}
+
+/// As it is written, or with its letters spread over any bundles.
+fn has_option(args: &[&str], wanted: &str) -> bool {
+    let options = || {
+        args.iter()
+            .copied()
+            .take_while(|&arg| arg != "--")
+            .filter(|arg| is_option(arg))
+    };
+    if options().any(|option| wildcard_matches(wanted, option)) {
+        return true;
+    }
+    let Some(letters) = short_letters(wanted) else {
+        return false;
+    };
+    if letters.len() > MAX_BUNDLE {
+        return false;
+    }
+    // A single letter counts in a word of any length.
+    let is_bundle = |given: &&str| letters.len() == 1 || given.len() <= MAX_BUNDLE;
+    let bundles = || options().filter_map(short_letters).filter(is_bundle);
+    letters
+        .chars()
+        .all(|letter| bundles().any(|bundle| bundle.contains(letter)))
+}
+
+/// The `rf` of `-rf`.
+fn short_letters(option: &str) -> Option<&str> {
+    let letters = option.strip_prefix('-')?;
+    (!letters.is_empty() && !letters.starts_with('-')).then_some(letters)
+}
+
+/// A word after an option may be that option's value, so it is skipped if it does not match.
+fn starts_with_operands<'a>(args: &[&str], patterns: impl Iterator<Item = &'a str>) -> bool {
+    let mut patterns = patterns.peekable();
+    let mut is_after_option = false;
+    let mut may_skip_any = false;
+    for arg in args {
+        if patterns.next_if_eq(&ANY_OPERANDS).is_some() {
+            may_skip_any = true;
+        }
+        let Some(pattern) = patterns.peek() else {
+            return true;
+        };
+        if is_option(arg) {
+            is_after_option = true;
+            continue;
+        }
+        if wildcard_matches(pattern, arg) {
+            patterns.next();
+            may_skip_any = false;
+        } else if !is_after_option && !may_skip_any {
+            return false;
+        }
+        is_after_option = false;
+    }
+    patterns.all(|pattern| pattern == ANY_OPERANDS)
+}
+
+#[cfg(test)]
+mod tests {
+    use wasmhook_shell::{Context, parse};
+
+    use super::CommandPattern;
+
+    #[track_caller]
+    fn check(pattern: &str, matching: &[&str], others: &[&str]) {
+        let pattern = CommandPattern::try_from(pattern.to_owned()).unwrap();
+        let matches = |line| pattern.matches(&parse(line, &Context::default()).commands[0]);
+        for line in matching {
+            assert!(matches(line), "should match: {line}");
+        }
+        for line in others {
+            assert!(!matches(line), "should not match: {line}");
+        }
+    }
+
+    #[test]
+    fn the_program() {
+        check("npm", &["npm", "/usr/bin/npm ci"], &["pnpm", "echo npm"]);
+        check("./bin/py*", &["python3 a"], &["ipython"]);
+    }
+
+    #[test]
+    fn operands_come_first_and_in_order() {
+        check(
+            "npm publish",
+            &["npm publish a", "npm -w web publish"],
+            &["npm", "npm run publish"],
+        );
+        check("make ** deploy", &["make deploy", "make a b deploy"], &["make a"]);
+        check("git push **", &["git push", "git push a"], &["git pull"]);
+    }
+
+    #[test]
+    fn options_stand_anywhere() {
+        check(
+            "git push --force",
+            &["git push a --force"],
+            &["git push --force-with-lease", "git push -- --force"],
+        );
+        check(
+            "rm -rf",
+            &["rm -fr a", "rm -r a -f", "rm -rfv"],
+            &["rm -r a", "rm --rf"],
+        );
+        check("find -delete", &["find . -delete"], &["find -d -e -l -t"]);
+    }
+
+    #[test]
+    fn an_options_value() {
+        check(
+            "kubectl -n prod* delete",
+            &["kubectl delete a -n prod-1", "kubectl -n=prod delete"],
+            &["kubectl -n test delete"],
+        );
+    }
 }

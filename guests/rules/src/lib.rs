@@ -1,16 +1,23 @@
 //! A policy that is only a TOML file: a list of rules, each with its conditions and what to say.
 
+mod branch;
 mod call;
 mod command;
 mod conditions;
-mod lookups;
+mod count;
+mod events;
+mod findings;
+mod mistakes;
 mod rule;
+mod sql;
 mod template;
+mod values;
 
 use serde::Deserialize;
-use wasmhook_sdk::{Error, Event, Json, Policy, Result, Setup, Verdict, reply};
+use wasmhook_sdk::{Error, Event, Json, Policy, Result, Setup, Verdict};
 
 use call::Call;
+use findings::Findings;
 use rule::Rule;
 
 #[derive(Deserialize)]
@@ -24,17 +31,25 @@ struct Rules {
 impl Rules {
     fn read(&self) -> Result<Vec<Rule>> {
         let mut rules: Vec<Rule> = Vec::new();
-        for (index, json) in self.rule.iter().enumerate() {
-            let name = json["name"]
-                .as_str()
-                .map_or(format!("number {}", index + 1), |name| format!("`{name}`"));
-            let rule = Rule::read(json).map_err(|error| Error::new(format!("rule {name}: {error}")))?;
+        for (index, table) in self.rule.iter().enumerate() {
+            let rule = Rule::read(table).map_err(|error| Error::new(format!("{}: {error}", label(index, table))))?;
             if rules.iter().any(|other| other.name == rule.name) {
-                return Err(Error::new(format!("rule {name}: another rule has the same name")));
+                return Err(Error::new(format!(
+                    "{}: another rule has the same name",
+                    label(index, table)
+                )));
             }
             rules.push(rule);
         }
         Ok(rules)
+    }
+}
+
+/// How a message names a rule that could not be read.
+fn label(index: usize, table: &Json) -> String {
+    match table["name"].as_str() {
+        Some(name) => format!("rule `{name}`"),
+        None => format!("rule number {}", index + 1),
     }
 }
 
@@ -46,65 +61,24 @@ impl Policy for Rules {
                 "there is no [[settings.rule]]; `wasmhook new NAME --lang rules` writes a first one",
             ));
         }
-        setup.summary(&format!(
-            "Rules: {}",
-            rules
-                .iter()
-                .map(|rule| rule.name.as_str())
-                .collect::<Vec<_>>()
-                .join(", ")
-        ));
-        rules.iter().for_each(|rule| rule.declare(setup));
+        let names: Vec<&str> = rules.iter().map(|rule| rule.name.as_str()).collect();
+        setup.summary(&format!("Rules: {}", names.join(", ")));
+        for rule in &rules {
+            rule.declare(setup);
+        }
         Ok(())
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
-        let (call, mut rules) = (Call::new(event), self.read()?);
-        // Last, so that a call which another rule refuses is not counted.
+        let call = Call::new(event);
+        let mut rules = self.read()?;
+        // Rules that count go last, so that a call which another rule refuses is not counted.
         rules.sort_by_key(|rule| rule.count.is_some());
-        let (mut denials, mut questions, mut others, mut failure) = (Vec::new(), Vec::new(), Vec::new(), None);
+        let mut findings = Findings::default();
         for rule in &rules {
-            let fields = match rule.matches(&call, denials.is_empty()) {
-                Ok(Some(fields)) => fields,
-                Ok(None) => {
-                    let unread = call.unparsed().filter(|_| rule.could_hide_in_shell(&call));
-                    questions.extend(unread.map(|question| (&rule.name, question)));
-                    continue;
-                }
-                Err(error) => {
-                    failure.get_or_insert(Error::new(format!("rule `{}`: {error}", rule.name)));
-                    continue;
-                }
-            };
-            let say = |message: &Option<template::Template>| {
-                message
-                    .as_ref()
-                    .map(|message| (&rule.name, message.fill(event, &fields)))
-            };
-            denials.extend(say(&rule.deny));
-            questions.extend(say(&rule.ask));
-            others.extend(say(&rule.context).inspect(|said| reply::add_context(&said.1)));
-            others.extend(say(&rule.notify).inspect(|said| reply::notify(&said.1)));
+            findings.apply(rule, &call);
         }
-        [&denials, &questions, &others]
-            .into_iter()
-            .flatten()
-            .take(1)
-            .for_each(|said| reply::rule(said.0));
-        let joined = |said: Vec<(&String, String)>| {
-            said.into_iter()
-                .map(|(name, text)| format!("{text} (rule {name})"))
-                .collect::<Vec<_>>()
-                .join("\n")
-        };
-        // One rule's failed lookup must not cost another its denial or its question.
-        match failure {
-            _ if !denials.is_empty() => Ok(Verdict::Deny(joined(denials))),
-            Some(error) if questions.is_empty() => Err(error),
-            Some(error) => Ok(Verdict::Ask(format!("{}\nNot checked: {error}", joined(questions)))),
-            None if !questions.is_empty() => Ok(Verdict::Ask(joined(questions))),
-            None => Ok(Verdict::Pass),
-        }
+        findings.conclude()
     }
 }
 

@@ -1,162 +1,77 @@
-//! One `[[settings.rule]]`.
+//! One `[[settings.rule]]`: how it is read, what it needs from the host, and whether it matches a call.
 
 use serde::Deserialize;
-use wasmhook_sdk::{Error, Grant, Json, Result, Setup, json};
+use wasmhook_sdk::{Grant, Json, Result, Setup, json};
+use wasmhook_shell::MARKS;
 
-use crate::call::Call;
-use crate::conditions::{self, Conditions, Reach, one_or_more};
-use crate::lookups::{Count, Sql};
+use crate::call::{Call, Granularity, Subject};
+use crate::conditions::{Conditions, Overlap};
+use crate::count::Count;
+use crate::sql::Sql;
 use crate::template::{Fields, Template};
+use crate::values::one_or_more;
+use crate::{branch, mistakes};
 
+/// Every other key of a rule's table is a condition.
 const OWN_KEYS: [&str; 8] = ["name", "except", "count", "sql", "deny", "ask", "context", "notify"];
-
-/// The host checks these too, but cannot name the rule.
-#[rustfmt::skip]
-const EVENTS: &[&str] = &[
-    "PreToolUse", "PreSkillShellCommand", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
-    "UserPromptSubmit", "UserPromptExpansion", "Stop", "SubagentStop", "SubagentStart", "SessionStart", "SessionEnd",
-    "Interrupt", "Setup", "InstructionsLoaded", "ConfigChange", "CwdChanged", "FileChanged", "MessageDisplay",
-    "PreCompact", "PostCompact", "WorktreeCreate", "WorktreeRemove", "PreModelSwitch", "PostModelSwitch",
-    "TaskCreated", "TaskCompleted", "TeammateIdle", "Elicitation", "ElicitationResult", "PermissionDenied",
-    "Notification", "StopFailure", "DirectoryAdded",
-];
+const TOOLS_WITH_FILES: [&str; 7] = ["Bash", "Read", "Grep", "Glob", "Write", "Edit", "NotebookEdit"];
 
 #[derive(Deserialize)]
 pub struct Rule {
     pub name: String,
+    /// Read apart, since serde cannot refuse unknown keys in a flattened struct.
     #[serde(skip)]
-    when: Conditions,
+    pub when: Conditions,
     #[serde(default, deserialize_with = "one_or_more")]
     except: Vec<Conditions>,
     pub count: Option<Count>,
-    sql: Option<Sql>,
+    pub sql: Option<Sql>,
     pub deny: Option<Template>,
     pub ask: Option<Template>,
     pub context: Option<Template>,
     pub notify: Option<Template>,
 }
 
+/// Whether the call may be counted. If not, no rule with a `count` matches it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Counting {
+    On,
+    Off,
+}
+
 impl Rule {
     pub fn read(table: &Json) -> Result<Self> {
-        let others = table
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| !OWN_KEYS.contains(&key.as_str()));
-        let mut when: Conditions = json::from_value(others.map(|(key, value)| (key.clone(), value.clone())).collect())?;
-        if when.event.is_empty() {
-            when.event.push(
-                if when.prompt.is_some() {
-                    "UserPromptSubmit"
-                } else {
-                    "PreToolUse"
-                }
-                .into(),
-            );
-        }
+        let when = read_conditions(table)?;
         let rule = Self {
             when,
             ..Self::deserialize(table)?
         };
-        rule.mistake().map_or(Ok(rule), |mistake| Err(Error::new(mistake)))
+        mistakes::check(&rule)?;
+        Ok(rule)
     }
 
-    fn templates(&self) -> impl Iterator<Item = &Template> {
+    pub fn messages(&self) -> impl Iterator<Item = &Template> {
         [&self.deny, &self.ask, &self.context, &self.notify]
             .into_iter()
             .flatten()
-            .chain(self.sql.iter().flat_map(|sql| &sql.params))
     }
 
-    fn quotes(&self, start: &str) -> bool {
-        self.templates()
-            .flat_map(Template::fields)
-            .any(|field| field.starts_with(start))
+    /// Whether a message or a SQL parameter quotes a field whose name starts so.
+    pub fn quotes(&self, prefix: &str) -> bool {
+        let params = self.sql.iter().flat_map(|sql| &sql.params);
+        self.messages().chain(params).any(|template| template.quotes(prefix))
     }
 
-    fn all_conditions(&self) -> impl Iterator<Item = &Conditions> {
-        [&self.when].into_iter().chain(&self.except)
-    }
-
-    fn mistake(&self) -> Option<String> {
-        let Self { when, .. } = self;
-        let has_tool = |event: &String| {
-            event.contains("ToolUse") || event.starts_with("Permission") || event == "PreSkillShellCommand"
-        };
-        let is_regex = |tool: &&String| tool.contains(".*") || tool.contains(|c| "|^$+?()[]{}\\, ".contains(c));
-        let placeholders = |sql: &Sql| {
-            sql.query
-                .split('\'')
-                .step_by(2)
-                .map(|code| code.matches('?').count())
-                .sum::<usize>()
-        };
-        if let Some(event) = when.event.iter().find(|event| !EVENTS.contains(&event.as_str())) {
-            return Some(format!("`{event}` is not an event"));
-        }
-        let mistakes = [
-            (
-                self.name.is_empty() || self.name.len() > 100,
-                "its name must have 1 to 100 characters",
-            ),
-            (
-                self.deny.is_some() && self.ask.is_some(),
-                "it cannot both `deny` and `ask`",
-            ),
-            (
-                [&self.deny, &self.ask, &self.context, &self.notify]
-                    .iter()
-                    .all(|said| said.is_none()),
-                "it needs a `deny`, `ask`, `context` or `notify` message",
-            ),
-            (
-                self.all_conditions()
-                    .flat_map(|when| &when.tool)
-                    .any(|tool| is_regex(&tool)),
-                "`tool` is a name or a list of names, with `*` as a wildcard, and not a regex",
-            ),
-            (
-                when.is_about_tools() && !when.event.iter().all(has_tool),
-                "it asks about a tool at an event that has none",
-            ),
-            (
-                when.prompt.is_some() && when.event.iter().any(has_tool),
-                "it asks about a prompt at an event that has none",
-            ),
-            (
-                self.count
-                    .as_ref()
-                    .is_some_and(|count| !(1..=500).contains(&count.more_than)),
-                "`more_than` is 1 to 500",
-            ),
-            (
-                self.sql
-                    .as_ref()
-                    .is_some_and(|sql| placeholders(sql) != sql.params.len()),
-                "its query needs one of `params` for each ?",
-            ),
-            (
-                self.sql.as_ref().is_some_and(|sql| sql.table.is_empty()),
-                "its `sql` needs the `table` that it reads",
-            ),
-            (
-                self.sql.is_none() && self.quotes("row."),
-                "it quotes a row, but has no `sql`",
-            ),
-        ];
-        mistakes
-            .into_iter()
-            .find(|mistake| mistake.0)
-            .map(|mistake| mistake.1.into())
+    /// The rule's own, and those of its exceptions.
+    pub fn all_conditions(&self) -> impl Iterator<Item = &Conditions> {
+        std::iter::once(&self.when).chain(&self.except)
     }
 
     pub fn declare(&self, setup: &mut Setup) {
-        let tools = match self.when.tool.as_slice() {
-            [] if !self.when.command.is_empty() => vec!["Bash"],
-            [] if self.when.is_about_files() => vec!["Bash", "Read", "Grep", "Glob", "Write", "Edit", "NotebookEdit"],
-            tools => tools.iter().map(String::as_str).collect(),
-        };
-        self.when.event.iter().for_each(|event| _ = setup.on(event, &tools));
+        let tools = self.tools();
+        for event in &self.when.event {
+            setup.on(event, &tools);
+        }
         if self.quotes("branch") || self.all_conditions().any(|when| !when.branch.is_empty()) {
             setup.needs(Grant::Git);
         }
@@ -166,63 +81,109 @@ impl Rule {
         if self.count.is_some() {
             setup.needs(Grant::State);
         }
-        for sql in self.sql.iter() {
-            sql.table
-                .iter()
-                .for_each(|table| _ = setup.needs_table(sql.database.as_deref(), table));
+        if let Some(sql) = &self.sql {
+            for table in &sql.table {
+                setup.needs_table(sql.database.as_deref(), table);
+            }
+        }
+    }
+
+    /// The tools whose calls could match. None means all.
+    fn tools(&self) -> Vec<&str> {
+        if !self.when.tool.is_empty() {
+            self.when.tool.iter().map(String::as_str).collect()
+        } else if !self.when.command.is_empty() {
+            vec!["Bash"]
+        } else if self.when.is_about_files() {
+            TOOLS_WITH_FILES.to_vec()
+        } else {
+            Vec::new()
         }
     }
 
     /// Whether a line that cannot be parsed might hold what this rule stops.
     pub fn could_hide_in_shell(&self, call: &Call<'_>) -> bool {
-        let about_shell = !self.when.command.is_empty() || self.when.is_about_files();
-        about_shell && (self.deny.is_some() || self.ask.is_some()) && self.when.hold_for_call(call).unwrap_or(false)
+        let is_about_shell = !self.when.command.is_empty() || self.when.is_about_files();
+        let stops_calls = self.deny.is_some() || self.ask.is_some();
+        is_about_shell && stops_calls && self.when.hold_for_call(call).unwrap_or(false)
     }
 
-    /// The fields of the first part of the call that matches. Only with `may_count` is a count touched.
-    pub fn matches(&self, call: &Call<'_>, may_count: bool) -> Result<Option<Fields>> {
-        if !self.when.hold_for_call(call)? || self.count.is_some() && !may_count {
+    /// The fields of the first part of the call that matches.
+    pub fn first_match(&self, call: &Call<'_>, counting: Counting) -> Result<Option<Fields>> {
+        if !self.when.hold_for_call(call)? {
             return Ok(None);
         }
-        let by_command = self.all_conditions().any(|when| !when.command.is_empty());
-        let by_file = self.quotes("path") || self.all_conditions().any(Conditions::is_about_files);
-        'subjects: for subject in call.subjects(by_command, by_file)? {
-            if !self.when.hold_for_subject(call, &subject, Reach::Any)? {
+        if self.count.is_some() && counting == Counting::Off {
+            return Ok(None);
+        }
+        for subject in call.subjects(self.granularity())? {
+            if !self.when.hold_for_subject(call, &subject, Overlap::Partial)? || self.excepts(call, &subject)? {
                 continue;
             }
-            for exception in &self.except {
-                if exception.hold_for_call(call)? && exception.hold_for_subject(call, &subject, Reach::All)? {
-                    continue 'subjects;
-                }
-            }
-            let mut fields = Fields::new();
-            fields.extend(
-                subject
-                    .command
-                    .map(|command| ("command".into(), command.to_string().into())),
-            );
-            fields.extend(
-                subject
-                    .file
-                    .as_ref()
-                    .map(|file| ("path".into(), file.path.replace(wasmhook_shell::MARKS, "…").into())),
-            );
-            if self.quotes("branch") {
-                fields.insert("branch".into(), conditions::branch(call, &subject)?.into());
-            }
-            let found = self
-                .sql
-                .as_ref()
-                .map_or(Ok(true), |sql| sql.holds(call.event, &mut fields))?;
-            if found
-                && self
-                    .count
-                    .as_ref()
-                    .map_or(Ok(true), |count| count.is_passed(&self.name))?
+            let mut fields = self.fields(call, &subject)?;
+            if let Some(sql) = &self.sql
+                && !sql.holds(call.event, &mut fields)?
             {
-                return Ok(Some(fields));
+                continue;
             }
+            // Last, since it counts the call.
+            if let Some(count) = &self.count
+                && !count.is_exceeded(&self.name)?
+            {
+                continue;
+            }
+            return Ok(Some(fields));
         }
         Ok(None)
     }
+
+    fn granularity(&self) -> Granularity {
+        if self.quotes("path") || self.all_conditions().any(Conditions::is_about_files) {
+            Granularity::Files
+        } else if self.all_conditions().any(|when| !when.command.is_empty()) {
+            Granularity::Commands
+        } else {
+            Granularity::Call
+        }
+    }
+
+    fn excepts(&self, call: &Call<'_>, subject: &Subject<'_>) -> Result<bool> {
+        for exception in &self.except {
+            if exception.hold_for_call(call)? && exception.hold_for_subject(call, subject, Overlap::Whole)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn fields(&self, call: &Call<'_>, subject: &Subject<'_>) -> Result<Fields> {
+        let mut fields = Fields::new();
+        if let Some(command) = subject.command {
+            fields.insert("command".into(), command.to_string().into());
+        }
+        if let Some(file) = &subject.file {
+            fields.insert("path".into(), file.path.replace(MARKS, "…").into());
+        }
+        // Only if it is quoted, since the lookup needs a grant.
+        if self.quotes("branch") {
+            fields.insert("branch".into(), branch::of(call, subject)?.into());
+        }
+        Ok(fields)
+    }
+}
+
+fn read_conditions(table: &Json) -> Result<Conditions> {
+    let entries = table.as_object().into_iter().flatten();
+    let conditions = entries.filter(|(key, _)| !OWN_KEYS.contains(&key.as_str()));
+    let conditions: Json = conditions.map(|(key, value)| (key.clone(), value.clone())).collect();
+    let mut when: Conditions = json::from_value(conditions)?;
+    if when.event.is_empty() {
+        let default = if when.prompt.is_some() {
+            "UserPromptSubmit"
+        } else {
+            "PreToolUse"
+        };
+        when.event.push(default.into());
+    }
+    Ok(when)
 }
