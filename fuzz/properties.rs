@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use wasmhook::catalog::envelope;
-use wasmhook::db::{Flavor, check_select};
+use wasmhook::db::{DRIVERS, validate::check_select};
 use wasmhook::agents::wire::{self, Hints};
 use wasmhook::model::{Answer, Verdict};
 
@@ -32,9 +32,9 @@ pub fn patch(patch: &str) {
 }
 
 pub fn sql(sql: &str) {
-    for flavor in [Flavor::Mysql, Flavor::Sqlite] {
-        if check_select(sql, flavor, &["t".into()]).is_ok() {
-            assert!(check_select(sql, flavor, &["*".into()]).is_ok());
+    for dialect in DRIVERS.iter().map(|driver| driver.dialect()) {
+        if check_select(sql, dialect, &["t".into()]).is_ok() {
+            assert!(check_select(sql, dialect, &["*".into()]).is_ok());
         }
     }
 }

@@ -21,3 +21,4 @@ pub mod pipeline;
 pub mod sandbox;
 pub mod services;
 pub mod util;
+pub mod wit;

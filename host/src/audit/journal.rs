@@ -22,7 +22,10 @@ impl Journal {
     pub fn audit(dir: &Path, host: &HostConfig) -> io::Result<Self> {
         let tenant = host.audit.dir.is_none().then(|| dir.into());
         Ok(Self {
-            dir: host.audit_dir(dir)?,
+            dir: match &host.audit.dir {
+                Some(named) => dir.join(named),
+                None => crate::os::folders::state()?.join("audit"),
+            },
             keep_days: host.audit.keep_days,
             tenant,
         })
@@ -59,7 +62,7 @@ impl Journal {
     }
 
     /// Whether an append would work, without making one.
-    pub fn probe(&self, time: u64) -> io::Result<()> {
+    pub fn check_writable(&self, time: u64) -> io::Result<()> {
         let path = self.file(&clock::date(time));
         let today = || {
             disk::optional(disk::open_private(&path, OpenOptions::new().append(true)))?

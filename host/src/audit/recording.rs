@@ -8,7 +8,7 @@ use super::Journal;
 use crate::agents::wire::{self, Hints};
 use crate::agents::{AgentRef, Event};
 
-use crate::services::{Backend, Exchange};
+use crate::services::{Backend, Lookup};
 
 const VERSION: u32 = 1;
 
@@ -35,7 +35,7 @@ pub struct RecordedRun {
     /// The verdict, or the cause of the failure.
     pub outcome: String,
     pub fuel: u64,
-    pub answers: Vec<Exchange>,
+    pub answers: Vec<Lookup>,
 }
 
 impl Recorded {

@@ -8,9 +8,12 @@ use serde_json::json;
 use crate::agents::wire::{self, Hints};
 use crate::agents::{AgentRef, Event};
 use crate::audit::Recorded;
-use crate::config::{Mistake, TomlFile, canonical_name, to_json};
+use crate::config::canonical_name;
+use crate::util::mistake::Mistake;
+use crate::util::toml_file::TomlFile;
+use crate::util::toml_file::to_json;
 
-use crate::services::Exchange;
+use crate::services::Lookup;
 use crate::util::{clock, disk};
 
 const OUTCOMES: [&str; 11] = [
@@ -179,7 +182,7 @@ impl Case {
         .unwrap_or(&self.place)
     }
 
-    pub fn recorded_answers(&self) -> serde_json::Result<Option<Vec<Exchange>>> {
+    pub fn recorded_answers(&self) -> serde_json::Result<Option<Vec<Lookup>>> {
         self.answers.as_deref().map(serde_json::from_str).transpose()
     }
 

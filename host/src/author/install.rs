@@ -6,9 +6,12 @@ use toml_edit::{DocumentMut, value};
 
 use super::AuthorError;
 use crate::catalog::{Catalog, CompileWait, Module};
-use crate::config::{Draft, Mistake, PolicyFiles, TomlFile};
-use crate::model::{Description, Mode};
+use crate::config::{Draft, PolicyFiles};
+use crate::model::Mode;
+use crate::sandbox::Description;
 use crate::util::disk;
+use crate::util::mistake::Mistake;
+use crate::util::toml_file::TomlFile;
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
@@ -27,7 +30,9 @@ pub struct Installed {
 pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: bool) -> Result<Installed, AuthorError> {
     let present = catalog.draft(name);
     let runs = match &present {
-        Some(draft) => draft.config.mode != Mode::Off && catalog.load(draft, CompileWait::ample()).await.module.is_ok(),
+        Some(draft) => {
+            draft.config.mode != Mode::Off && catalog.load(draft, CompileWait::unhurried()).await.module.is_ok()
+        }
         None => false,
     };
     let draft = present.unwrap_or_else(|| Draft::read(&catalog.dir, name, &PolicyFiles::default(), &catalog.host));
@@ -76,12 +81,14 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
         ..draft.toml.clone()
     };
     let policy = catalog
-        .compile(&Draft::of(name, draft.files.clone(), trial, &catalog.host))
+        .compile(&Draft::from_toml(name, draft.files.clone(), trial, &catalog.host))
         .await;
-    let lacking = policy
-        .description
-        .as_ref()
-        .and_then(|needs| policy.config.lacking_grants(needs, &catalog.host));
+    let lacking = policy.description.as_ref().and_then(|needs| {
+        policy
+            .config
+            .missing_grants(&needs.needs, &catalog.host)
+            .map(|missing| missing.toml)
+    });
     match (&lacking, policy.module) {
         (Some(lines), _) if runs => return Err(AuthorError::NeedsMore(name.into(), lines.clone())),
         (Some(_), _) => toml["mode"] = value("off"),
@@ -101,7 +108,7 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
             .wasm
             .clone()
             .unwrap_or_else(|| catalog.dir.join(format!("{name}.wasm")));
-        disk::publish(&target, &module.bytes(&catalog.store.cache)?)?;
+        disk::publish(&target, &module.bytes(&catalog.loader.cache)?)?;
     }
     write_toml()?;
     let mode = if lacking.is_some() {

@@ -14,7 +14,8 @@ pub use scaffold::{Language, create};
 pub use toolchain::{build, sources};
 pub use trial::run_case;
 
-use crate::config::Mistake;
+use crate::util::mistake::Mistake;
+
 use crate::model::Failure;
 
 #[derive(Debug, thiserror::Error)]

@@ -5,7 +5,9 @@ use serde_json::Value;
 
 use super::{AuthorError, Case};
 use crate::catalog::Catalog;
-use crate::config::{Mistake, to_json};
+use crate::util::mistake::Mistake;
+use crate::util::toml_file::to_json;
+
 use crate::model::{Note, Run};
 use crate::pipeline::{Pipeline, Timetable};
 use crate::services::Backend;
@@ -41,18 +43,18 @@ pub async fn run_case(catalog: &Catalog, case: &Case) -> Result<Trial, AuthorErr
             .collect();
         draft = draft.edited(&catalog.host, |toml| _ = toml.insert("settings".into(), merged.into()));
     }
-    let policy = catalog.compile(&draft).await.enforced()?;
+    let policy = catalog.compile(&draft).await.into_enforced()?;
     let scratch = tempfile::tempdir()?;
     let backend = match case.recorded_answers().unwrap_or_default() {
         Some(answers) => Backend::Replay([(policy.name.clone(), answers)].into()),
         None => {
             let (fixture, outage, branch) = (case.fixture.clone(), case.db_failure.clone(), case.branch.clone());
-            Backend::Test {
-                fixture,
-                outage,
-                branch,
+            Backend::Test(crate::services::Fixtures {
+                database_script: fixture,
+                database_failure: outage,
+                git_branch: branch,
                 state_file: scratch.path().join("state.db"),
-            }
+            })
         }
     };
     let mut run = None;

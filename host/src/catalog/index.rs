@@ -1,4 +1,6 @@
 //! What earlier calls learnt about a directory: each last good version, and the stamps that show it to be current.
+//!
+//! The cache stores these types by the order of their fields. See `envelope` before changing one.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,14 +10,15 @@ use serde::{Deserialize, Serialize};
 use super::Module;
 use super::cache::{Cache, Section};
 use crate::agents::Event;
-use crate::config::PolicyFiles;
-use crate::model::Description;
+use crate::config::{Draft, PolicyFiles};
+use crate::sandbox::Description;
+use crate::services::Grant;
 use crate::util::digest;
 use crate::util::disk::Stamp;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Index {
-    /// The last good `wasmhook.toml`.
+    /// The text of the last good `wasmhook.toml`.
     pub host: Option<String>,
     pub policies: BTreeMap<String, LastGood>,
 }
@@ -25,22 +28,23 @@ pub struct Index {
 pub struct LastGood {
     pub toml: String,
     pub had_toml: bool,
-    pub toml_stamp: Option<Stamp>,
-    pub origin: Origin,
+    toml_stamp: Option<Stamp>,
+    pub location: ModuleLocation,
     pub sha256: String,
     pub description: Description,
-    pub tools: Vec<String>,
+    // These three are in `toml` too. Here, a call that skips the policy need not parse that.
+    tools: Vec<String>,
     pub rewrites: bool,
     pub uses_db: bool,
 }
 
-/// Where a module came from. A file has no stamp while it is too fresh to trust one.
+/// A file has no stamp while it is too fresh to trust one.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub enum Origin {
+pub enum ModuleLocation {
     Builtin(String),
     /// `NAME.wasm`.
-    Listed(Option<Stamp>),
-    /// The TOML's `module`.
+    BesideToml(Option<Stamp>),
+    /// The file that the TOML's `module` names.
     Named(PathBuf, Option<Stamp>),
 }
 
@@ -51,31 +55,67 @@ impl Index {
 
     /// A cache that cannot be written only costs time.
     pub fn write(&self, cache: &Cache, dir: &Path) {
-        _ = cache.put(Section::Index, &digest::of_path(dir), self);
+        cache.put(Section::Index, &digest::of_path(dir), self).ok();
     }
 }
 
 impl LastGood {
+    pub fn new(draft: &Draft, module: &Module, location: ModuleLocation, description: Description) -> Self {
+        Self {
+            toml: draft.toml.text.clone(),
+            had_toml: draft.files.toml.is_some(),
+            toml_stamp: draft.toml.stamp,
+            location,
+            sha256: module.sha256.clone(),
+            description,
+            tools: draft.config.tools.clone(),
+            rewrites: draft.config.rewrites(),
+            uses_db: draft.config.grants.db.is_given(),
+        }
+    }
+
     pub fn asks_for(&self, event: &Event) -> bool {
         event.fits_tools(&self.tools) && self.description.triggers.iter().any(|trigger| event.fires(trigger))
     }
 
+    /// Whether the files are still the ones that it was made from.
     pub fn is_current(&self, files: &PolicyFiles) -> bool {
-        let holds = |stamp: Option<Stamp>, path: Option<&PathBuf>| {
-            stamp.zip(path).is_some_and(|(stamp, path)| stamp.holds_for(path))
-        };
-        let module = || match &self.origin {
-            Origin::Builtin(name) => {
-                files.wasm.is_none() && Module::builtin(name).is_ok_and(|module| module.sha256 == self.sha256)
-            }
-            Origin::Listed(stamp) => holds(*stamp, files.wasm.as_ref()),
-            Origin::Named(path, stamp) => holds(*stamp, Some(path)),
-        };
-        let toml = if self.had_toml {
-            holds(self.toml_stamp, files.toml.as_ref())
+        let toml_is_same = if self.had_toml {
+            is_unchanged(self.toml_stamp, files.toml.as_deref())
         } else {
             files.toml.is_none()
         };
-        toml && files.shadowed.is_empty() && module()
+        if !toml_is_same || !files.shadowed.is_empty() {
+            return false;
+        }
+        match &self.location {
+            ModuleLocation::Builtin(_) => files.wasm.is_none() && self.builtin().is_some(),
+            ModuleLocation::BesideToml(stamp) => is_unchanged(*stamp, files.wasm.as_deref()),
+            ModuleLocation::Named(path, stamp) => is_unchanged(*stamp, Some(path)),
+        }
+    }
+
+    /// Its module, if that was built in and this binary has the same one.
+    pub fn builtin(&self) -> Option<Module> {
+        let ModuleLocation::Builtin(name) = &self.location else {
+            return None;
+        };
+        Module::builtin(name).ok().filter(|module| module.sha256 == self.sha256)
+    }
+}
+
+impl ModuleLocation {
+    pub fn stamp(&self) -> Option<Stamp> {
+        match self {
+            Self::BesideToml(stamp) | Self::Named(_, stamp) => *stamp,
+            Self::Builtin(_) => None,
+        }
+    }
+}
+
+fn is_unchanged(stamp: Option<Stamp>, path: Option<&Path>) -> bool {
+    match (stamp, path) {
+        (Some(stamp), Some(path)) => stamp.holds_for(path),
+        _ => false,
     }
 }

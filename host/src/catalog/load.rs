@@ -3,325 +3,290 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::index::{LastGood, Origin};
-use super::{Catalog, Module};
-use crate::agents::Event;
-use crate::config::{Draft, PolicyConfig, TomlFile, canonical_name};
-use crate::model::{Cause, Description, EventName, Failure, Mode, Moment, check_tool_patterns};
+use super::index::{LastGood, ModuleLocation};
+use super::{Catalog, Compiled, Module, Policy};
+use crate::config::{BUILTIN_PREFIX, Draft, PolicyConfig, canonical_name};
+use crate::model::{Cause, Failure, Mode};
+use crate::sandbox::Description;
 use crate::util::digest;
-use crate::util::disk::Stamp;
+use crate::util::toml_file::TomlFile;
 
-pub const EMPTIED: &str = "is empty, as if half copied; leave a comment in it if that is meant";
-
-/// How long to wait for a module to compile.
+/// Until when to wait for a module to be compiled.
 #[derive(Clone, Copy)]
 pub struct CompileWait {
-    /// When there is a last good version to run instead.
-    pub replacement: Instant,
-    pub first: Instant,
+    /// The shorter wait, when a last good version can run instead.
+    pub with_fallback: Instant,
+    pub without_fallback: Instant,
 }
 
 impl CompileWait {
     /// For commands that a person waits for.
-    pub fn ample() -> Self {
+    pub fn unhurried() -> Self {
         let until = Instant::now() + Duration::from_secs(3600);
         Self {
-            replacement: until,
-            first: until,
+            with_fallback: until,
+            without_fallback: until,
         }
     }
 }
 
-pub struct Policy {
-    pub name: String,
-    pub config: PolicyConfig,
-    pub config_sha256: Option<String>,
-    /// `None` while the triggers are unknown.
-    pub description: Option<Description>,
-    pub module: Result<Module, Failure>,
-    /// What is wrong with the present files, when this is the last good version.
-    pub stale: Option<Failure>,
-}
-
-pub struct Compiled {
-    pub draft: Draft,
-    pub policy: Policy,
-}
-
-impl Policy {
-    pub fn triggers(&self) -> &[crate::model::Trigger] {
-        self.description.as_ref().map_or(&[], |d| &d.triggers)
-    }
-
-    /// The name under which the policy asked for this event, if it did.
-    pub fn asks_for<'a>(&'a self, event: &'a Event) -> Option<&'a EventName> {
-        if self.config.mode == Mode::Off || !event.fits_tools(&self.config.tools) {
-            return None;
-        }
-        let Some(description) = &self.description else {
-            return (event.moment() == Moment::BeforeTool).then_some(&event.name);
-        };
-        let fired = description.triggers.iter().filter(|trigger| event.fires(trigger));
-        fired
-            .map(|trigger| &trigger.event)
-            .max_by_key(|name| **name == event.name)
-    }
-
-    /// The policy as it would be when switched on, if it loads.
-    pub fn enforced(mut self) -> Result<Self, Failure> {
-        self.config.mode = Mode::Enforce;
-        self.module.clone().map(|_| self)
-    }
-
-    /// What a person has to mend.
-    pub fn problem(&self) -> Option<&Failure> {
-        self.stale.as_ref().or(self.module.as_ref().err())
-    }
+/// A module that meets its pin and accepts its settings.
+struct Described {
+    module: Module,
+    location: ModuleLocation,
+    description: Description,
 }
 
 impl Catalog {
-    pub async fn load(&self, draft: &Draft, patience: CompileWait) -> Policy {
-        let stand_in = || self.last_good(draft);
+    pub async fn load(&self, draft: &Draft, wait: CompileWait) -> Policy {
         if let Some(mistake) = &draft.mistake
-            && let Some(policy) = stand_in()
+            && let Some(last_good) = self.last_good(draft)
         {
             return Policy {
                 stale: Some(mistake.clone().into()),
-                ..policy
+                ..last_good
             };
         }
-        let current = self
-            .load_as_is(draft, || {
-                if stand_in().is_some() {
-                    patience.replacement
-                } else {
-                    patience.first
-                }
-            })
-            .await;
-        match &current.module {
-            Ok(_) => current,
-            Err(failure) => stand_in()
-                .map(|policy| Policy {
-                    stale: Some(failure.clone()),
-                    ..policy
-                })
-                .unwrap_or(current),
+        let current = self.load_as_is(draft, wait).await;
+        if let Err(failure) = &current.module
+            && let Some(last_good) = self.last_good(draft)
+        {
+            return Policy {
+                stale: Some(failure.clone()),
+                ..last_good
+            };
         }
+        current
     }
 
     /// The draft itself, compiled, with no last good version behind it.
     pub async fn compile(&self, draft: &Draft) -> Policy {
-        let until = CompileWait::ample().first;
-        let policy = self.load_as_is(draft, || until).await;
-        self.compiled(policy).await
+        let policy = self.load_as_is(draft, CompileWait::unhurried()).await;
+        self.wait_for_code(policy).await
     }
 
     /// Every policy as a call would find it, compiled.
     pub async fn compile_all(&self) -> Vec<Compiled> {
-        let mut policies = Vec::new();
-        for draft in self.drafts(None).policies {
-            let policy = self.compiled(self.load(&draft, CompileWait::ample()).await).await;
-            policies.push(Compiled { draft, policy });
+        let mut all = Vec::new();
+        for draft in self.all_drafts().policies {
+            let policy = self.load(&draft, CompileWait::unhurried()).await;
+            all.push(Compiled {
+                draft,
+                policy: self.wait_for_code(policy).await,
+            });
         }
-        policies
+        all
     }
 
-    async fn compiled(&self, mut policy: Policy) -> Policy {
+    /// A lock holds while the last good version stands in for a broken TOML.
+    pub fn is_locked(&self, draft: &Draft) -> bool {
+        let was_locked = || self.last_good(draft).is_some_and(|policy| policy.config.locked);
+        draft.config.locked || (draft.mistake.is_some() && was_locked())
+    }
+
+    async fn wait_for_code(&self, mut policy: Policy) -> Policy {
         if let Ok(module) = &policy.module
-            && let Err(failure) = self.store.guest(module, CompileWait::ample().first).await
+            && let Err(failure) = self
+                .loader
+                .guest(module, CompileWait::unhurried().without_fallback)
+                .await
         {
             policy.module = Err(failure);
         }
         policy
     }
 
-    async fn load_as_is(&self, draft: &Draft, until: impl Fn() -> Instant) -> Policy {
-        let mut description = None;
-        let loaded = match &draft.mistake {
-            Some(mistake) if !draft.describable => Err(mistake.clone().into()),
-            _ => self.examine(draft, until, &mut description).await,
+    async fn load_as_is(&self, draft: &Draft, wait: CompileWait) -> Policy {
+        // Even a policy with a mistake is described if it can be, so that it fails only the calls that it asks for.
+        let described = match &draft.mistake {
+            Some(mistake) if !draft.has_whole_settings => Err(mistake.clone().into()),
+            _ => self.describe(draft, wait).await,
         };
-        let module = draft
-            .mistake
-            .clone()
-            .map_or(loaded, |mistake| Err(mistake.into()))
-            .map(|(module, origin)| {
-                let (grants, mode) = (&draft.config.grants, draft.config.mode);
-                let good = LastGood {
-                    toml: draft.toml.text.clone(),
-                    had_toml: draft.files.toml.is_some(),
-                    toml_stamp: draft.toml.stamp,
-                    origin,
-                    sha256: module.sha256.clone(),
-                    description: description.clone().unwrap_or_default(),
-                    tools: draft.config.tools.clone(),
-                    rewrites: grants.rewrite && mode == Mode::Enforce,
-                    uses_db: !grants.db.is_empty(),
-                };
-                self.learnt
-                    .borrow_mut()
-                    .insert(draft.name.clone(), Some(good).filter(|_| mode != Mode::Off));
-                module
-            });
-        let config_sha256 = draft.files.toml.as_ref().map(|_| digest::sha256(&draft.toml.text));
+        let description = described.as_ref().ok().map(|described| described.description.clone());
+        let module = match &draft.mistake {
+            Some(mistake) => Err(mistake.clone().into()),
+            None => described.and_then(|described| self.accept(draft, described)),
+        };
         Policy {
             name: draft.name.clone(),
             config: draft.config.clone(),
-            config_sha256,
+            config_sha256: draft.files.toml.is_some().then(|| digest::sha256(&draft.toml.text)),
             description,
             module,
             stale: None,
         }
     }
 
-    /// Fills in `description` as soon as its triggers can be trusted, even if a later check fails.
-    async fn examine(
+    /// Checks that the policy has its grants. From then on, this is its last good version.
+    fn accept(&self, draft: &Draft, described: Described) -> Result<Module, Failure> {
+        let Described {
+            module,
+            location,
+            description,
+        } = described;
+        if let Some(missing) = draft.config.missing_grants(&description.needs, &self.host) {
+            let problem = format!("the policy needs what is not granted. Add:\n{}", missing.toml);
+            return Err(draft.toml.mistake(&["grants"], problem).into());
+        }
+        if draft.config.mode == Mode::Off {
+            self.forget(&draft.name);
+        } else {
+            self.remember(&draft.name, LastGood::new(draft, &module, location, description));
+        }
+        Ok(module)
+    }
+
+    async fn describe(&self, draft: &Draft, wait: CompileWait) -> Result<Described, Failure> {
+        let (module, location) = self.find_module(draft)?;
+        let label = module_label(draft, &location);
+        if let Some(pin) = &draft.config.sha256
+            && *pin != module.sha256
+        {
+            let message = format!("{label} breaks its pin: its sha256 is {}, not {pin}", module.sha256);
+            return Err(Failure::new(Cause::Load, message));
+        }
+        let description = match self.index.policies.get(&draft.name) {
+            Some(last) if draft.parses && last.sha256 == module.sha256 && last.toml == draft.toml.text => {
+                last.description.clone()
+            }
+            _ => self
+                .ask_guest(draft, &module, wait)
+                .await
+                .map_err(|failure| Failure {
+                    message: format!("{label} {failure}"),
+                    ..failure
+                })?
+                .map_err(|problem| {
+                    draft
+                        .toml
+                        .mistake(&["settings"], format!("the policy rejects its settings: {problem}"))
+                })?,
+        };
+        description
+            .check_triggers()
+            .map_err(|problem| draft.toml.mistake(&["settings"], problem))?;
+        Ok(Described {
+            module,
+            location,
+            description,
+        })
+    }
+
+    /// The inner error is the guest's own, about its settings.
+    async fn ask_guest(
         &self,
         draft: &Draft,
-        until: impl Fn() -> Instant,
-        description: &mut Option<Description>,
-    ) -> Result<(Module, Origin), Failure> {
-        let Draft { config, toml, .. } = draft;
-        let good = self.index.policies.get(&draft.name);
-        let (module, origin) = self.module(draft, good)?;
-        let file = match (&origin, &draft.files.wasm) {
-            (Origin::Named(path, _), _) | (Origin::Listed(_), Some(path)) => path.display().to_string(),
-            _ => config.module.clone().unwrap_or_default(),
+        module: &Module,
+        wait: CompileWait,
+    ) -> Result<Result<Description, String>, Failure> {
+        let until = if self.last_good(draft).is_some() {
+            wait.with_fallback
+        } else {
+            wait.without_fallback
         };
-        if let Some(pin) = config.sha256.as_ref().filter(|pin| **pin != module.sha256) {
-            return Err(Failure::new(
-                Cause::Load,
-                format!("{file} breaks its pin: its sha256 is {}, not {pin}", module.sha256),
-            ));
-        }
-        let described = match good.filter(|good| good.sha256 == module.sha256 && good.toml == toml.text && draft.parses)
-        {
-            Some(good) => good.description.clone(),
-            None => {
-                let until = until();
-                let about = |failure: Failure| Failure {
-                    message: format!("{file} {failure}"),
-                    ..failure
-                };
-                let described = self
-                    .store
-                    .describe(&module, &config.settings_json(), config.limits, until)
-                    .await
-                    .map_err(about)?;
-                if good.is_some_and(|good| good.sha256 != module.sha256) {
-                    self.store.guest(&module, until).await.map_err(about)?;
-                }
-                described.map_err(|problem| {
-                    toml.mistake(&["settings"], format!("the policy rejects its settings: {problem}"))
-                })?
-            }
-        };
-        check_triggers(&described).map_err(|problem| toml.mistake(&["settings"], problem))?;
-        match config.lacking_grants(description.insert(described), &self.host) {
-            Some(lines) => Err(toml
-                .mistake(
-                    &["grants"],
-                    format!("the policy needs what is not granted. Add:\n{lines}"),
-                )
-                .into()),
-            None => Ok((module, origin)),
-        }
-    }
-
-    fn module(&self, draft: &Draft, good: Option<&LastGood>) -> Result<(Module, Origin), Failure> {
-        let read = |path: &Path| {
-            let known = good.and_then(|good| match good.origin {
-                Origin::Listed(stamp) | Origin::Named(_, stamp) => Some((good, stamp?)),
-                Origin::Builtin(_) => None,
-            });
-            match known.filter(|(_, stamp): &(_, Stamp)| stamp.holds_for(path)) {
-                Some((good, stamp)) => Ok((Module::known(&good.sha256, Some(path.into())), Some(stamp))),
-                None => Module::read(path).map(|module| (module.clone(), module.stamp)),
-            }
-        };
-        let named = draft
-            .config
-            .module
-            .as_deref()
-            .map(|module| module.strip_prefix("builtin:").ok_or(module));
-        match (named, &draft.files.wasm) {
-            (Some(Err(path)), _) => {
-                read(&self.dir.join(path)).map(|(module, stamp)| (module, Origin::Named(self.dir.join(path), stamp)))
-            }
-            (Some(Ok(name)), None) => {
-                let name = canonical_name(name);
-                let module = Module::builtin(&name).map_err(|failure| draft.toml.mistake(&["module"], failure))?;
-                Ok((module, Origin::Builtin(name)))
-            }
-            (_, Some(path)) => read(path).map(|(module, stamp)| (module, Origin::Listed(stamp))),
-            (None, None) => {
-                let hint = |failure: Failure| Failure {
-                    message: format!("{failure}; for a built-in policy, add module = \"builtin:NAME\""),
-                    ..failure
-                };
-                let path = self.dir.join(format!("{}.wasm", draft.name));
-                read(&path)
-                    .map(|(module, stamp)| (module, Origin::Listed(stamp)))
-                    .map_err(hint)
-            }
-        }
-    }
-
-    /// The last good version, if it meets the present pin and can work with the grants that are still given.
-    pub(super) fn last_good(&self, draft: &Draft) -> Option<Policy> {
-        let good = self
+        let described = self
+            .loader
+            .describe(module, &draft.config.settings_json(), draft.config.limits, until)
+            .await?;
+        // The description may come from the cache. New bytes take over only once their code is there too.
+        let replaces_other_bytes = self
             .index
             .policies
             .get(&draft.name)
-            .filter(|_| self.host_mistake.is_none())?;
-        let mut config = PolicyConfig::parse(&TomlFile {
-            text: good.toml.clone(),
-            ..TomlFile::default()
-        })
-        .ok()?;
-        if draft.parses {
-            config.grants = config.grants.within(&draft.config.grants);
+            .is_some_and(|last| last.sha256 != module.sha256);
+        if replaces_other_bytes {
+            self.loader.guest(module, until).await?;
         }
-        config.grants.approve &= draft.files.toml.is_some();
-        if draft.parses && draft.files.toml.is_some() {
-            (config.mode, config.locked) = (draft.config.mode, draft.config.locked);
+        Ok(described)
+    }
+
+    /// The file that `module` names; or else `NAME.wasm`; or else the built-in that `module` names.
+    fn find_module(&self, draft: &Draft) -> Result<(Module, ModuleLocation), Failure> {
+        let named = draft.config.module.as_deref();
+        let builtin = named.and_then(|named| named.strip_prefix(BUILTIN_PREFIX));
+        if let (Some(path), None) = (named, builtin) {
+            let path = self.dir.join(path);
+            let module = self.read_module(draft, &path)?;
+            let location = ModuleLocation::Named(path, module.stamp);
+            return Ok((module, location));
         }
-        let pinned = draft.config.sha256.as_ref().is_none_or(|pin| *pin == good.sha256);
-        let granted = config.undefined_database(&self.host).is_none()
-            && config.lacking_grants(&good.description, &self.host).is_none();
-        let builtin = if let Origin::Builtin(name) = &good.origin {
-            Module::builtin(name).ok()
+        let module = if let Some(path) = &draft.files.wasm {
+            self.read_module(draft, path)?
+        } else if let Some(name) = builtin {
+            let name = canonical_name(name);
+            let module = Module::builtin(&name).map_err(|failure| draft.toml.mistake(&["module"], failure))?;
+            return Ok((module, ModuleLocation::Builtin(name)));
         } else {
-            None
+            // It was not listed, but may have appeared since. If not, this gives the error.
+            self.read_module(draft, &self.dir.join(format!("{}.wasm", draft.name)))
+                .map_err(|failure| Failure {
+                    message: format!("{failure}; for a built-in policy, add module = \"builtin:NAME\""),
+                    ..failure
+                })?
         };
-        let module = builtin.filter(|module| module.sha256 == good.sha256);
-        (pinned && granted).then(|| Policy {
+        let location = ModuleLocation::BesideToml(module.stamp);
+        Ok((module, location))
+    }
+
+    /// Skips reading and hashing a file whose stamp shows it to be the last good one.
+    fn read_module(&self, draft: &Draft, path: &Path) -> Result<Module, Failure> {
+        if let Some(last_good) = self.index.policies.get(&draft.name)
+            && let Some(stamp) = last_good.location.stamp()
+            && stamp.holds_for(path)
+        {
+            return Ok(Module::unchanged(&last_good.sha256, path, stamp));
+        }
+        Module::read(path)
+    }
+
+    /// The last good version, if it meets the present pin and can work with the grants that are still given.
+    fn last_good(&self, draft: &Draft) -> Option<Policy> {
+        if self.host_mistake.is_some() {
+            return None;
+        }
+        let last_good = self.index.policies.get(&draft.name)?;
+        let config = fallback_config(last_good, draft)?;
+        let meets_pin = draft.config.sha256.as_ref().is_none_or(|pin| *pin == last_good.sha256);
+        let has_grants = config.undefined_database(&self.host).is_none()
+            && config
+                .missing_grants(&last_good.description.needs, &self.host)
+                .is_none();
+        if !meets_pin || !has_grants {
+            return None;
+        }
+        let module = last_good
+            .builtin()
+            .unwrap_or_else(|| Module::known(&last_good.sha256, draft.files.wasm.clone()));
+        Some(Policy {
             name: draft.name.clone(),
             config,
-            config_sha256: good.had_toml.then(|| digest::sha256(&good.toml)),
-            description: Some(good.description.clone()),
-            module: Ok(module.unwrap_or_else(|| Module::known(&good.sha256, draft.files.wasm.clone()))),
+            config_sha256: last_good.had_toml.then(|| digest::sha256(&last_good.toml)),
+            description: Some(last_good.description.clone()),
+            module: Ok(module),
             stale: None,
         })
     }
 }
 
-fn check_triggers(description: &Description) -> Result<(), String> {
-    if description.triggers.is_empty() {
-        return Err("the policy declares no trigger, so it would never run".into());
+/// The last good configuration, less whatever the present files take away from it.
+fn fallback_config(last_good: &LastGood, draft: &Draft) -> Option<PolicyConfig> {
+    let mut config = PolicyConfig::parse(&TomlFile::with_text(&draft.toml.path, &last_good.toml)).ok()?;
+    if draft.parses {
+        config.grants = config.grants.within(&draft.config.grants);
     }
-    for trigger in &description.triggers {
-        if !trigger.event.is_known() {
-            let guess = EventName::nearest(&trigger.event.to_string())
-                .map(|event| format!("; did you mean {event}?"))
-                .unwrap_or_default();
-            return Err(format!(
-                "the policy asks for the unknown event `{}`{guess}",
-                trigger.event
-            ));
-        }
-        check_tool_patterns(&trigger.tools).map_err(|error| error.to_string())?;
+    if draft.files.toml.is_none() {
+        config.grants.approve = false;
+    } else if draft.parses {
+        config.mode = draft.config.mode;
+        config.locked = draft.config.locked;
     }
-    Ok(())
+    Some(config)
+}
+
+/// How a message names the module.
+fn module_label(draft: &Draft, location: &ModuleLocation) -> String {
+    match (location, &draft.files.wasm) {
+        (ModuleLocation::Named(path, _), _) | (ModuleLocation::BesideToml(_), Some(path)) => path.display().to_string(),
+        _ => draft.config.module.clone().unwrap_or_default(),
+    }
 }

@@ -54,20 +54,17 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
         lacking,
     } = author::install(catalog, name, source, pin).await?;
     // Loaded as a call will find it, so that it is the last good version from now on.
-    let after = Catalog::open(&catalog.dir, true);
+    let after = Catalog::open(&catalog.dir);
     after.compile(&super::dir::draft(&after, name)?).await;
-    after.remember();
-    let tables = description
-        .tables
-        .iter()
-        .map(|(database, table)| database.iter().chain([table]).cloned().collect::<Vec<_>>().join("."));
+    after.save_index();
+
     out.line(format!(
         "Installed {name} in {} ({})",
         catalog.dir.display(),
         mode.into_str()
     ))?;
     out.field("triggers", joined(&description.triggers))?;
-    out.field("needs", joined(description.grants.iter().cloned().chain(tables)))?;
+    out.field("needs", joined(description.needs.summary()))?;
     out.field("sha256", sha256)?;
     if let Some(lines) = lacking {
         out.line(format!("\nIt is off until it has its grants. To turn it on, replace the `mode` line of {name}.toml with:\n\nmode = \"enforce\"\n\n{lines}"))?;

@@ -27,7 +27,7 @@ pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
     }
     let leave = Leave::new(Some(ticket.policies.clone()), ALLOWANCE_LIFE, &args.reason);
     ticket.allow(&leave)?;
-    let (catalog, until) = (Catalog::open(&ticket.dir, true), clock::rfc3339(leave.until));
+    let (catalog, until) = (Catalog::open(&ticket.dir), clock::rfc3339(leave.until));
     for policy in &ticket.policies {
         audit_action(
             &catalog,

@@ -27,7 +27,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
             .is_none_or(|name| canonical_name(name) == name_of(source))
     });
     if sources.is_empty() {
-        let mut policies = catalog.drafts(None).policies;
+        let mut policies = catalog.all_drafts().policies;
         policies.retain(|draft| args.name.as_ref().is_none_or(|name| canonical_name(name) == draft.name));
         if policies.is_empty() {
             return Err(Error::NoSources(

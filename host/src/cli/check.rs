@@ -19,7 +19,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let catalog = args.dir.open()?;
     let (policies, mut findings) = (catalog.compile_all().await, Findings::default());
     check_policies(&catalog, &policies, &mut findings).await;
-    catalog.remember();
+    catalog.save_index();
     match args.json {
         true => out.json(
             &json!({ "ok": !findings.has_problem(), "dir": catalog.dir.to_string_lossy(), "findings": findings.all() }),

@@ -9,7 +9,10 @@ use super::{Error, Out, Outcome};
 use crate::db::Value;
 use crate::model::Status;
 use crate::pipeline::{Pipeline, Timetable};
-use crate::services::{Backend, Refused, Request, Response, Services};
+use crate::services::{
+    Backend, Context, Refused, Services,
+    db::{Db, Request, Response},
+};
 use crate::util::clock::fractional_ms;
 
 /// Run a statement under a policy's grants
@@ -106,11 +109,11 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     if matches!(&answer, Ok(Response::Rows(found)) if found.truncated) {
         remark("more rows matched than --max-rows");
     }
-    report["status"] = json!(Refused::status(&answer));
+    report["status"] = json!(answer.as_ref().err().map_or(Status::Success, Refused::status));
     report["error"] = json!(answer.as_ref().err().map(Refused::to_string));
     report["execution_ms"] = fractional_ms(started.elapsed()).into();
     out.json(&report)?;
-    Ok(Refused::status(&answer) == Status::Success)
+    Ok(answer.is_ok())
 }
 
 async fn send(dir: &Dir, policy: &str, request: Request) -> Result<Result<Response, Refused>, Error> {
@@ -121,9 +124,18 @@ async fn send(dir: &Dir, policy: &str, request: Request) -> Result<Result<Respon
     }
     let timetable = Timetable::from_now(catalog.host.deadline);
     let world = Pipeline::new(&catalog, Backend::Live, false, dir.offline(&catalog), timetable).world;
-    let mut services = Services::new(world, Arc::default(), &draft.name, draft.config.grants, false);
-    services.deadline = timetable.policies().min(Instant::now() + draft.config.limits.timeout);
-    let answer = tokio::time::timeout_at(services.deadline.into(), services.call(request)).await;
+    let deadline = timetable.policies().min(Instant::now() + draft.config.limits.timeout);
+    let mut services = Services::new(
+        Context {
+            environment: world,
+            event: Arc::default(),
+            policy: draft.name.clone(),
+            is_observing: false,
+            deadline,
+        },
+        draft.config.grants,
+    );
+    let answer = tokio::time::timeout_at(deadline.into(), services.call::<Db>(request)).await;
     dir::audit_records(&catalog, &draft.name, &services.notes);
     services.finish(timetable.cleanup()).await.iter().for_each(remark);
     Ok(answer.unwrap_or(Ok(Err(Refused::TimedOut)))?)

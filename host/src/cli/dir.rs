@@ -45,13 +45,12 @@ impl Dir {
     }
 
     pub fn open(&self) -> Result<Catalog, Error> {
-        Ok(Catalog::open(&self.found().ok_or(Error::NoDirectory)?, true))
+        Ok(Catalog::open(&self.found().ok_or(Error::NoDirectory)?))
     }
 
     /// For commands that also make sense with no directory at all.
     pub fn open_or_empty(&self) -> Catalog {
-        self.found()
-            .map_or_else(Catalog::of_user, |dir| Catalog::open(&dir, true))
+        self.found().map_or_else(Catalog::of_user, |dir| Catalog::open(&dir))
     }
 
     /// Starts a `.wasmhook` here if there is no project's. `or_own` takes the user's directory before that.
@@ -68,7 +67,7 @@ impl Dir {
         if !dir.exists() {
             create(&dir)?;
         }
-        Ok(Catalog::open(&dir, true))
+        Ok(Catalog::open(&dir))
     }
 
     /// Why the directory may not reach a database: it could have come with a cloned repository.

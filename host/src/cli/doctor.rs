@@ -43,14 +43,16 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         SettingsScope::of_policy_dir(&catalog.dir).unwrap_or(SettingsScope::Project(std::env::current_dir()?));
     let (policies, mut findings) = (catalog.compile_all().await, Findings::default());
     doctor::check_policies(&catalog, &policies, &mut findings).await;
-    catalog.remember();
-    doctor::check_dependencies(
+    catalog.save_index();
+    doctor::check_enforcement(&catalog, &policies, &mut findings);
+    doctor::check_databases(
         &catalog,
         &policies,
         args.dir.offline(&catalog).as_deref(),
         &mut findings,
     )
     .await;
+    doctor::check_folders(&catalog, &mut findings);
     doctor::check_agents(&catalog, &policies, &project, only.as_ref(), &mut findings);
     let guarded = !findings.has_problem();
     if args.json {

@@ -56,7 +56,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
         Timetable::from_now(catalog.host.deadline),
     );
     pipeline.pauses = Desk(&catalog.dir).pauses();
-    let judged = pipeline.judge(&catalog.drafts(None), &event).await.judged;
+    let judged = pipeline.judge(&catalog.all_drafts(), &event).await.judged;
     let runs: Vec<Run> = judged.iter().map(|judged| judged.run.clone()).collect();
     let answer = crate::decide::fit(&event, event.abilities(), decide(&event, &runs, "explain"));
     let reply = wire::render(&event, &answer);
@@ -152,7 +152,7 @@ fn report(policy: &Policy, judged: Option<&Judged>, event: &Event) -> Value {
         "name": name, "matched": true, "why": why, "mode": run.mode, "outcome": run.word(), "rule": run.rule(),
         "message": run.message(), "gate": run.gate, "stale": run.stale, "fuel": usage.fuel, "fuelLimit": limits.fuel,
         "durationMs": fractional_ms(run.duration), "timeoutMs": fractional_ms(limits.timeout), "memory": usage.memory,
-        "memoryLimit": limits.memory, "lookups": services.as_ref().map_or(&[][..], |services| &services.exchanges),
+        "memoryLimit": limits.memory, "lookups": services.as_ref().map_or(&[][..], |services| &services.lookups),
         "records": run.notes, "log": usage.log,
     })
 }
@@ -189,15 +189,9 @@ fn show(Judged { run, limits, services }: &Judged, out: &mut Out<'_>) -> std::io
         "memory",
         format!("{} of {}", ByteSize(usage.memory), ByteSize(limits.memory)),
     )?;
-    for exchange in services.iter().flat_map(|services| &services.exchanges) {
-        let answer = exchange
-            .answer
-            .as_ref()
-            .map_or_else(|refused| format!("failed: {refused}"), ToString::to_string);
-        out.field(
-            "lookup",
-            format!("{}\n-> {}", exchange.request, cut_chars(&answer, 1000)),
-        )?;
+    for exchange in services.iter().flat_map(|services| &services.lookups) {
+        let (request, answer) = exchange.describe();
+        out.field("lookup", format!("{}\n-> {}", request, cut_chars(&answer, 1000)))?;
     }
     for note in &run.notes {
         if let Note::Event { name, data } = note {

@@ -51,8 +51,8 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     if files.is_empty() {
         return Err(Error::NoAgent);
     }
-    let before = Catalog::open(&dir, false);
-    let policies = before.drafts(None).policies;
+    let before = Catalog::open_if_present(&dir);
+    let policies = before.all_drafts().policies;
     // Only a first `init` adds the guards: later, their absence is somebody's choice.
     let is_first = !dir.join(HOST_FILE).exists()
         || crate::agents::AGENTS
@@ -116,9 +116,9 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
 /// Compiles the policies now, so that the agent's first call does not wait for that.
 async fn warm(dir: &Path, out: &mut Out<'_>) -> std::io::Result<()> {
     dir::create(dir)?;
-    let (catalog, mut findings) = (Catalog::open(dir, true), Findings::default());
+    let (catalog, mut findings) = (Catalog::open(dir), Findings::default());
     _ = Desk(&catalog.dir).mark_used();
     check_policies(&catalog, &catalog.compile_all().await, &mut findings).await;
-    catalog.remember();
+    catalog.save_index();
     out.findings(&findings)
 }

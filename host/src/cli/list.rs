@@ -21,7 +21,7 @@ pub struct Args {
 pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let catalog = args.dir.open()?;
     let (policies, pauses, mut listed) = (catalog.compile_all().await, Desk(&catalog.dir).pauses(), Vec::new());
-    catalog.remember();
+    catalog.save_index();
     catalog.host_stale.iter().for_each(remark);
     for crate::catalog::Compiled { policy, .. } in &policies {
         let (name, config, description) = (

@@ -93,7 +93,7 @@ pub enum Error {
     #[error(transparent)]
     Name(#[from] crate::config::BadName),
     #[error(transparent)]
-    Mistake(#[from] crate::config::Mistake),
+    Mistake(#[from] crate::util::mistake::Mistake),
     #[error(transparent)]
     Failure(#[from] crate::model::Failure),
     #[error(transparent)]

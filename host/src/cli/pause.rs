@@ -18,7 +18,7 @@ pub struct Args {
     /// A policy or a wrapped script [default: all that are not locked]
     name: Option<String>,
     /// How long, up to 7 days
-    #[arg(long = "for", value_name = "TIME", default_value = "15m", value_parser = config::duration)]
+    #[arg(long = "for", value_name = "TIME", default_value = "15m", value_parser = crate::util::units::parse_duration)]
     length: Duration,
     /// Why, for the audit log
     #[arg(long, required_unless_present = "end", value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
     let catalog = args.dir.open_or_empty();
-    let (desk, drafts) = (Desk(&catalog.dir), catalog.drafts(None).policies);
+    let (desk, drafts) = (Desk(&catalog.dir), catalog.all_drafts().policies);
     let draft = args
         .name
         .as_ref()

@@ -143,7 +143,7 @@ async fn candidate(catalog: &Catalog, name: &str, with: Option<&std::path::Path>
                 toml.remove("sha256");
             }),
     };
-    Ok(catalog.compile(&draft).await.enforced()?)
+    Ok(catalog.compile(&draft).await.into_enforced()?)
 }
 
 /// A call that the policy does not ask for, then or now, counts as a pass.

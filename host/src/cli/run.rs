@@ -9,7 +9,6 @@ use clap::{Parser, ValueEnum};
 use crate::agents;
 use crate::agents::AgentRef;
 use crate::agents::wire::{self, Hints};
-use crate::config;
 use crate::hook::{self, Call, Script, last_resort};
 use crate::model::{Answer, OnFailure, Reply};
 
@@ -44,7 +43,7 @@ pub struct WrapArgs {
     #[arg(long)]
     on_failure: Option<OnFailure>,
     /// How long it may run [default: what the deadline allows]
-    #[arg(long, value_parser = config::duration)]
+    #[arg(long, value_parser = crate::util::units::parse_duration)]
     timeout: Option<Duration>,
     /// Run and audit it, but change nothing
     #[arg(long)]

@@ -39,7 +39,7 @@ impl Call {
     pub fn begin(dir: Option<PathBuf>, hints: &Hints, timeout: Option<Duration>) -> Self {
         let started = Instant::now();
         last_resort::prepare(&wire::read(b"{}", hints, 0), true);
-        let catalog = dir.map_or_else(Catalog::of_user, |dir| Catalog::open(&dir, true));
+        let catalog = dir.map_or_else(Catalog::of_user, |dir| Catalog::open(&dir));
         let timetable = Timetable {
             started,
             deadline: catalog.host.deadline,

@@ -28,7 +28,11 @@ pub fn run(call: &Call) -> io::Result<Reply> {
         ));
     }
     // SessionStart loads every policy, to warm the cache.
-    let mut drafts = catalog.drafts((event.name != crate::model::EventName::SessionStart).then_some(event));
+    let mut drafts = if event.name == crate::model::EventName::SessionStart {
+        catalog.all_drafts()
+    } else {
+        catalog.drafts_for(event)
+    };
     drafts
         .policies
         .retain(|draft| !draft.parses || draft.config.mode != Mode::Off && event.fits_tools(&draft.config.tools));
@@ -58,7 +62,7 @@ pub fn run(call: &Call) -> io::Result<Reply> {
     };
     let reply = wire::render(event, &call.without_repeats(answer));
     last_resort::hold(reply.clone());
-    catalog.remember();
+    catalog.save_index();
     Ok(reply)
 }
 
@@ -98,7 +102,7 @@ fn record(call: &Call, judgement: &mut Judgement) -> io::Result<()> {
         let answers = judged
             .services
             .as_mut()
-            .map(|services| std::mem::take(&mut services.exchanges))
+            .map(|services| std::mem::take(&mut services.lookups))
             .unwrap_or_default();
         let fuel = judged.run.usage.as_ref().map_or(0, |usage| usage.fuel);
         recorded.policies.insert(

@@ -104,7 +104,7 @@ pub fn wrap(call: &Call, script: &Script) -> io::Result<Reply> {
     block_on(gate_failures(catalog, runs.iter_mut(), timetable.gate()))?;
     let answer = call.without_repeats(call.conclude(&mut runs, Vec::new()));
     let ours = wire::render(event, &answer);
-    catalog.remember();
+    catalog.save_index();
     let own = Reply {
         exit_code: if exit_code == Some(2) { 2 } else { 0 },
         refuses: exit_code == Some(2),

@@ -22,7 +22,7 @@ pub use finding::{Finding, Findings, Level, Topic};
 pub use note::{Note, Status};
 pub use run::{Exemption, Mode, Run, Usage};
 pub use tool::{Access, BadPattern, FileAccess, Tool, check_tool_patterns};
-pub use trigger::{Description, Trigger};
+pub use trigger::Trigger;
 pub use verdict::{Decision, PolicyOutput, Verdict};
 
 /// The name of a project's policy directory.

@@ -6,16 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::EventName;
 
-/// What a policy said about itself in `describe`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Description {
-    pub summary: String,
-    pub triggers: Vec<Trigger>,
-    /// Each table, with its database if the policy named one.
-    pub tables: Vec<(Option<String>, String)>,
-    pub grants: Vec<String>,
-}
-
 /// An event that a policy asks for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trigger {

@@ -16,7 +16,7 @@ pub async fn classify(
     until: Instant,
 ) -> Result<(Branch, Vec<Note>), Failure> {
     let finished = catalog
-        .store
+        .loader
         .guest(&catalog.gate()?, until)
         .await?
         .classify(callback_result, until)

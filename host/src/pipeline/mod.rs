@@ -16,14 +16,15 @@ pub use timetable::Timetable;
 use crate::agents::Event;
 use crate::agents::wire;
 use crate::catalog::{Catalog, CompileWait, Drafts, Policy};
-use crate::config::{Draft, Limits};
+use crate::config::Draft;
 use crate::desk::Leave;
 use crate::model::{Cause, Exemption, Failure, Mode, Notice, Run};
-use crate::services::{Backend, Services, World};
+use crate::sandbox::Limits;
+use crate::services::{Backend, Environment, Services};
 
 pub struct Pipeline<'a> {
     pub catalog: &'a Catalog,
-    pub world: Arc<World>,
+    pub world: Arc<Environment>,
     pub timetable: Timetable,
     pub pauses: Vec<Leave>,
     /// Hears of each run as it ends, before the others have.
@@ -77,12 +78,12 @@ impl<'a> Pipeline<'a> {
         offline: Option<String>,
         timetable: Timetable,
     ) -> Self {
-        let world = World {
+        let world = Environment {
             dir: catalog.dir.clone(),
             databases: catalog.host.databases.clone(),
-            offline,
+            offline_reason: offline,
             backend,
-            traced,
+            keeps_lookups: traced,
         };
         Self {
             catalog,
@@ -136,13 +137,13 @@ impl<'a> Pipeline<'a> {
 
     /// Compiles the gate beside the policies, since its own share of the deadline is too short for that.
     async fn warm_gate(&self, event: &Event) {
-        if (self.catalog.store.cold.get() || event.name == crate::model::EventName::SessionStart)
+        if (self.catalog.loader.had_to_compile() || event.name == crate::model::EventName::SessionStart)
             && let Ok(gate) = self.catalog.gate()
         {
             _ = self
                 .catalog
-                .store
-                .guest(&gate, self.timetable.patience().replacement)
+                .loader
+                .guest(&gate, self.timetable.patience().with_fallback)
                 .await;
         }
     }
@@ -156,7 +157,7 @@ impl<'a> Pipeline<'a> {
     ) {
         let policy = self.catalog.load(draft, patience).await;
         let event = event.await;
-        let judged = self.evaluate(&policy, &event, patience.first).await;
+        let judged = self.evaluate(&policy, &event, patience.without_fallback).await;
         judged.iter().for_each(|judged| (self.on_run)(&judged.run));
         if let Some(module) = policy
             .module
@@ -164,7 +165,7 @@ impl<'a> Pipeline<'a> {
             .ok()
             .filter(|_| event.name == crate::model::EventName::SessionStart)
         {
-            _ = self.catalog.store.guest(module, patience.replacement).await;
+            _ = self.catalog.loader.guest(module, patience.with_fallback).await;
         }
         let mut judgement = judgement.borrow_mut();
         if policy.config.mode == Mode::Enforce || draft.config.mode == Mode::Enforce {
@@ -182,26 +183,23 @@ impl<'a> Pipeline<'a> {
             (Err(mistake), _) if mistake.cause == Cause::Config => Err(mistake.clone()),
             (_, Some(fault)) => Err(Failure::new(Cause::Input, fault)),
             (Err(failure), _) => Err(failure.clone()),
-            (Ok(module), None) => self.catalog.store.guest(module, until).await,
+            (Ok(module), None) => self.catalog.loader.guest(module, until).await,
         };
         let (outcome, usage, services) = match guest {
             Err(failure) => (Err(failure), None, None),
             Ok(guest) => {
                 let services = Services::new(
-                    self.world.clone(),
-                    event.clone(),
-                    &policy.name,
+                    crate::services::Context {
+                        environment: self.world.clone(),
+                        event: event.clone(),
+                        policy: policy.name.clone(),
+                        is_observing: mode != Mode::Enforce,
+                        deadline: until,
+                    },
                     config.grants.clone(),
-                    mode != Mode::Enforce,
                 );
                 let finished = guest
-                    .evaluate(
-                        services,
-                        &event_name.to_string(),
-                        &config.settings_json(),
-                        config.limits,
-                        until,
-                    )
+                    .evaluate(services, event_name, &config.settings_json(), config.limits, until)
                     .await;
                 (finished.result, Some(finished.usage), Some(finished.services))
             }

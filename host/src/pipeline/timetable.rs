@@ -38,16 +38,16 @@ impl Timetable {
 
     pub fn patience(self) -> CompileWait {
         CompileWait {
-            replacement: self.started + self.deadline / 2,
-            first: self.policies(),
+            with_fallback: self.started + self.deadline / 2,
+            without_fallback: self.policies(),
         }
     }
 
     /// For the rewriting policy, which the others wait for.
     pub fn first_half(self) -> CompileWait {
         CompileWait {
-            replacement: self.started + self.deadline / 4,
-            first: self.started + self.deadline / 2,
+            with_fallback: self.started + self.deadline / 4,
+            without_fallback: self.started + self.deadline / 2,
         }
     }
 

@@ -5,31 +5,19 @@ use std::cell::OnceCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
+use wasmtime::component::{Component, Linker};
 use wasmtime::{Config, Engine, WasmBacktraceDetails};
 
-use super::imports::Host;
-use super::policy::Policy;
-use crate::model::{Cause, Failure};
+use super::guest::{Guest, unloadable};
+use super::imports::{self, HostState};
+use crate::model::Failure;
+use crate::os;
 
 pub struct Sandbox {
     engine: Engine,
-    /// Without and with WASI, which few guests need and which costs a fifth of a millisecond to link.
-    linkers: [OnceCell<Linker<Host>>; 2],
-}
-
-/// A compiled guest whose imports the host can satisfy.
-#[derive(Clone)]
-pub struct Guest {
-    pub(super) linked: InstancePre<Host>,
-}
-
-pub(super) fn unloadable(error: impl std::fmt::Display) -> Failure {
-    let cause = format!("{error:#}");
-    Failure::new(
-        Cause::Load,
-        format!("cannot be loaded: {}", crate::util::text::cut_chars(&cause, 600)),
-    )
+    /// Two, since few guests need WASI and it costs a fifth of a millisecond to link.
+    linker: OnceCell<Linker<HostState>>,
+    linker_with_wasi: OnceCell<Linker<HostState>>,
 }
 
 /// Finds a file that is not WebAssembly, or is cut short, without compiling it.
@@ -37,11 +25,10 @@ pub fn check_sections(bytes: &[u8]) -> Result<(), Failure> {
     if !bytes.starts_with(b"\0asm") {
         return Err(unloadable("it is not a WebAssembly file"));
     }
-    let broken = |error: wasmparser::BinaryReaderError| unloadable(format!("it is cut short or damaged: {error}"));
-    wasmparser::Parser::new(0)
-        .parse_all(bytes)
-        .try_for_each(|section| section.map(drop))
-        .map_err(broken)
+    for section in wasmparser::Parser::new(0).parse_all(bytes) {
+        section.map_err(|error| unloadable(format!("it is cut short or damaged: {error}")))?;
+    }
+    Ok(())
 }
 
 impl Sandbox {
@@ -57,16 +44,19 @@ impl Sandbox {
             .debug_symbols(false);
         // Host calls run on what the guest leaves of this, and the SQL parser recurses.
         config.async_stack_size(8 << 20);
-        if crate::os::process::address_space_is_limited() {
+        // By default, each memory reserves more than 4 GiB of addresses.
+        if os::process::address_space_is_limited() {
             config
                 .memory_reservation(0)
                 .memory_guard_size(64 << 10)
                 .memory_reservation_for_growth(16 << 20);
             config.parallel_compilation(false);
         }
+        let engine = Engine::new(&config).map_err(unloadable)?;
         Ok(Self {
-            engine: Engine::new(&config).map_err(unloadable)?,
-            linkers: Default::default(),
+            engine,
+            linker: OnceCell::new(),
+            linker_with_wasi: OnceCell::new(),
         })
     }
 
@@ -77,46 +67,53 @@ impl Sandbox {
         hasher.finish()
     }
 
+    /// Gives a module's native code, to be stored.
     pub fn compile(&self, bytes: &[u8]) -> Result<Vec<u8>, Failure> {
         compile(&self.engine, bytes)
     }
 
     /// # Safety
-    /// The file must be the output of [`Self::compile`], and must not be changed in place.
-    pub unsafe fn load_file(&self, path: &Path) -> Result<Component, Failure> {
+    /// The file must hold the output of [`Self::compile`], and must not be changed in place.
+    pub unsafe fn load_file(&self, path: &Path) -> Result<Guest, Failure> {
         // SAFETY: passed on to the caller.
-        unsafe { Component::deserialize_file(&self.engine, path) }.map_err(unloadable)
+        let component = unsafe { Component::deserialize_file(&self.engine, path) }.map_err(unloadable)?;
+        self.link(&component).map_err(unloadable)
     }
 
-    /// For when the cache cannot be written.
-    pub async fn compile_here(&self, bytes: Vec<u8>) -> Result<Component, Failure> {
+    /// Compiles on another thread of this process, for when the cache cannot be used.
+    pub async fn compile_and_load(&self, bytes: Vec<u8>) -> Result<Guest, Failure> {
         let engine = self.engine.clone();
-        let compiled = tokio::task::spawn_blocking(move || compile(&engine, &bytes))
+        let code = tokio::task::spawn_blocking(move || compile(&engine, &bytes))
             .await
             .map_err(unloadable)??;
         // SAFETY: this engine has just made these bytes.
-        unsafe { Component::deserialize(&self.engine, compiled) }.map_err(unloadable)
+        let component = unsafe { Component::deserialize(&self.engine, code) }.map_err(unloadable)?;
+        self.link(&component).map_err(unloadable)
     }
 
-    pub fn link(&self, component: &Component) -> Result<Guest, Failure> {
+    fn link(&self, component: &Component) -> wasmtime::Result<Guest> {
         let uses_wasi = component
             .component_type()
             .imports(&self.engine)
             .any(|(name, _)| name.starts_with("wasi:"));
-        let cell = &self.linkers[usize::from(uses_wasi)];
+        let cell = if uses_wasi {
+            &self.linker_with_wasi
+        } else {
+            &self.linker
+        };
         let linker = match cell.get() {
             Some(linker) => linker,
             None => {
                 let mut linker = Linker::new(&self.engine);
-                Policy::add_to_linker::<_, HasSelf<_>>(&mut linker, |host| host).map_err(unloadable)?;
+                imports::link(&mut linker)?;
                 if uses_wasi {
-                    wasmtime_wasi::p2::add_to_linker_async(&mut linker).map_err(unloadable)?;
+                    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
                 }
                 cell.get_or_init(|| linker)
             }
         };
         Ok(Guest {
-            linked: linker.instantiate_pre(component).map_err(unloadable)?,
+            linked: linker.instantiate_pre(component)?,
         })
     }
 }
@@ -130,9 +127,8 @@ fn as_component(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Failure> {
     if !wasmparser::Parser::is_core_wasm(bytes) {
         return Ok(bytes.into());
     }
-    let encoder = wit_component::ComponentEncoder::default().module(bytes);
-    encoder
-        .and_then(|encoder| encoder.validate(true).encode())
-        .map(Cow::Owned)
-        .map_err(unloadable)
+    let encoder = wit_component::ComponentEncoder::default()
+        .module(bytes)
+        .map_err(unloadable)?;
+    Ok(encoder.validate(true).encode().map_err(unloadable)?.into())
 }

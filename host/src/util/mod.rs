@@ -6,6 +6,7 @@ pub mod disk;
 pub mod dotenv;
 pub mod json;
 pub mod mistake;
+pub mod repository;
 pub mod runtime;
 pub mod text;
 pub mod toml_file;

@@ -1,69 +1,89 @@
-//! The host's side of the WIT interfaces.
+//! The host's side of the WIT interfaces that need no grant. The others are services.
 
-mod event;
-mod lookups;
-mod speech;
+mod audit;
+mod hook;
+mod reply;
+mod setup;
 
 use std::time::Instant;
 
-use wasmtime::component::ResourceTable;
+use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
-use super::limits::Memory;
+use super::Description;
+use super::limits::MemoryBudget;
 use super::log::Log;
-use crate::model::{Description, PolicyOutput};
-use crate::services::Services;
+use crate::model::{EventName, PolicyOutput};
+use crate::services::{self, Services};
+use crate::wit;
 
 /// Everything that one instance can reach.
-pub struct Host {
+pub struct HostState {
     pub services: Services,
-    event_name: String,
+    /// The event that the policy's trigger names. `None` outside `evaluate`.
+    asked_as: Option<EventName>,
+    /// What the guest has said so far, in `describe` and in `evaluate`.
     pub description: Description,
     pub output: PolicyOutput,
     pub log: Log,
-    pub memory: Memory,
+    pub memory: MemoryBudget,
     pub slice_start: Instant,
-    wasi: Option<(WasiCtx, ResourceTable)>,
+    /// Made at first use.
+    wasi: Option<Wasi>,
 }
 
-impl Host {
-    pub fn new(services: Services, event_name: &str, memory_limit: u64) -> Self {
+struct Wasi {
+    context: WasiCtx,
+    table: ResourceTable,
+}
+
+impl HostState {
+    pub fn new(services: Services, asked_as: Option<EventName>) -> Self {
         Self {
             services,
-            event_name: event_name.into(),
+            asked_as,
             description: Description::default(),
             output: PolicyOutput::default(),
             log: Log::default(),
-            memory: Memory {
-                limit: memory_limit,
-                used: 0,
-            },
+            memory: MemoryBudget::default(),
             slice_start: Instant::now(),
             wasi: None,
         }
     }
 }
 
-impl WasiView for Host {
-    /// No files, environment or network.
+/// Adds every interface of ours.
+pub fn link(linker: &mut Linker<HostState>) -> wasmtime::Result<()> {
+    wit::hook::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    wit::setup::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    wit::reply::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    wit::audit::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    services::link_all(linker, |state| &mut state.services)
+}
+
+impl WasiView for HostState {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        let (ctx, table) = self.wasi.get_or_insert_with(|| {
-            let mut builder = WasiCtx::builder();
-            builder
-                .stdout(self.log.clone())
-                .stderr(self.log.clone())
-                .max_random_size(1 << 20);
-            let mut table = ResourceTable::new();
-            table.set_max_capacity(10_000);
-            (
-                builder
-                    .allow_tcp(false)
-                    .allow_udp(false)
-                    .allow_ip_name_lookup(false)
-                    .build(),
-                table,
-            )
-        });
-        WasiCtxView { ctx, table }
+        let wasi = self.wasi.get_or_insert_with(|| Wasi::new(&self.log));
+        WasiCtxView {
+            ctx: &mut wasi.context,
+            table: &mut wasi.table,
+        }
+    }
+}
+
+impl Wasi {
+    /// No files, environment or network. What the guest prints goes to its log.
+    fn new(log: &Log) -> Self {
+        let context = WasiCtx::builder()
+            .stdout(log.clone())
+            .stderr(log.clone())
+            .max_random_size(1 << 20)
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false)
+            .build();
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(10_000);
+        Self { context, table }
     }
 }

@@ -1,0 +1,221 @@
+//! Opening a policy directory: its listing, its `wasmhook.toml`, and what earlier calls learnt about it.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::index::{Index, LastGood};
+use super::{Cache, Loader, Module};
+use crate::config::{self, GATE, HOST_FILE, HostConfig, PolicyFiles};
+use crate::model::Failure;
+use crate::os::folders;
+use crate::util::mistake::Mistake;
+use crate::util::toml_file::TomlFile;
+
+pub(super) const EMPTIED: &str = "is empty, as if half copied; leave a comment in it if that is meant";
+
+/// A policy directory, as it stood when it was opened.
+pub struct Catalog {
+    pub dir: PathBuf,
+    /// Its `wasmhook.toml`.
+    pub host: HostConfig,
+    /// A mistake in the directory or in `wasmhook.toml`, because of which `host` holds defaults.
+    pub host_mistake: Option<Mistake>,
+    /// A mistake in `wasmhook.toml`, because of which `host` holds the last good version.
+    pub host_stale: Option<Mistake>,
+    pub loader: Loader,
+    /// `None` if the directory cannot be read.
+    pub(super) listing: Option<BTreeMap<String, PolicyFiles>>,
+    /// The directory's own failure gate.
+    gate: Option<PathBuf>,
+    /// What earlier calls learnt.
+    pub(super) index: Index,
+    /// What this call has learnt, until [`Self::save_index`]. `None` forgets a policy.
+    index_changes: RefCell<BTreeMap<String, Option<LastGood>>>,
+    last_good_host_text: Option<String>,
+}
+
+impl Catalog {
+    /// A directory that is missing is a mistake.
+    pub fn open(dir: &Path) -> Self {
+        let dir = absolute(dir);
+        let listing = config::list(&dir);
+        Self::with_listing(dir, listing)
+    }
+
+    /// A directory that is missing holds no policies.
+    pub fn open_if_present(dir: &Path) -> Self {
+        let dir = absolute(dir);
+        let listing = match config::list(&dir) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeMap::new()),
+            listing => listing,
+        };
+        Self::with_listing(dir, listing)
+    }
+
+    /// The user's own directory, which need not exist.
+    pub fn of_user() -> Self {
+        Self::open_if_present(&folders::config().unwrap_or_else(|_| "/nonexistent/wasmhook".into()))
+    }
+
+    fn with_listing(dir: PathBuf, listing: io::Result<BTreeMap<String, PolicyFiles>>) -> Self {
+        let cache = Cache::open();
+        let index = Index::read(&cache, &dir);
+        let mut catalog = Self {
+            dir,
+            host: HostConfig::default(),
+            host_mistake: None,
+            host_stale: None,
+            loader: Loader::new(cache),
+            listing: None,
+            gate: None,
+            index_changes: RefCell::default(),
+            last_good_host_text: index.host.clone(),
+            index,
+        };
+        match listing {
+            Ok(mut listing) => {
+                catalog.gate = take_gate(&mut listing);
+                catalog.reconcile_with_index(&mut listing);
+                catalog.load_host_config(&listing);
+                catalog.listing = Some(listing);
+            }
+            Err(error) => {
+                let problem = format!("cannot read the policy directory: {error}");
+                catalog.host_mistake = Some(Mistake::in_file(&catalog.dir, problem));
+            }
+        }
+        catalog
+    }
+
+    /// Looks again for the files that the index knows and the listing lacks, and forgets the policies that are gone.
+    fn reconcile_with_index(&self, listing: &mut BTreeMap<String, PolicyFiles>) {
+        for (name, last_good) in &self.index.policies {
+            let listed = listing.get(name);
+            if listed.is_some_and(|files| files.toml.is_some() || !last_good.had_toml) {
+                continue;
+            }
+            // A listing can miss a file that is being renamed into place.
+            let find = |extension| Some(self.dir.join(format!("{name}.{extension}"))).filter(|path| path.is_file());
+            let toml = find("toml");
+            let wasm = listed.and_then(|files| files.wasm.clone()).or_else(|| find("wasm"));
+            if toml.is_none() && wasm.is_none() {
+                self.forget(name);
+            } else {
+                listing.insert(
+                    name.clone(),
+                    PolicyFiles {
+                        toml,
+                        wasm,
+                        shadowed: Vec::new(),
+                    },
+                );
+            }
+        }
+    }
+
+    fn load_host_config(&mut self, listing: &BTreeMap<String, PolicyFiles>) {
+        let Err(mistake) = self.load_host_file(listing) else {
+            return;
+        };
+        let last_good = self
+            .index
+            .host
+            .as_ref()
+            .map(|text| HostConfig::parse(&TomlFile::with_text(HOST_FILE, text)));
+        if let Some(Ok(last_good)) = last_good {
+            self.host = last_good;
+            self.host_stale = Some(mistake);
+        } else {
+            self.host_mistake = Some(mistake);
+        }
+    }
+
+    fn load_host_file(&mut self, listing: &BTreeMap<String, PolicyFiles>) -> Result<(), Mistake> {
+        let path = self.dir.join(HOST_FILE);
+        let had_text = self.index.host.as_ref().is_some_and(|text| !text.trim().is_empty());
+        let Some(file) = TomlFile::read(&path)? else {
+            let is_needed = self
+                .index
+                .policies
+                .iter()
+                .any(|(name, last)| last.uses_db && listing.contains_key(name));
+            if had_text && is_needed {
+                return Err(Mistake::in_file(&path, "is missing, and policies use its databases"));
+            }
+            self.last_good_host_text = None;
+            return Ok(());
+        };
+        if had_text && file.is_blank() {
+            return Err(Mistake::in_file(&path, EMPTIED));
+        }
+        self.host = HostConfig::parse(&file)?;
+        self.last_good_host_text = Some(file.text);
+        Ok(())
+    }
+
+    /// Whatever is wrong with the directory or its `wasmhook.toml`, whether or not a last good version stands in.
+    pub fn host_problem(&self) -> Option<&Mistake> {
+        self.host_mistake.as_ref().or(self.host_stale.as_ref())
+    }
+
+    /// The directory's own failure gate, or else the built-in one.
+    pub fn gate(&self) -> Result<Module, Failure> {
+        match &self.gate {
+            Some(path) => Module::read(path),
+            None => Module::builtin(GATE),
+        }
+    }
+
+    pub(super) fn remember(&self, name: &str, last_good: LastGood) {
+        self.index_changes.borrow_mut().insert(name.into(), Some(last_good));
+    }
+
+    pub(super) fn forget(&self, name: &str) {
+        self.index_changes.borrow_mut().insert(name.into(), None);
+    }
+
+    /// Keeps what was learnt for the next call.
+    pub fn save_index(&self) {
+        let changes = self.index_changes.take();
+        let policies_are_same = changes
+            .iter()
+            .all(|(name, last)| self.index.policies.get(name) == last.as_ref());
+        if policies_are_same && self.last_good_host_text == self.index.host {
+            return;
+        }
+        // Read again, so as not to undo what a call at the same time has learnt about other policies.
+        let mut index = Index::read(&self.loader.cache, &self.dir);
+        index.host = self.last_good_host_text.clone();
+        for (name, change) in changes {
+            match change {
+                Some(last_good) => index.policies.insert(name, last_good),
+                None => index.policies.remove(&name),
+            };
+        }
+        index.write(&self.loader.cache, &self.dir);
+    }
+}
+
+/// The real path if the directory exists, since stored files are named after it.
+fn absolute(dir: &Path) -> PathBuf {
+    dir.canonicalize()
+        .or_else(|_| std::path::absolute(dir))
+        .unwrap_or_else(|_| dir.into())
+}
+
+/// The gate is no policy. A TOML file of its name stays in the listing, to be reported as a mistake.
+fn take_gate(listing: &mut BTreeMap<String, PolicyFiles>) -> Option<PathBuf> {
+    let files = listing.remove(GATE)?;
+    if files.toml.is_some() {
+        listing.insert(
+            GATE.into(),
+            PolicyFiles {
+                toml: files.toml,
+                ..PolicyFiles::default()
+            },
+        );
+    }
+    files.wasm
+}

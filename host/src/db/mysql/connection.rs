@@ -1,0 +1,287 @@
+//! A session with a server.
+
+use std::mem::ManuallyDrop;
+use std::ops::ControlFlow;
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use async_trait::async_trait;
+use futures_util::FutureExt;
+use mysql_async::prelude::Queryable;
+use mysql_async::{Conn, DriverError, Error, IoError};
+use mysql_common::proto::codec::error::PacketCodecError;
+
+use super::account::Account;
+use super::values::{from_server, to_server};
+use crate::db::rows::RowCollector;
+use crate::db::{Connection, Database, DbError, Rows, Statement};
+
+/// Lock wait exceeded; MariaDB's and MySQL's limits on run time.
+const TIMEOUT_CODES: [u16; 3] = [1205, 1969, 3024];
+const TABLE_ACCESS_DENIED: u16 = 1142;
+
+pub struct MysqlConnection {
+    name: String,
+    database: Database,
+    dir: PathBuf,
+    account: Option<Account>,
+    conn: Option<Conn>,
+    /// How the session on `conn` has been set up.
+    session: Option<Session>,
+    /// A statement was sent, and its answer has not been read to the end.
+    busy: bool,
+    /// Why connecting failed. It is tried once: many broken handshakes in a row make a server lock the machine out.
+    connect_error: Option<DbError>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Session {
+    ReadOnly { max_rows: u32 },
+    Writable,
+}
+
+struct Fetched {
+    rows: Result<Rows, DbError>,
+    /// The server may have more to send.
+    left_unread: bool,
+}
+
+#[async_trait]
+impl Connection for MysqlConnection {
+    async fn query(&mut self, statement: Statement<'_>, _: &[String], max_rows: u32) -> Result<Rows, DbError> {
+        catching_panics(async {
+            let conn = self
+                .start_statement(Session::ReadOnly { max_rows }, statement.deadline)
+                .await?;
+            let fetched = fetch(conn, statement, max_rows)
+                .await
+                .map_err(|error| self.after_error(&error))?;
+            self.busy = fetched.left_unread;
+            fetched.rows
+        })
+        .await
+    }
+
+    async fn execute(&mut self, statement: Statement<'_>) -> Result<u64, DbError> {
+        catching_panics(async {
+            let conn = self.start_statement(Session::Writable, statement.deadline).await?;
+            let done = conn.exec_drop(statement.sql, to_server(statement.params)).await;
+            let affected_rows = conn.affected_rows();
+            done.map_err(|error| self.after_error(&error))?;
+            self.busy = false;
+            Ok(affected_rows)
+        })
+        .await
+    }
+
+    async fn cancel(&mut self) {
+        // If this fails too, the session's own time limit ends the statement.
+        catching_panics(self.kill_unfinished()).await.ok();
+    }
+
+    async fn close(&mut self) {
+        self.abandon_if_busy();
+        if let Some(conn) = self.conn.take() {
+            conn.disconnect().await.ok();
+        }
+    }
+}
+
+impl MysqlConnection {
+    pub fn new(name: &str, database: &Database, dir: &Path) -> Self {
+        Self {
+            name: name.into(),
+            database: database.clone(),
+            dir: dir.into(),
+            account: None,
+            conn: None,
+            session: None,
+            busy: false,
+            connect_error: None,
+        }
+    }
+
+    /// Gives a connection whose session is set up, and marks it busy.
+    async fn start_statement(&mut self, session: Session, deadline: Instant) -> Result<&mut Conn, DbError> {
+        self.kill_unfinished().await?;
+        if self.conn.is_none() {
+            self.conn = Some(self.connect().await?);
+            self.session = None;
+        }
+        self.busy = true;
+        if self.session != Some(session) {
+            let set_up = self.open_conn()?.query_drop(session.settings(deadline)).await;
+            set_up.map_err(|error| self.after_error(&error))?;
+            self.session = Some(session);
+        }
+        self.open_conn()
+    }
+
+    fn open_conn(&mut self) -> Result<&mut Conn, DbError> {
+        self.conn
+            .as_mut()
+            .ok_or_else(|| DbError::failed("the connection was lost"))
+    }
+
+    /// A statement can be stopped only from another connection, which then replaces the busy one.
+    async fn kill_unfinished(&mut self) -> Result<(), DbError> {
+        if let Some(id) = self.abandon_if_busy() {
+            let conn = self.connect().await?;
+            // It may have ended by itself.
+            self.conn.insert(conn).query_drop(format!("KILL {id}")).await.ok();
+        }
+        Ok(())
+    }
+
+    /// Lets go of a connection in mid-statement, and gives the server's id for it.
+    fn abandon_if_busy(&mut self) -> Option<u32> {
+        if !self.busy {
+            return None;
+        }
+        // Dropping it would have the driver read every remaining row.
+        let conn = ManuallyDrop::new(self.conn.take()?);
+        self.busy = false;
+        self.session = None;
+        Some(conn.id())
+    }
+
+    async fn connect(&mut self) -> Result<Conn, DbError> {
+        if let Some(error) = &self.connect_error {
+            return Err(error.clone());
+        }
+        let account = self
+            .account
+            .insert(Account::find(&self.name, &self.database, &self.dir)?);
+        let failed = |cause: &str| {
+            DbError::failed(format!(
+                "cannot connect to {} at {}: {cause}",
+                self.name,
+                account.address()
+            ))
+        };
+        // This stays if the run is cut off while it waits.
+        self.connect_error = Some(failed("no answer"));
+        let timeout = self.database.connect_timeout;
+        let connecting = Conn::new(account.options(&self.database, &self.dir));
+        let connected = match tokio::time::timeout(timeout, connecting).await {
+            Ok(Ok(conn)) => Ok(conn),
+            Ok(Err(error)) => Err(failed(&account.mask_password(root_cause(&error)))),
+            Err(_) => Err(failed(&format!(
+                "no answer within {}",
+                humantime::format_duration(timeout)
+            ))),
+        };
+        self.connect_error = connected.as_ref().err().cloned();
+        connected
+    }
+
+    /// Notes that the statement is over, and says why.
+    fn after_error(&mut self, error: &Error) -> DbError {
+        self.busy = false;
+        if error.is_fatal() {
+            self.conn = None;
+        }
+        if is_too_large(error) {
+            return DbError::TooLarge;
+        }
+        let mut cause = root_cause(error);
+        if matches!(error, Error::Io(_)) {
+            return DbError::failed(format!("the connection to {} was lost: {cause}", self.name));
+        }
+        if let Some(account) = &self.account {
+            cause = account.mask_password(cause);
+        }
+        match error {
+            Error::Server(server) if TIMEOUT_CODES.contains(&server.code) => DbError::TimedOut,
+            Error::Server(server) if server.code == TABLE_ACCESS_DENIED => DbError::no_privilege(&cause),
+            _ => DbError::failed(cause),
+        }
+    }
+}
+
+impl Drop for MysqlConnection {
+    fn drop(&mut self) {
+        self.abandon_if_busy();
+    }
+}
+
+impl Session {
+    /// One statement for both servers, each of which skips the other's comment.
+    fn settings(self, deadline: Instant) -> String {
+        // Just past our own limit, so that the server gives up even if this process is killed.
+        let millis = deadline.saturating_duration_since(Instant::now()).as_millis() + 100;
+        let seconds = millis as f64 / 1000.0;
+        let whole_seconds = millis.div_ceil(1000);
+        let (read_only, limit) = match self {
+            // One row more shows that the result was truncated.
+            Self::ReadOnly { max_rows } => (1, (max_rows + 1).to_string()),
+            Self::Writable => (0, "DEFAULT".into()),
+        };
+        format!(
+            "SET SESSION autocommit=1, sql_select_limit={limit}, lock_wait_timeout={whole_seconds}, \
+             innodb_lock_wait_timeout={whole_seconds} /*M! , tx_read_only={read_only}, max_statement_time={seconds} */ \
+             /*!50708 , transaction_read_only={read_only}, max_execution_time={millis} */"
+        )
+    }
+}
+
+async fn fetch(conn: &mut Conn, statement: Statement<'_>, max_rows: u32) -> Result<Fetched, Error> {
+    let mut result = conn.exec_iter(statement.sql, to_server(statement.params)).await?;
+    let columns = result.columns().unwrap_or_default();
+    let names = columns.iter().map(|column| column.name_str().into()).collect();
+    let mut collector = RowCollector::new(names, max_rows);
+    while let Some(row) = result.next().await? {
+        match collector.push(from_server(row, &columns)) {
+            Ok(ControlFlow::Continue(())) => {}
+            Ok(ControlFlow::Break(())) => {
+                // The session's row limit ends the result here, unless the statement has a LIMIT of its own.
+                let left_unread = result.next().await?.is_some();
+                return Ok(Fetched {
+                    rows: Ok(collector.finish()),
+                    left_unread,
+                });
+            }
+            Err(error) => {
+                return Ok(Fetched {
+                    rows: Err(error),
+                    left_unread: true,
+                });
+            }
+        }
+    }
+    Ok(Fetched {
+        rows: Ok(collector.finish()),
+        left_unread: false,
+    })
+}
+
+/// The driver panics on some malformed answers, which must not cost other policies their verdicts.
+async fn catching_panics<T>(work: impl Future<Output = Result<T, DbError>>) -> Result<T, DbError> {
+    match AssertUnwindSafe(work).catch_unwind().await {
+        Ok(result) => result,
+        Err(_) => Err(DbError::failed("the server sent something that the driver cannot read")),
+    }
+}
+
+fn is_too_large(error: &Error) -> bool {
+    match error {
+        Error::Driver(DriverError::PacketTooLarge) => true,
+        Error::Io(IoError::Io(error)) => {
+            let inner = error.get_ref().and_then(|inner| inner.downcast_ref());
+            matches!(inner, Some(PacketCodecError::PacketTooLarge))
+        }
+        _ => false,
+    }
+}
+
+fn root_cause(error: &Error) -> String {
+    if let Error::Server(server) = error {
+        return format!("{} (error {})", server.message, server.code);
+    }
+    let mut cause: &dyn std::error::Error = error;
+    while let Some(source) = cause.source() {
+        cause = source;
+    }
+    cause.to_string()
+}

@@ -1,0 +1,55 @@
+//! The validator. It allows one SELECT on granted tables, and only in forms that it understands.
+
+mod checker;
+mod dialect;
+pub mod lexer;
+#[cfg(test)]
+mod tests;
+
+use sqlparser::ast::Statement;
+use sqlparser::parser::Parser;
+
+pub use dialect::Dialect;
+
+/// In a list of granted tables, this stands for all of them.
+pub const EVERY_TABLE: &str = "*";
+
+/// Why a statement is not allowed.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Rejection {
+    #[error("the statement holds {0}")]
+    Holds(&'static str),
+    #[error("the statement holds {0:?}, which is not allowed there")]
+    Character(char),
+    #[error("use ? for each parameter, not %s or a name")]
+    Placeholder,
+    #[error("only one SELECT is allowed")]
+    NotSelect,
+    #[error("the statement cannot be parsed: {0}")]
+    Syntax(String),
+    #[error("the table {0} is not granted")]
+    Table(String),
+    #[error("{0} names a schema; only the database's own tables can be read, by their bare names")]
+    Schema(String),
+    #[error("the function {0} is not on the list of pure ones")]
+    Function(String),
+}
+
+pub fn check_select(sql: &str, dialect: &Dialect, granted_tables: &[String]) -> Result<(), Rejection> {
+    // First, since it is the most useful thing to say about an INSERT.
+    if starts_as_another_statement(sql) {
+        return Err(Rejection::NotSelect);
+    }
+    (dialect.check_tokens)(sql)?;
+    let statements = Parser::parse_sql(dialect.parser, sql).map_err(|error| Rejection::Syntax(error.to_string()))?;
+    match statements.as_slice() {
+        [Statement::Query(query)] => checker::check(query, dialect, granted_tables),
+        _ => Err(Rejection::NotSelect),
+    }
+}
+
+fn starts_as_another_statement(sql: &str) -> bool {
+    let start = sql.trim_start_matches(|c: char| c == '(' || c.is_ascii_whitespace());
+    let first_word = start.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+    !matches!(first_word.to_lowercase().as_str(), "" | "select" | "with")
+}

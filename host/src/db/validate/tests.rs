@@ -1,0 +1,88 @@
+//! What holds in every dialect. Each driver tests its own differences.
+
+use super::Rejection::{Character, Function, Holds, NotSelect, Placeholder, Schema, Table};
+use super::*;
+use crate::db::DRIVERS;
+
+#[track_caller]
+fn check(sql: &str, expected: &Result<(), Rejection>) {
+    for driver in DRIVERS {
+        let checked = check_select(sql, driver.dialect(), &["t".into(), "u".into()]);
+        assert_eq!(checked, *expected, "{sql} for {}", driver.url_form());
+    }
+}
+
+#[test]
+fn selects_on_granted_tables_pass() {
+    for sql in [
+        "SELECT 1;\n",
+        "select a, count(*) from t where b = ? group by a having max(c) > 1.5e3 order by 1 limit 5",
+        "SELECT t.a FROM t JOIN u ON t.id = u.id WHERE EXISTS (SELECT 1 FROM u)",
+        "(SELECT a FROM t) UNION SELECT a FROM u",
+        "SELECT 'it''s -- not /* a */ comment; @x', .5, 5 %sign(a) FROM t",
+        "SELECT CASE WHEN a IS NULL THEN 0 ELSE CAST(a AS DECIMAL(10, 2)) END FROM t WHERE a IN (1, 2)",
+        "SELECT REPLACE(a, 'xy', 'z') FROM t",
+        "WITH a AS (SELECT * FROM t), b AS (SELECT * FROM a) SELECT * FROM b",
+        "WITH RECURSIVE n AS (SELECT 1 AS i UNION ALL SELECT i + 1 FROM n WHERE i < 9) SELECT * FROM n",
+    ] {
+        check(sql, &Ok(()));
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn everything_else_is_rejected_with_its_cause() {
+    for (sql, rejection) in [
+        ("", NotSelect),
+        ("INSERT INTO t VALUES (1)", NotSelect),
+        ("SELECT 1; SELECT 2", Holds("a second statement")),
+        ("SELECT 1 -- x", Holds("a comment")),
+        ("SELECT /*! 1 */", Holds("a comment")),
+        ("SELECT @@version", Holds("a variable")),
+        ("SELECT 1 INTO OUTFILE 'x'", Holds("INTO")),
+        ("SELECT 'open", Holds("an open quote")),
+        (r"SELECT 'a\', 1", Holds("a backslash before a quote; double the quote, or use ?")),
+        ("SELECT 1e1from secret", Holds("a word that starts like a number; quote it or add a space")),
+        ("SELECT 1.2.3", Holds("a word that starts like a number; quote it or add a space")),
+        ("SELECT '\0'", Character('\0')),
+        ("SELECT {x}", Character('{')),
+        ("SELECT %s", Placeholder),
+        ("SELECT :name", Placeholder),
+        ("SELECT * FROM t FOR UPDATE", Holds("a locking clause")),
+        ("SELECT * FROM secret", Table("secret".into())),
+        ("SELECT (SELECT a FROM secret) FROM t", Table("secret".into())),
+        ("SELECT * FROM other.t", Schema("other.t".into())),
+        ("SELECT other.t.a FROM t", Schema("other.t.a".into())),
+        ("SELECT * FROM json_each('[]')", Holds("a table function")),
+        ("SELECT sleep(9)", Function("sleep".into())),
+        ("SELECT `abs`(1)", Function("`abs`".into())),
+        ("SELECT REPLACE(a, 'x', 'yy') FROM t", Function("REPLACE".into())),
+        ("SELECT CAST(1 AS CHAR(99999))", Holds("a cast to a very long type")),
+        ("WITH a AS (SELECT * FROM b), b AS (SELECT 1) SELECT * FROM a", Table("b".into())),
+        ("SELECT * FROM (WITH a AS (SELECT 1) SELECT * FROM a) x, a", Table("a".into())),
+        ("WITH a AS (WITH b AS (SELECT 1) SELECT 1) SELECT 1", Holds("a WITH clause inside the scope of another")),
+    ] {
+        check(sql, &Err(rejection));
+    }
+}
+
+#[test]
+fn each_limit_is_exact() {
+    let nested = |depth: usize| format!("SELECT {}1{}", "(".repeat(depth), ")".repeat(depth));
+    check(&nested(16), &Ok(()));
+    check(&nested(17), &Err(Holds("more than 16 levels of parentheses")));
+    let padded = |length: usize| format!("{:length$}", "SELECT 1");
+    check(&padded(16 << 10), &Ok(()));
+    check(&padded((16 << 10) + 1), &Err(Holds("more than 16 KiB of text")));
+}
+
+#[test]
+fn a_quoted_name_stays_one_name() {
+    for driver in DRIVERS {
+        let dialect = driver.dialect();
+        for name in ["plain", "a`b", "a``b", "a\"b"] {
+            let sql = format!("SELECT 1 FROM {}", dialect.quote(name));
+            assert_eq!(check_select(&sql, dialect, &[]), Err(Table(name.into())));
+        }
+    }
+}

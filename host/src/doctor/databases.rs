@@ -1,0 +1,78 @@
+//! Whether each database answers, and has the tables that policies are granted.
+
+use std::time::{Duration, Instant};
+
+use crate::catalog::{Catalog, Compiled};
+use crate::db::validate::EVERY_TABLE;
+use crate::db::{Connection, Database, DbError, Statement};
+use crate::model::{Findings, Mode, Topic};
+
+const TIMEOUT: Duration = Duration::from_secs(5);
+
+/// With an `offline_reason`, no database is tried.
+pub async fn check_databases(
+    catalog: &Catalog,
+    policies: &[Compiled],
+    offline_reason: Option<&str>,
+    findings: &mut Findings,
+) {
+    for (name, database) in &catalog.host.databases {
+        if let Some(reason) = offline_reason {
+            findings.note(Topic::Database, format!("{name} was not tried"), reason);
+            continue;
+        }
+        let mut connection = database.connection(name, &catalog.dir);
+        if let Err(error) = select(&mut *connection, "SELECT 1").await {
+            let fix = "Start the server, or mend its table in wasmhook.toml and .env.";
+            findings.problem(Topic::Database, format!("{name}: {error}"), fix);
+            continue;
+        }
+        findings.ok(Topic::Database, format!("{name} answers"));
+        for table in granted_tables(policies, name).into_iter().chain(&database.log_table) {
+            if let Err(error) = check_table(&mut *connection, database, table).await {
+                let message = format!("{name}.{table} cannot be read: {error}");
+                findings.problem(Topic::Table, message, "Create the table, or mend its name.");
+            }
+        }
+        connection.close().await;
+    }
+}
+
+fn granted_tables<'a>(policies: &'a [Compiled], database: &str) -> Vec<&'a String> {
+    let mut tables = Vec::new();
+    for Compiled { policy, .. } in policies {
+        if policy.config.mode != Mode::Off
+            && let Some(grant) = policy.config.grants.db.by_database.get(database)
+        {
+            tables.extend(grant.read.iter().filter(|table| *table != EVERY_TABLE));
+        }
+    }
+    tables
+}
+
+async fn check_table(connection: &mut dyn Connection, database: &Database, table: &str) -> Result<(), DbError> {
+    let sql = format!("SELECT 1 FROM {} LIMIT 0", database.driver.dialect().quote(table));
+    match select(connection, &sql).await {
+        // An account that may only insert into the log table is a good one.
+        Err(DbError::NoPrivilege(_)) if database.log_table.as_deref() == Some(table) => Ok(()),
+        result => result,
+    }
+}
+
+async fn select(connection: &mut dyn Connection, sql: &str) -> Result<(), DbError> {
+    let deadline = Instant::now() + TIMEOUT;
+    let readable_tables = [EVERY_TABLE.to_owned()];
+    let query = connection.query(
+        Statement {
+            sql,
+            params: &[],
+            deadline,
+        },
+        &readable_tables,
+        1,
+    );
+    tokio::time::timeout_at(deadline.into(), query)
+        .await
+        .or(Err(DbError::TimedOut))??;
+    Ok(())
+}

@@ -1,0 +1,86 @@
+//! Whether the directory's files load. This needs no database and no agent.
+
+use crate::catalog::{Catalog, CompileWait, Compiled, Policy};
+use crate::model::{Cause, Findings, Mode, Topic};
+use crate::pipeline::classify;
+use crate::util::dotenv::Secrets;
+
+const MEND: &str = "Mend the file, then run `wasmhook check`.";
+
+pub async fn check_policies(catalog: &Catalog, policies: &[Compiled], findings: &mut Findings) {
+    if let Some(mistake) = catalog.host_problem() {
+        findings.problem(Topic::Failure(Cause::Config), mistake.to_string(), MEND);
+    }
+    // Otherwise each policy would only repeat that mistake.
+    if catalog.host_mistake.is_none() {
+        for compiled in policies {
+            check_policy(compiled, findings);
+        }
+    }
+    if let Err(failure) = classify(catalog, "{}", CompileWait::unhurried().without_fallback).await {
+        let message = format!("the failure gate does not work: {failure}");
+        findings.problem(Topic::Gate, message, "Replace or remove failure-gate.wasm.");
+    }
+    match Secrets::read(&catalog.dir) {
+        Ok(secrets) => {
+            for mistake in secrets.skipped() {
+                findings.note(Topic::Env, mistake.to_string(), "Mend the line, which is skipped.");
+            }
+        }
+        Err(mistake) => findings.problem(Topic::Env, mistake.to_string(), MEND),
+    }
+}
+
+fn check_policy(Compiled { draft, policy }: &Compiled, findings: &mut Findings) {
+    let name = &policy.name;
+    match policy.problem() {
+        None => findings.ok(
+            Topic::Policy,
+            format!("{name} loads ({})", policy.config.mode.into_str()),
+        ),
+        Some(problem) if draft.parses && policy.config.mode == Mode::Off => {
+            findings.note(
+                Topic::Off,
+                format!("{name} is off, and cannot run as it is: {problem}"),
+                MEND,
+            );
+        }
+        Some(problem) => {
+            let meanwhile = if policy.stale.is_some() {
+                " (its last good version runs meanwhile)"
+            } else {
+                ""
+            };
+            findings.problem(
+                Topic::Failure(problem.cause),
+                format!("{name}{meanwhile}: {problem}"),
+                MEND,
+            );
+        }
+    }
+    if asks_for_none_of_its_tools(policy) {
+        let message = format!("{name} may never run: it asks for none of its `tools`");
+        findings.note(Topic::Tools, message, "Mend or remove `tools`.");
+    }
+    for path in &draft.files.shadowed {
+        let message = format!("{} is ignored for a newer file of the same name", path.display());
+        findings.note(Topic::Shadowed, message, "Remove it.");
+    }
+}
+
+fn asks_for_none_of_its_tools(policy: &Policy) -> bool {
+    let narrowed_to = &policy.config.tools;
+    if narrowed_to.is_empty() || policy.description.is_none() {
+        return false;
+    }
+    !policy
+        .triggers()
+        .iter()
+        .any(|trigger| may_overlap(&trigger.tools, narrowed_to))
+}
+
+/// Any wildcard gets the benefit of the doubt.
+fn may_overlap(asked: &[String], narrowed_to: &[String]) -> bool {
+    let has_wildcard = asked.iter().chain(narrowed_to).any(|pattern| pattern.contains('*'));
+    asked.is_empty() || has_wildcard || asked.iter().any(|tool| narrowed_to.contains(tool))
+}

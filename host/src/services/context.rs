@@ -1,0 +1,137 @@
+//! What a service knows about the run that it serves.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Lookup, Refused};
+use crate::agents::Event;
+use crate::agents::settings::project_from_environment;
+use crate::db::Database;
+use crate::model::PROJECT_DIR;
+use crate::os::folders;
+use crate::util::{disk, repository};
+
+const MAX_PATH: usize = 4096;
+
+/// What lies behind the services.
+#[derive(Clone, Debug, Default)]
+pub enum Backend {
+    /// A real hook call.
+    Live,
+    /// `explain`: reads are real, and nothing is changed.
+    #[default]
+    DryRun,
+    /// `test`: no server is reached.
+    Test(Fixtures),
+    /// `replay`: only what a recording holds, for each policy by name.
+    Replay(BTreeMap<String, Vec<Lookup>>),
+}
+
+/// What a test case puts in the place of the machine.
+#[derive(Clone, Debug, Default)]
+pub struct Fixtures {
+    /// SQL that builds every database.
+    pub database_script: Option<String>,
+    /// The error that every database gives.
+    pub database_failure: Option<String>,
+    pub git_branch: Option<String>,
+    pub state_file: PathBuf,
+}
+
+/// What all the policies of one call share.
+#[derive(Default)]
+pub struct Environment {
+    /// The policy directory.
+    pub dir: PathBuf,
+    pub databases: BTreeMap<String, Database>,
+    /// Why no database may be reached from this directory.
+    pub offline_reason: Option<String>,
+    pub backend: Backend,
+    /// Keep each request with its answer, to show or to record.
+    pub keeps_lookups: bool,
+}
+
+/// One policy's run.
+pub struct Context {
+    pub environment: Arc<Environment>,
+    pub event: Arc<Event>,
+    pub policy: String,
+    /// The policy is not enforced, so it must change nothing outside.
+    pub is_observing: bool,
+    pub deadline: Instant,
+}
+
+/// The folders that a policy can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Folder {
+    Home,
+    Temp,
+    Project,
+    Policy,
+    Cache,
+    State,
+}
+
+impl Context {
+    /// `None` except under `wasmhook test`.
+    pub(super) fn fixtures(&self) -> Option<&Fixtures> {
+        match &self.environment.backend {
+            Backend::Test(fixtures) => Some(fixtures),
+            _ => None,
+        }
+    }
+
+    /// Where a folder really is. `None` if the user has no such folder.
+    pub(super) fn locate(&self, folder: Folder) -> Option<PathBuf> {
+        let path = match folder {
+            Folder::Home => folders::home()?,
+            Folder::Temp => folders::temp(),
+            Folder::Project => self.project()?,
+            Folder::Policy => self.environment.dir.clone(),
+            Folder::Cache => folders::cache().ok()?,
+            Folder::State => folders::state().ok()?,
+        };
+        disk::real_path(&path).ok()
+    }
+
+    /// The same as text, which is how guests and stored keys have it.
+    pub(super) fn locate_as_text(&self, folder: Folder) -> Option<String> {
+        Some(self.locate(folder)?.to_string_lossy().into())
+    }
+
+    /// Where a guest's path really leads. A relative one starts at the event's working folder.
+    pub(super) fn resolve(&self, path: &str) -> Result<PathBuf, Refused> {
+        if path.len() > MAX_PATH {
+            return Err(Refused::Error(format!("the path is longer than {MAX_PATH} bytes")));
+        }
+        let cwd = self.cwd().or_else(|| self.project()).unwrap_or_default();
+        let absolute = Path::new("/").join(cwd).join(path);
+        disk::real_path(&absolute).map_err(|error| Refused::Error(format!("{path}: {error}")))
+    }
+
+    /// The folder that holds `.wasmhook`. For the user's own policies, the one that the agent works in.
+    fn project(&self) -> Option<PathBuf> {
+        let dir = &self.environment.dir;
+        if dir.ends_with(PROJECT_DIR) {
+            return dir.parent().map(Path::to_owned);
+        }
+        if let Some(named) = project_from_environment() {
+            return Some(named);
+        }
+        let cwd = self.cwd();
+        match repository::find(cwd.as_deref().unwrap_or(Path::new("/"))) {
+            Ok(Some(checkout)) => Some(checkout.root),
+            _ => cwd,
+        }
+    }
+
+    fn cwd(&self) -> Option<PathBuf> {
+        self.event.cwd.as_ref().map(PathBuf::from)
+    }
+}

@@ -1,0 +1,114 @@
+//! The `db` service: SQL on the databases that the operator granted. Credentials stay in the host.
+
+mod authorize;
+mod binding;
+mod connections;
+mod grant;
+mod request;
+
+use std::time::Duration;
+
+use wasmtime::component::{HasSelf, Linker};
+
+pub use grant::{DbGrants, TableNeed};
+pub use request::{Request, Response};
+
+use super::{Backend, Cap, Context, Effect, Refused, Service, Services};
+use crate::db::{DbError, Statement};
+use crate::model::{Note, Status};
+use crate::util::clock::fractional_ms;
+use crate::util::text::cut_chars;
+use connections::Connections;
+
+#[derive(Default)]
+pub struct Db {
+    connections: Connections,
+}
+
+impl Service for Db {
+    type Grant = DbGrants;
+    type Request = Request;
+    type Response = Response;
+
+    const CAP: Cap = Cap {
+        limit: 64,
+        what: "statements",
+    };
+    const HAS_FIXTURES: bool = true;
+
+    fn link<T: Send>(linker: &mut Linker<T>, services_of: fn(&mut T) -> &mut Services) -> wasmtime::Result<()> {
+        crate::wit::db::add_to_linker::<T, HasSelf<Services>>(linker, services_of)
+    }
+
+    fn effect(request: &Request) -> Effect<Response> {
+        match request {
+            Request::Query { .. } => Effect::None,
+            Request::Execute { .. } => Effect::Outside {
+                stand_in: Response::Affected(0),
+            },
+        }
+    }
+
+    fn complete(request: &mut Request, grants: &DbGrants) {
+        if let Some((name, _)) = grants.find(request.database()) {
+            request.set_database(name);
+        }
+    }
+
+    fn authorize(request: &Request, grants: &DbGrants, context: &Context) -> Result<(), Refused> {
+        Ok(authorize::check(request, grants, context)?)
+    }
+
+    async fn answer(&mut self, request: &Request, grants: &DbGrants, context: &Context) -> Result<Response, Refused> {
+        let (name, grant) = authorize::find_grant(request, grants, context)?;
+        let connection = self.connections.get(name, context)?;
+        let statement = Statement {
+            sql: request.sql(),
+            params: request.params(),
+            deadline: context.deadline,
+        };
+        Ok(match request {
+            Request::Query { max_rows, .. } => {
+                Response::Rows(connection.query(statement, &grant.read, *max_rows).await?)
+            }
+            Request::Execute { .. } => Response::Affected(connection.execute(statement).await?),
+        })
+    }
+
+    fn note(request: &Request, refused: Option<&Refused>, duration: Duration) -> Option<Note> {
+        Some(Note::Db {
+            database: cut_chars(request.database().unwrap_or_default(), 100).into(),
+            request: cut_chars(request.sql(), 2000).into(),
+            status: refused.map_or(Status::Success, Refused::status),
+            duration_ms: fractional_ms(duration),
+            error: refused.map(Refused::to_string),
+        })
+    }
+
+    async fn finish(&mut self, context: &Context, notes: &[Note]) -> Vec<String> {
+        self.connections.cancel_all(context.deadline).await;
+        let mut faults = Vec::new();
+        if matches!(context.environment.backend, Backend::Live) {
+            faults = self.connections.fill_log_tables(notes, context).await;
+        }
+        self.connections.close_all(context.deadline).await;
+        faults
+    }
+
+    fn describe_request(request: &Request) -> String {
+        request.to_string()
+    }
+
+    fn describe_response(response: &Response) -> String {
+        response.to_string()
+    }
+}
+
+impl From<DbError> for Refused {
+    fn from(error: DbError) -> Self {
+        match error {
+            DbError::TimedOut => Self::TimedOut,
+            other => Self::error(other),
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! The one way from a guest to any service: caps, the grant, dry runs, replay, the audit log and recordings.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use postcard::ser_flavors::Size;
+use serde::Serialize;
+
+use super::{Backend, Cap, Context, Effect, Exchange, Grant, Grants, Instances, Lookup, Refused, Registered};
+use crate::agents::Event;
+use crate::model::{Cause, Failure, Note};
+use crate::util::json;
+
+/// Requests may be kept for a recording, outside the guest's memory limit.
+const MAX_REQUEST_BYTES: usize = 64 << 20;
+const RECORD_CAP: Cap = Cap {
+    limit: 64,
+    what: "audit records",
+};
+const MAX_RECORD_NAME: usize = 256;
+const MAX_RECORD_DATA: usize = 16 << 10;
+
+/// One policy's services, for one run.
+pub struct Services {
+    context: Context,
+    pub grants: Grants,
+    instances: Instances,
+    requests_made: BTreeMap<Cap, usize>,
+    bytes_sent: usize,
+    /// The positions, in the recording, of the answers that a replay has given.
+    replayed: BTreeSet<usize>,
+    /// For the audit log.
+    pub notes: Vec<Note>,
+    /// Each request with its answer, if the environment keeps them.
+    pub lookups: Vec<Lookup>,
+    /// A request that a replay found no answer to, described for people.
+    pub unrecorded: Option<String>,
+}
+
+impl Services {
+    pub fn new(context: Context, grants: Grants) -> Self {
+        Self {
+            context,
+            grants,
+            instances: Instances::default(),
+            requests_made: BTreeMap::new(),
+            bytes_sent: 0,
+            replayed: BTreeSet::new(),
+            notes: Vec::new(),
+            lookups: Vec::new(),
+            unrecorded: None,
+        }
+    }
+
+    /// For a guest that is not judging a call.
+    pub fn without_grants() -> Self {
+        let context = Context {
+            environment: Arc::default(),
+            event: Arc::default(),
+            policy: String::new(),
+            is_observing: true,
+            deadline: Instant::now(),
+        };
+        Self::new(context, Grants::default())
+    }
+
+    pub fn event(&self) -> &Event {
+        &self.context.event
+    }
+
+    pub fn set_deadline(&mut self, deadline: Instant) {
+        self.context.deadline = deadline;
+    }
+
+    /// The outer error ends the guest's run. The inner one is the guest's to handle.
+    pub async fn call<S: Registered>(
+        &mut self,
+        mut request: S::Request,
+    ) -> Result<Result<S::Response, Refused>, Failure> {
+        self.count_bytes(&request)?;
+        self.count(S::CAP)?;
+        S::complete(&mut request, S::grant(&self.grants));
+
+        // A run that times out is dropped while it waits below, so that outcome is noted first.
+        let started = Instant::now();
+        let notes_before = self.notes.len();
+        let time_left = self.context.deadline.saturating_duration_since(started);
+        self.set_note::<S>(notes_before, &request, Some(&Refused::TimedOut), time_left);
+
+        let answer = match self.authorize::<S>(&request) {
+            Ok(()) => self.answer_and_keep::<S>(&request).await,
+            Err(refused) => self.refuse::<S>(&request, refused),
+        };
+        self.set_note::<S>(notes_before, &request, answer.as_ref().err(), started.elapsed());
+
+        match answer {
+            Err(Refused::TimedOut) => Err(Failure::new(Cause::Timeout, "timed out waiting for a database")),
+            Err(Refused::Unrecorded) => Err(Failure::new(Cause::Error, Refused::Unrecorded.to_string())),
+            answer => Ok(answer),
+        }
+    }
+
+    /// Keeps a record that the guest emits, which needs no grant. The two errors are as for [`Self::call`].
+    pub fn emit(&mut self, name: String, data: &str) -> Result<Result<(), String>, Failure> {
+        self.check_cap(RECORD_CAP)?;
+        if name.len() > MAX_RECORD_NAME || data.len() > MAX_RECORD_DATA {
+            let message = "passed the cap on an audit record: 16 KiB of data, 256 bytes of name";
+            return Err(Failure::new(Cause::Trap, message));
+        }
+        let data = match json::single_line(data) {
+            Ok(data) => data,
+            Err(error) => return Ok(Err(format!("the record's data is not JSON: {error}"))),
+        };
+        self.count(RECORD_CAP)?;
+        self.notes.push(Note::Event { name, data });
+        Ok(Ok(()))
+    }
+
+    /// Lets each service clean up. Gives what went wrong, for the person.
+    pub async fn finish(mut self, deadline: Instant) -> Vec<String> {
+        self.set_deadline(deadline);
+        self.instances.finish_all(&self.context, &self.notes).await
+    }
+
+    fn count_bytes(&mut self, request: &impl Serialize) -> Result<(), Failure> {
+        self.bytes_sent += postcard::serialize_with_flavor(request, Size::default()).unwrap_or(0);
+        if self.bytes_sent > MAX_REQUEST_BYTES {
+            return Err(Failure::new(Cause::Trap, "passed the cap of 64 MiB of requests"));
+        }
+        Ok(())
+    }
+
+    fn check_cap(&self, cap: Cap) -> Result<(), Failure> {
+        if self.requests_made.get(&cap) == Some(&cap.limit) {
+            return Err(Failure::new(
+                Cause::Trap,
+                format!("passed the cap of {} {}", cap.limit, cap.what),
+            ));
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, cap: Cap) -> Result<(), Failure> {
+        self.check_cap(cap)?;
+        *self.requests_made.entry(cap).or_default() += 1;
+        Ok(())
+    }
+
+    /// Puts a request's note at `position`, in the place of any earlier version of it.
+    fn set_note<S: Registered>(
+        &mut self,
+        position: usize,
+        request: &S::Request,
+        refused: Option<&Refused>,
+        duration: Duration,
+    ) {
+        self.notes.truncate(position);
+        self.notes.extend(S::note(request, refused, duration));
+    }
+
+    fn authorize<S: Registered>(&self, request: &S::Request) -> Result<(), Refused> {
+        let grant = S::grant(&self.grants);
+        // The service first, since it can say more exactly what is missing.
+        S::authorize(request, grant, &self.context)?;
+        if !grant.is_given() {
+            return Err(Refused::Denied(format!(
+                "{} lacks the `{}` grant",
+                self.context.policy,
+                S::GRANT_NAME
+            )));
+        }
+        Ok(())
+    }
+
+    fn refuse<S: Registered>(&mut self, request: &S::Request, refused: Refused) -> Result<S::Response, Refused> {
+        let answer = Err(refused);
+        // Shown, but never recorded: a replay checks the grants that it has, and must not take this for an answer.
+        if !matches!(self.context.environment.backend, Backend::Live) {
+            self.set_lookup::<S>(self.lookups.len(), request, &answer);
+        }
+        answer
+    }
+
+    async fn answer_and_keep<S: Registered>(&mut self, request: &S::Request) -> Result<S::Response, Refused> {
+        let position = self.lookups.len();
+        self.set_lookup::<S>(position, request, &Err(Refused::TimedOut));
+        let answer = self.answer::<S>(request).await;
+        self.set_lookup::<S>(position, request, &answer);
+        answer
+    }
+
+    /// As [`Self::set_note`], for the kept lookups.
+    fn set_lookup<S: Registered>(
+        &mut self,
+        position: usize,
+        request: &S::Request,
+        answer: &Result<S::Response, Refused>,
+    ) {
+        if self.context.environment.keeps_lookups {
+            self.lookups.truncate(position);
+            self.lookups.push(S::to_lookup(Exchange {
+                request: request.clone(),
+                answer: answer.clone(),
+            }));
+        }
+    }
+
+    /// From a stand-in, the recording, or the service itself.
+    async fn answer<S: Registered>(&mut self, request: &S::Request) -> Result<S::Response, Refused> {
+        if let Effect::Outside { stand_in } = S::effect(request)
+            && !self.allows_effects::<S>()
+        {
+            return Ok(stand_in);
+        }
+        let environment = Arc::clone(&self.context.environment);
+        if let Backend::Replay(recordings) = &environment.backend {
+            let recording = recordings
+                .get(&self.context.policy)
+                .map(Vec::as_slice)
+                .unwrap_or_default();
+            return self.replay::<S>(recording, request);
+        }
+        S::instance(&mut self.instances)
+            .answer(request, S::grant(&self.grants), &self.context)
+            .await
+    }
+
+    fn allows_effects<S: Registered>(&self) -> bool {
+        if self.context.is_observing {
+            return false;
+        }
+        match self.context.environment.backend {
+            Backend::Live => true,
+            Backend::Test(_) => S::HAS_FIXTURES,
+            Backend::DryRun | Backend::Replay(_) => false,
+        }
+    }
+
+    /// Equal requests get their answers in the recorded order, and a read can have the last one again.
+    fn replay<S: Registered>(&mut self, recording: &[Lookup], request: &S::Request) -> Result<S::Response, Refused> {
+        let mut last_answer = None;
+        for (position, lookup) in recording.iter().enumerate() {
+            if let Some(exchange) = S::from_lookup(lookup)
+                && exchange.request == *request
+            {
+                let is_unused = self.replayed.insert(position);
+                if is_unused {
+                    return exchange.answer.clone();
+                }
+                last_answer = Some(&exchange.answer);
+            }
+        }
+        if let Some(answer) = last_answer
+            && matches!(S::effect(request), Effect::None)
+        {
+            return answer.clone();
+        }
+        self.unrecorded = Some(S::describe_request(request));
+        Err(Refused::Unrecorded)
+    }
+}

@@ -1,0 +1,121 @@
+//! Setting what a policy is granted beside what it needs.
+
+use serde::{Deserialize, Serialize};
+
+use super::db::TableNeed;
+use super::{GrantName, Grants};
+
+/// Stands for the name of a database that the person has yet to choose.
+const PLACEHOLDER_DATABASE: &str = "DATABASE";
+
+/// One entry under `[grants]`.
+pub trait Grant: Send + Sync {
+    fn is_given(&self) -> bool;
+
+    /// What both give. A last good version runs with no more than its present TOML grants.
+    fn within(&self, other: &Self) -> Self
+    where
+        Self: Sized;
+
+    /// A few words for each thing that it gives.
+    fn summary(&self, name: &GrantName) -> Vec<String>;
+
+    /// The smallest TOML value that gives it.
+    fn least_value(&self) -> &'static str {
+        "true"
+    }
+}
+
+/// A grant that is on or off.
+impl Grant for bool {
+    fn is_given(&self) -> bool {
+        *self
+    }
+
+    fn within(&self, other: &Self) -> Self {
+        *self && *other
+    }
+
+    fn summary(&self, name: &GrantName) -> Vec<String> {
+        if *self { vec![name.to_string()] } else { Vec::new() }
+    }
+}
+
+/// What a policy declares that it cannot work without.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Needs {
+    pub tables: Vec<TableNeed>,
+    pub grants: Vec<GrantName>,
+}
+
+impl Needs {
+    pub fn summary(&self) -> Vec<String> {
+        let grants = self.grants.iter().map(GrantName::to_string);
+        grants.chain(self.tables.iter().map(TableNeed::to_string)).collect()
+    }
+}
+
+/// What a policy needs and is not granted.
+#[derive(Clone, Debug)]
+pub struct MissingGrants {
+    /// The lines that would grant it.
+    pub toml: String,
+    /// They hold `DATABASE` in the place of a database's name.
+    pub has_placeholder: bool,
+}
+
+impl Grants {
+    /// A short form for people.
+    pub fn summary(&self) -> Vec<String> {
+        self.each()
+            .iter()
+            .flat_map(|(name, grant)| grant.summary(name))
+            .collect()
+    }
+
+    /// `only_database` is the one that `wasmhook.toml` defines, if it defines just one.
+    pub fn missing(&self, needs: &Needs, only_database: Option<&str>) -> Option<MissingGrants> {
+        let mut lines: Vec<String> = needs
+            .grants
+            .iter()
+            .filter_map(|name| self.line_to_grant(name))
+            .collect();
+        if !lines.is_empty() {
+            lines.insert(0, "[grants]".into());
+        }
+        let tables = self
+            .db
+            .missing_tables(&needs.tables, only_database.unwrap_or(PLACEHOLDER_DATABASE));
+        for (database, tables) in &tables {
+            lines.push(format!("[grants.db.{database}]\nread = {tables:?}"));
+        }
+        if lines.is_empty() {
+            return None;
+        }
+        Some(MissingGrants {
+            toml: lines.join("\n"),
+            has_placeholder: tables.contains_key(PLACEHOLDER_DATABASE),
+        })
+    }
+
+    /// `None` if it is given already.
+    fn line_to_grant(&self, wanted: &GrantName) -> Option<String> {
+        match self.each().into_iter().find(|(name, _)| name == wanted) {
+            Some((_, grant)) if grant.is_given() => None,
+            Some((_, grant)) => Some(format!("{wanted} = {}", grant.least_value())),
+            None => Some(format!("{wanted} = true")),
+        }
+    }
+}
+
+impl From<String> for GrantName {
+    fn from(name: String) -> Self {
+        name.as_str().into()
+    }
+}
+
+impl From<GrantName> for String {
+    fn from(name: GrantName) -> Self {
+        name.to_string()
+    }
+}

@@ -1,0 +1,101 @@
+//! The trait that each service implements.
+
+use std::fmt::Debug;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasmtime::component::Linker;
+
+use super::{Context, Exchange, Grant, GrantName, Grants, Instances, Lookup, Refused, Services};
+use crate::model::Note;
+
+/// One service. A value of the type is what it keeps during one policy's run.
+pub trait Service: Default + Send {
+    /// Its entry under `[grants]`. No request is answered unless that is given.
+    type Grant: Grant + Clone + Debug + Default + Serialize + DeserializeOwned;
+    /// Recordings store requests and responses, so their serialised form never changes. A request is an enum, and no
+    /// two services use the same name for a variant.
+    type Request: Clone + Debug + PartialEq + Serialize + DeserializeOwned + Send + Sync;
+    type Response: Clone + Debug + Serialize + DeserializeOwned + Send;
+
+    const CAP: Cap;
+    /// Under `wasmhook test` it reaches nothing but the case's fixtures, so that its effects can go ahead there.
+    const HAS_FIXTURES: bool = false;
+
+    /// Adds its WIT interface to a linker.
+    fn link<T: Send>(linker: &mut Linker<T>, services_of: fn(&mut T) -> &mut Services) -> wasmtime::Result<()>;
+
+    fn effect(request: &Self::Request) -> Effect<Self::Response>;
+
+    /// Fills in what a request leaves to a default, so that notes and recordings hold what was meant.
+    fn complete(_request: &mut Self::Request, _grant: &Self::Grant) {}
+
+    /// Refuses a request that the grant does not cover, where that can be told without touching the machine.
+    fn authorize(_request: &Self::Request, _grant: &Self::Grant, _context: &Context) -> Result<(), Refused> {
+        Ok(())
+    }
+
+    /// The live implementation.
+    fn answer(
+        &mut self,
+        request: &Self::Request,
+        grant: &Self::Grant,
+        context: &Context,
+    ) -> impl Future<Output = Result<Self::Response, Refused>> + Send;
+
+    /// The audit record of a request, if it gets one.
+    fn note(_request: &Self::Request, _refused: Option<&Refused>, _duration: Duration) -> Option<Note> {
+        None
+    }
+
+    /// Cleans up by `context.deadline`, once the verdict is fixed. Gives what went wrong, for the person.
+    fn finish(&mut self, _context: &Context, _notes: &[Note]) -> impl Future<Output = Vec<String>> {
+        async { Vec::new() }
+    }
+
+    fn describe_request(request: &Self::Request) -> String {
+        serde_json::json!(request).to_string()
+    }
+
+    fn describe_response(response: &Self::Response) -> String {
+        serde_json::json!(response).to_string()
+    }
+}
+
+/// What a request changes, which decides what happens to it when the run is not for real.
+pub enum Effect<Response> {
+    /// It only reads. It is answered for real, except in a replay.
+    None,
+    /// It uses the policy's own memory. That works while observing, and the service gives a dry run a copy. In a
+    /// replay, each recorded answer is good only once.
+    OwnState,
+    /// It changes something outside. While observing, in a dry run, a test or a replay, it is not carried out and the
+    /// guest is given `stand_in`.
+    Outside { stand_in: Response },
+}
+
+/// How many requests one run may make. Services with the same cap share it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cap {
+    pub limit: usize,
+    pub what: &'static str,
+}
+
+impl Cap {
+    /// For requests that never leave the machine.
+    pub const LOCAL: Self = Self {
+        limit: 10_000,
+        what: "file, git and state requests",
+    };
+}
+
+/// A service's place in the types that cover them all. The list in `services/mod.rs` implements it.
+pub trait Registered: Service {
+    const GRANT_NAME: GrantName;
+
+    fn grant(grants: &Grants) -> &Self::Grant;
+    fn instance(instances: &mut Instances) -> &mut Self;
+    fn to_lookup(exchange: Exchange<Self>) -> Lookup;
+    fn from_lookup(lookup: &Lookup) -> Option<&Exchange<Self>>;
+}
