@@ -6,98 +6,15 @@
 //! # }
 //! ```
 
+mod value;
+
 use std::rc::Rc;
 
-use crate::error::answer;
+use crate::error::from_host;
 use crate::host::db;
 use crate::{Error, Result};
 
-/// A parameter or a result. Decimals, dates and integers beyond `i64` travel as exact text.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(untagged)]
-pub enum Value {
-    /// SQL NULL.
-    Null,
-    /// A whole number.
-    Integer(i64),
-    /// A floating-point number.
-    Real(f64),
-    /// Text.
-    Text(String),
-    /// Bytes.
-    Blob(Vec<u8>),
-}
-
-/// A type that can be a parameter.
-pub trait ToValue {
-    /// Fails for an integer that does not fit `i64`.
-    fn to_value(self) -> Option<Value>;
-}
-
-/// A type that a result can be read as.
-pub trait FromValue: Sized {
-    /// Fails for a value of another kind, or an integer that does not fit.
-    fn from_value(value: &Value) -> Option<Self>;
-}
-
-macro_rules! convert {
-    ($($type:ty: $to:expr, $($pattern:pat => $from:expr),+;)+) => {$(
-        impl ToValue for $type {
-            fn to_value(self) -> Option<Value> {
-                $to(self)
-            }
-        }
-
-        impl FromValue for $type {
-            #[allow(unreachable_patterns)]
-            fn from_value(value: &Value) -> Option<Self> {
-                match value {
-                    $($pattern => $from,)+
-                    _ => None,
-                }
-            }
-        }
-    )+};
-}
-
-macro_rules! integers {
-    ($($type:ty),+) => {
-        // Text too, since MySQL's SUM is a decimal.
-        convert!($($type: |n| i64::try_from(n).ok().map(Value::Integer),
-            Value::Integer(n) => Self::try_from(*n).ok(), Value::Text(text) => text.parse().ok();)+);
-    };
-}
-
-integers!(i32, i64, u32, u64, usize);
-convert! {
-    Value: Some, value => Some(value.clone());
-    bool: |b: bool| Some(Value::Integer(b.into())), Value::Integer(n) => Some(*n != 0);
-    String: |text| Some(Value::Text(text)), Value::Text(text) => Some(text.clone());
-    Vec<u8>: |bytes| Some(Value::Blob(bytes)), Value::Blob(bytes) => Some(bytes.clone());
-    f64: |x| Some(Value::Real(x)),
-        Value::Real(x) => Some(*x), Value::Integer(n) => Some(*n as f64), Value::Text(text) => text.parse().ok();
-}
-
-impl ToValue for &str {
-    fn to_value(self) -> Option<Value> {
-        Some(Value::Text(self.into()))
-    }
-}
-
-impl<T: ToValue> ToValue for Option<T> {
-    fn to_value(self) -> Option<Value> {
-        self.map_or(Some(Value::Null), T::to_value)
-    }
-}
-
-impl<T: FromValue> FromValue for Option<T> {
-    fn from_value(value: &Value) -> Option<Self> {
-        match value {
-            Value::Null => Some(None),
-            value => T::from_value(value).map(Some),
-        }
-    }
-}
+pub use value::{FromValue, ToValue, Value};
 
 /// Starts a statement.
 pub fn sql(text: &str) -> Statement {
@@ -122,16 +39,10 @@ pub struct Statement {
 impl Statement {
     /// Gives the next `?` its value.
     pub fn bind(mut self, param: impl ToValue) -> Self {
-        self.params = self.params.zip(param.to_value()).map(|(mut params, value)| {
-            params.push(match value {
-                Value::Null => db::Value::Null,
-                Value::Integer(n) => db::Value::Integer(n),
-                Value::Real(x) => db::Value::Real(x),
-                Value::Text(text) => db::Value::Text(text),
-                Value::Blob(bytes) => db::Value::Blob(bytes),
-            });
-            params
-        });
+        match (&mut self.params, param.to_value()) {
+            (Some(params), Some(value)) => params.push(value.into_host()),
+            _ => self.params = None,
+        }
         self
     }
 
@@ -150,33 +61,23 @@ impl Statement {
     /// Runs a SELECT.
     #[track_caller]
     pub fn query(self) -> Result<Rows> {
-        let Self {
-            text: query,
-            params,
-            database,
-            max_rows,
-        } = self;
         let request = db::QueryRequest {
-            query,
-            params: fitting(params)?,
-            database,
-            max_rows,
+            query: self.text,
+            params: checked(self.params)?,
+            database: self.database,
+            max_rows: self.max_rows,
         };
-        let response = answer(db::query(&request))?;
+        let response = from_host(db::query(&request))?;
         let columns: Rc<[String]> = response.columns.into();
-        let native = |value| match value {
-            db::Value::Null => Value::Null,
-            db::Value::Integer(n) => Value::Integer(n),
-            db::Value::Real(x) => Value::Real(x),
-            db::Value::Text(text) => Value::Text(text),
-            db::Value::Blob(bytes) => Value::Blob(bytes),
-        };
-        let row = |values: Vec<_>| Row {
-            columns: columns.clone(),
-            values: values.into_iter().map(native).collect(),
-        };
+        let mut rows = Vec::with_capacity(response.rows.len());
+        for values in response.rows {
+            rows.push(Row {
+                columns: Rc::clone(&columns),
+                values: values.into_iter().map(Value::from_host).collect(),
+            });
+        }
         Ok(Rows {
-            rows: response.rows.into_iter().map(row).collect(),
+            rows,
             truncated: response.truncated,
         })
     }
@@ -185,30 +86,19 @@ impl Statement {
     #[track_caller]
     pub fn value<T: FromValue>(self) -> Result<T> {
         let found = self.query()?;
-        read(
-            found
-                .rows
-                .first()
-                .and_then(|row| row.values.first())
-                .unwrap_or(&Value::Null),
-        )
+        let first = found.rows.first().and_then(|row| row.values.first());
+        read(first.unwrap_or(&Value::Null))
     }
 
     /// Runs a statement that the grant lists word for word, and gives the number of rows affected.
     #[track_caller]
     pub fn execute(self) -> Result<u64> {
-        let Self {
-            text: statement,
-            params,
-            database,
-            ..
-        } = self;
         let request = db::ExecuteRequest {
-            statement,
-            params: fitting(params)?,
-            database,
+            statement: self.text,
+            params: checked(self.params)?,
+            database: self.database,
         };
-        Ok(answer(db::execute(&request))?.affected_rows)
+        Ok(from_host(db::execute(&request))?.affected_rows)
     }
 }
 
@@ -246,7 +136,7 @@ impl Row {
 }
 
 #[track_caller]
-fn fitting(params: Option<Vec<db::Value>>) -> Result<Vec<db::Value>> {
+fn checked(params: Option<Vec<db::Value>>) -> Result<Vec<db::Value>> {
     params.ok_or(Error::new("an integer parameter does not fit in 64 signed bits"))
 }
 
@@ -254,9 +144,9 @@ fn fitting(params: Option<Vec<db::Value>>) -> Result<Vec<db::Value>> {
 fn read<T: FromValue>(value: &Value) -> Result<T> {
     match T::from_value(value) {
         Some(read) => Ok(read),
-        None => Err(Error::new(format!(
-            "{value:?} does not fit {}",
-            std::any::type_name::<T>()
-        ))),
+        None => {
+            let wanted = std::any::type_name::<T>();
+            Err(Error::new(format!("{value:?} does not fit {wanted}")))
+        }
     }
 }

@@ -1,3 +1,5 @@
+//! The SDK's one error type, which remembers where it was made.
+
 use std::fmt;
 use std::panic::Location;
 
@@ -46,8 +48,9 @@ impl<E: std::error::Error> From<E> for Error {
     }
 }
 
+/// Converts a host service's result. Here and elsewhere a `match` does that, since `map_err` would lose the caller.
 #[track_caller]
-pub(crate) fn answer<T>(result: Result<T, Failure>) -> Result<T> {
+pub(crate) fn from_host<T>(result: Result<T, Failure>) -> Result<T> {
     match result {
         Ok(value) => Ok(value),
         Err(Failure::Error(message)) => Err(Error::new(message)),

@@ -1,8 +1,12 @@
+//! The hook call that a policy judges.
+
 use crate::host::hook;
 use crate::{Error, Json, Result};
 
 /// The hook call under judgement, the same whichever agent made it.
-pub struct Event(pub(crate) hook::Event);
+pub struct Event {
+    pub(crate) handle: hook::Event,
+}
 
 /// What a call does to a file. A search is a read; a move is a delete and a write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -28,69 +32,9 @@ pub struct FileAccess {
     pub new_text: Option<String>,
 }
 
-impl Event {
-    /// Claude Code's name for the event, such as `PreToolUse`.
-    pub fn name(&self) -> String {
-        self.0.name()
-    }
-
-    /// `claude`, `codex`, `gemini`, `copilot` or `cursor`.
-    pub fn agent(&self) -> String {
-        self.0.agent()
-    }
-
-    /// The agent's session id.
-    pub fn session(&self) -> Option<String> {
-        self.0.session()
-    }
-
-    /// The folder that the call runs in.
-    pub fn cwd(&self) -> Option<String> {
-        self.0.cwd()
-    }
-
-    /// When the call began, in milliseconds since the Unix epoch. Tests and replays set it.
-    pub fn time(&self) -> u64 {
-        self.0.time()
-    }
-
-    /// The tool's name as the agent spelt it. Compare with [`Event::is_tool`].
-    pub fn tool(&self) -> Option<String> {
-        self.0.tool()
-    }
-
-    /// Whether the tool fits a trigger pattern, however the agent spells it.
-    pub fn is_tool(&self, pattern: &str) -> bool {
-        self.0.is_tool(pattern)
-    }
-
-    /// The whole tool input, or null. Fails if it nests deeper than 128; [`Event::field`] does not look at the rest.
-    #[track_caller]
-    pub fn input(&self) -> Result<Json> {
-        parse(self.0.tool_input())
-    }
-
-    /// The value at a JSON Pointer into the tool input, such as `/id`, or null.
-    #[track_caller]
-    pub fn field(&self, pointer: &str) -> Result<Json> {
-        parse(self.0.input_field(pointer))
-    }
-
-    /// What the tool gave back, or null.
-    #[track_caller]
-    pub fn output(&self) -> Result<Json> {
-        parse(self.0.tool_output())
-    }
-
-    /// The command line, for any tool that runs one.
-    pub fn shell_command(&self) -> Option<String> {
-        self.0.shell_command()
-    }
-
-    /// The files that a file tool or a patch touches. Fails if the patch cannot be read.
-    #[track_caller]
-    pub fn files(&self) -> Result<Vec<FileAccess>> {
-        let convert = |file: hook::FileAccess| FileAccess {
+impl FileAccess {
+    fn from_host(file: hook::FileAccess) -> Self {
+        Self {
             path: file.path(),
             access: match file.access() {
                 hook::Access::Read => Access::Read,
@@ -98,22 +42,87 @@ impl Event {
                 hook::Access::Delete => Access::Delete,
             },
             new_text: file.new_text(),
-        };
-        match self.0.files() {
-            Ok(files) => Ok(files.into_iter().map(convert).collect()),
+        }
+    }
+}
+
+impl Event {
+    /// Claude Code's name for the event, such as `PreToolUse`.
+    pub fn name(&self) -> String {
+        self.handle.name()
+    }
+
+    /// `claude`, `codex`, `gemini`, `copilot` or `cursor`.
+    pub fn agent(&self) -> String {
+        self.handle.agent()
+    }
+
+    /// The agent's session id.
+    pub fn session(&self) -> Option<String> {
+        self.handle.session()
+    }
+
+    /// The folder that the call runs in.
+    pub fn cwd(&self) -> Option<String> {
+        self.handle.cwd()
+    }
+
+    /// When the call began, in milliseconds since the Unix epoch. Tests and replays set it.
+    pub fn time(&self) -> u64 {
+        self.handle.time()
+    }
+
+    /// The tool's name as the agent spelt it. Compare with [`Event::is_tool`].
+    pub fn tool(&self) -> Option<String> {
+        self.handle.tool()
+    }
+
+    /// Whether the tool fits a trigger pattern, however the agent spells it.
+    pub fn is_tool(&self, pattern: &str) -> bool {
+        self.handle.is_tool(pattern)
+    }
+
+    /// The whole tool input, or null. Fails if it nests deeper than 128; [`Event::field`] does not look at the rest.
+    #[track_caller]
+    pub fn input(&self) -> Result<Json> {
+        parse(self.handle.tool_input())
+    }
+
+    /// The value at a JSON Pointer into the tool input, such as `/id`, or null.
+    #[track_caller]
+    pub fn field(&self, pointer: &str) -> Result<Json> {
+        parse(self.handle.input_field(pointer))
+    }
+
+    /// What the tool gave back, or null.
+    #[track_caller]
+    pub fn output(&self) -> Result<Json> {
+        parse(self.handle.tool_output())
+    }
+
+    /// The command line, for any tool that runs one.
+    pub fn shell_command(&self) -> Option<String> {
+        self.handle.shell_command()
+    }
+
+    /// The files that a file tool or a patch touches. Fails if the patch cannot be read.
+    #[track_caller]
+    pub fn files(&self) -> Result<Vec<FileAccess>> {
+        match self.handle.files() {
+            Ok(files) => Ok(files.into_iter().map(FileAccess::from_host).collect()),
             Err(message) => Err(Error::new(message)),
         }
     }
 
     /// The person's prompt.
     pub fn prompt(&self) -> Option<String> {
-        self.0.prompt()
+        self.handle.prompt()
     }
 
     /// The agent's whole payload.
     #[track_caller]
     pub fn raw(&self) -> Result<Json> {
-        parse(Some(self.0.raw()))
+        parse(Some(self.handle.raw()))
     }
 }
 

@@ -3,7 +3,7 @@
 //! A relative path starts at the event's working directory.
 
 use crate::Result;
-use crate::error::answer;
+use crate::error::from_host;
 use crate::host::files;
 
 /// A folder that the host can locate.
@@ -26,32 +26,33 @@ pub enum Folder {
 /// Where the folder really is, or `None` if the user has no such folder.
 #[track_caller]
 pub fn locate(folder: Folder) -> Result<Option<String>> {
-    answer(files::locate(match folder {
+    let folder = match folder {
         Folder::Home => files::Folder::Home,
         Folder::Temp => files::Folder::Temp,
         Folder::Project => files::Folder::Project,
         Folder::Policy => files::Folder::Policy,
         Folder::Cache => files::Folder::Cache,
         Folder::State => files::Folder::State,
-    }))
+    };
+    from_host(files::locate(folder))
 }
 
 /// Where any path really leads, through symlinks and `..`. It need not exist.
 #[track_caller]
 pub fn resolve(path: &str) -> Result<String> {
-    answer(files::resolve(path))
+    from_host(files::resolve(path))
 }
 
 /// Whether something is at this path below a granted root.
 #[track_caller]
 pub fn exists(path: &str) -> Result<bool> {
-    answer(files::exists(path))
+    from_host(files::exists(path))
 }
 
 /// A regular file of at most 4 MiB below a granted root.
 #[track_caller]
 pub fn read(path: &str) -> Result<Vec<u8>> {
-    answer(files::read(path))
+    from_host(files::read(path))
 }
 
 /// [`read`], as UTF-8.

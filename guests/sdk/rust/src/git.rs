@@ -1,7 +1,7 @@
 //! A folder's repository and branch. Needs the `git` grant.
 
 use crate::Result;
-use crate::error::answer;
+use crate::error::from_host;
 use crate::host::git;
 
 /// A git working tree.
@@ -17,6 +17,6 @@ pub struct Repository {
 /// The repository that a folder lies in, if any.
 #[track_caller]
 pub fn find(folder: &str) -> Result<Option<Repository>> {
-    let found = answer(git::find(folder))?;
+    let found = from_host(git::find(folder))?;
     Ok(found.map(|git::Repository { root, branch }| Repository { root, branch }))
 }

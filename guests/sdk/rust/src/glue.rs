@@ -27,16 +27,18 @@ pub mod gate {
 use gate::exports::wasmhook::policy::judge;
 use policy::exports::wasmhook::policy::guest;
 
+/// Implements the generated export traits for a [`Policy`] or a [`Gate`].
 pub struct Exported<T>(PhantomData<T>);
 
 impl<P: Policy> guest::Guest for Exported<P> {
     fn describe(settings: String) -> Result<(), String> {
         let policy: P = start(&settings)?;
-        policy.describe(&mut Setup(())).map_err(|e| e.to_string())
+        policy.describe(&mut Setup(())).map_err(|error| error.to_string())
     }
 
     fn evaluate(event: hook::Event, settings: String) -> Result<hook::Verdict, String> {
-        match start::<P>(&settings)?.evaluate(&Event(event)) {
+        let policy: P = start(&settings)?;
+        match policy.evaluate(&Event { handle: event }) {
             Ok(Verdict::Pass) => Ok(hook::Verdict::Pass),
             Ok(Verdict::Approve(reason)) => Ok(hook::Verdict::Approve(reason)),
             Ok(Verdict::Ask(reason)) => Ok(hook::Verdict::Ask(reason)),
@@ -59,6 +61,7 @@ impl<G: Gate> judge::Guest for Exported<G> {
     }
 }
 
+/// What every call into a policy begins with: it is made from its settings.
 fn start<P: Policy>(settings: &str) -> Result<P, String> {
     log_panics();
     // By way of a value, so that errors name no position in JSON that the author never wrote.

@@ -1,3 +1,5 @@
+//! The trait that a policy implements, with what it declares and what it answers.
+
 use serde::de::DeserializeOwned;
 
 use crate::host::setup;

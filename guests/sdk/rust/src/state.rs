@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::Result;
-use crate::error::answer;
+use crate::error::from_host;
 use crate::host::state;
 
 /// Which calls share a key.
@@ -17,7 +17,7 @@ pub enum Scope {
 }
 
 impl Scope {
-    fn raw(self) -> state::Scope {
+    fn to_host(self) -> state::Scope {
         match self {
             Self::Session => state::Scope::Session,
             Self::Project => state::Scope::Project,
@@ -28,25 +28,25 @@ impl Scope {
 /// The key's value, unless it is missing or has expired.
 #[track_caller]
 pub fn get(scope: Scope, key: &str) -> Result<Option<String>> {
-    answer(state::get(scope.raw(), key))
+    from_host(state::get(scope.to_host(), key))
 }
 
 /// Stores a value, which expires after `ttl`.
 #[track_caller]
 pub fn set(scope: Scope, key: &str, value: &str, ttl: Option<Duration>) -> Result<()> {
-    answer(state::set(scope.raw(), key, value, ttl.map(millis)))
+    from_host(state::set(scope.to_host(), key, value, ttl.map(millis)))
 }
 
 /// Adds atomically and gives the sum. A missing key counts as 0, and only then does `ttl` apply.
 #[track_caller]
 pub fn add(scope: Scope, key: &str, amount: i64, ttl: Option<Duration>) -> Result<i64> {
-    answer(state::add(scope.raw(), key, amount, ttl.map(millis)))
+    from_host(state::add(scope.to_host(), key, amount, ttl.map(millis)))
 }
 
 /// Forgets a key.
 #[track_caller]
 pub fn remove(scope: Scope, key: &str) -> Result<()> {
-    answer(state::remove(scope.raw(), key))
+    from_host(state::remove(scope.to_host(), key))
 }
 
 fn millis(ttl: Duration) -> u64 {

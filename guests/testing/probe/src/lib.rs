@@ -19,6 +19,7 @@ struct Probe {
     steps: Vec<Step>,
 }
 
+/// One thing to do. A step that looks something up shows the answer as an audit record.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Step {
@@ -29,11 +30,15 @@ enum Step {
     Approve(String),
     Fail(String),
     Panic(String),
+    /// Computes without end.
     Spin,
+    /// Calls the host without end.
     Hog,
     Recurse,
     Exit,
+    /// For this many milliseconds.
     Sleep(u64),
+    /// Allocates this many MiB.
     Hoard(usize),
     Print(String),
     Context(String),
@@ -51,6 +56,7 @@ enum Step {
     Read(String),
     Git(String),
     Get(Scope, String),
+    /// A key, its value, and its lifetime in milliseconds.
     Set(Scope, String, String, u64),
     Add(Scope, String),
     Remove(Scope, String),
@@ -78,12 +84,14 @@ impl Policy for Probe {
     }
 }
 
+/// Gives a verdict if the step ends the run.
 fn take(step: &Step, event: &Event) -> Result<Option<Verdict>> {
     match step {
         Step::Deny(reason) => return Ok(Some(Verdict::deny(reason))),
         Step::DenyIf(word) => {
-            let command = event.shell_command().filter(|command| command.contains(word));
-            return Ok(command.map(|_| Verdict::Deny(format!("no {word} here"))));
+            if event.shell_command().is_some_and(|command| command.contains(word)) {
+                return Ok(Some(Verdict::Deny(format!("no {word} here"))));
+            }
         }
         Step::DenyLong(length) => return Ok(Some(Verdict::Deny("é".repeat(*length)))),
         Step::Ask(reason) => return Ok(Some(Verdict::ask(reason))),
@@ -94,7 +102,9 @@ fn take(step: &Step, event: &Event) -> Result<Option<Verdict>> {
         Step::Hog => loop {
             black_box(event.shell_command());
         },
-        Step::Recurse => _ = recurse(0),
+        Step::Recurse => {
+            black_box(recurse(0));
+        }
         Step::Exit => wasi::cli::exit::exit(Ok(())),
         Step::Sleep(ms) => wasi::clocks::monotonic_clock::subscribe_duration(ms * 1_000_000).block(),
         Step::Hoard(mib) => drop(black_box(Vec::<u8>::with_capacity(mib << 20))),
@@ -103,31 +113,16 @@ fn take(step: &Step, event: &Event) -> Result<Option<Verdict>> {
         Step::Notify(text) => reply::notify(text),
         Step::Rewrite(input) => reply::rewrite_input(input)?,
         Step::Emit(data) => audit::emit("probe", data)?,
-        Step::Echo => show(json!({
-            "name": event.name(), "agent": event.agent(), "session": event.session(), "cwd": event.cwd(),
-            "tool": event.tool(), "command": event.shell_command(), "files": event.files()?,
-            "prompt": event.prompt(), "output": !event.output()?.is_null(),
-        }))?,
+        Step::Echo => show_event(event)?,
         Step::Environment => show(wasi::cli::environment::get_environment())?,
-        Step::Repeat(times, step) => (0..*times).try_for_each(|_| take(step, event).map(drop))?,
-        Step::Query(sql, params) => {
-            let rows = statement(sql, params).query()?.rows;
-            show(
-                rows.iter()
-                    .map(|row| row.iter().map(|cell| cell.1).collect())
-                    .collect::<Vec<Vec<_>>>(),
-            )?;
+        Step::Repeat(times, step) => {
+            for _ in 0..*times {
+                take(step, event)?;
+            }
         }
+        Step::Query(sql, params) => show_rows(statement(sql, params))?,
         Step::Execute(sql, params) => show(statement(sql, params).execute()?)?,
-        Step::Folders => {
-            use files::Folder::{Cache, Home, Policy, Project, State, Temp};
-            show(
-                [Home, Temp, Project, Policy, Cache, State]
-                    .into_iter()
-                    .map(files::locate)
-                    .collect::<Result<Vec<_>>>()?,
-            )?;
-        }
+        Step::Folders => show_folders()?,
         Step::Resolve(path) => show(files::resolve(path)?)?,
         Step::Exists(path) => show(files::exists(path)?)?,
         Step::Read(path) => show(files::read_text(path)?)?,
@@ -141,13 +136,51 @@ fn take(step: &Step, event: &Event) -> Result<Option<Verdict>> {
 }
 
 fn statement(sql: &str, params: &[db::Value]) -> db::Statement {
-    params.iter().cloned().fold(db::sql(sql), db::Statement::bind)
+    let mut statement = db::sql(sql);
+    for param in params {
+        statement = statement.bind(param.clone());
+    }
+    statement
 }
 
+/// Hands a value to the test, as an audit record.
 fn show(value: impl serde::Serialize) -> Result<()> {
     audit::emit("shown", &value)
 }
 
+fn show_event(event: &Event) -> Result<()> {
+    show(json!({
+        "name": event.name(),
+        "agent": event.agent(),
+        "session": event.session(),
+        "cwd": event.cwd(),
+        "tool": event.tool(),
+        "command": event.shell_command(),
+        "files": event.files()?,
+        "prompt": event.prompt(),
+        "output": !event.output()?.is_null(),
+    }))
+}
+
+fn show_rows(statement: db::Statement) -> Result<()> {
+    let rows = statement.query()?.rows;
+    let mut table: Vec<Vec<&db::Value>> = Vec::new();
+    for row in &rows {
+        table.push(row.iter().map(|(_column, value)| value).collect());
+    }
+    show(table)
+}
+
+fn show_folders() -> Result<()> {
+    use files::Folder::{Cache, Home, Policy, Project, State, Temp};
+    let mut paths = Vec::new();
+    for folder in [Home, Temp, Project, Policy, Cache, State] {
+        paths.push(files::locate(folder)?);
+    }
+    show(paths)
+}
+
+/// Overflows the stack. The arithmetic keeps the compiler from making a loop of it.
 #[inline(never)]
 fn recurse(depth: u64) -> u64 {
     if depth == u64::MAX {
