@@ -61,10 +61,15 @@ fn depth(path: &str) -> usize {
 
 /// Whether a path is that of a settings file in any folder.
 fn names_settings(path: &str) -> bool {
-    path.match_indices('/').any(|(slash, _)| {
+    for (slash, _) in path.match_indices('/') {
         let rest = &path[slash + 1..];
-        settings().any(|name| is_within(rest, name))
-    })
+        // The first byte rules out nearly every name, for much less fuel.
+        let starts_alike = |name: &str| name.as_bytes().first() == rest.as_bytes().first();
+        if settings().any(|name| starts_alike(name) && is_within(rest, name)) {
+            return true;
+        }
+    }
+    false
 }
 
 #[cfg(test)]
