@@ -11,7 +11,6 @@ pub mod cli;
 pub mod config;
 pub mod db;
 pub mod decide;
-pub mod desk;
 
 pub mod doctor;
 pub mod hook;
@@ -20,5 +19,6 @@ pub mod os;
 pub mod pipeline;
 pub mod sandbox;
 pub mod services;
+pub mod state_folder;
 pub mod util;
 pub mod wit;

@@ -1,11 +1,15 @@
 //! The only writer of audit records and recordings, and their streaming readers.
 
+mod entry;
 mod expiry;
 mod journal;
+mod lines;
 mod mask;
 mod record;
 mod recording;
 
-pub use journal::{Journal, Lines};
-pub use record::{Action, Caller, Entry, by_person, call, new_call_id};
-pub use recording::{Recorded, RecordedRun};
+pub use entry::{Entry, Kind};
+pub use journal::Journal;
+pub use lines::Lines;
+pub use record::{Action, ActionBody, Batch, new_call_id};
+pub use recording::{RecordedRun, Recording, Rewrite};

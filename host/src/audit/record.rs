@@ -1,34 +1,46 @@
-//! Audit records, format 1.
+//! Writing audit records, format 1.
 
-use std::borrow::Cow;
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Journal;
 use super::mask::mask;
 use crate::agents::Event;
 use crate::config::GATE;
-use crate::decide::takes_effect;
-use crate::model::{Answer, Decision, Run};
+use crate::decide::{Enforcement, Ruling};
+use crate::model::{Decision, Run};
+use crate::os;
 use crate::util::clock::{self, fractional_ms};
 use crate::util::text::cut_chars;
 
 const VERSION: u8 = 1;
+/// The most that is kept of a text from the payload, in characters.
+const MAX_FIELD: usize = 500;
 
-/// What all the records of one append share.
-pub struct Caller<'a> {
-    pub call: &'a str,
-    pub time: u64,
-    pub dir: &'a Path,
+/// Twelve hexadecimal digits. The process id is mixed in, in case two calls draw the same random number.
+pub fn new_call_id() -> String {
+    let id = (fastrand::u64(..) >> 16) ^ u64::from(std::process::id());
+    format!("{id:012x}")
+}
+
+/// Records that share a call id and a time, and are written at once.
+pub struct Batch<'a> {
+    call_id: &'a str,
+    time: u64,
+    /// The policy directory.
+    dir: &'a Path,
+    lines: Vec<u8>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Stamped<'a, T> {
+struct Record<'a, T> {
     v: u8,
-    time: &'a str,
+    time: String,
     call: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     hook_name: Option<&'a str>,
@@ -36,152 +48,168 @@ struct Stamped<'a, T> {
     body: T,
 }
 
-impl Caller<'_> {
-    fn write(&self, out: &mut Vec<u8>, hook_name: Option<&str>, body: impl Serialize) {
-        let record = Stamped {
+/// What a person did to get past a policy.
+#[derive(Serialize)]
+#[serde(tag = "name", content = "data", rename_all = "snake_case")]
+pub enum Action<'a> {
+    Allow {
+        call: &'a str,
+        reason: &'a str,
+        until: &'a str,
+    },
+    Pause {
+        reason: &'a str,
+        until: &'a str,
+    },
+    PauseEnd {
+        reason: Option<&'a str>,
+    },
+}
+
+/// The body of an `action` record.
+#[derive(Serialize)]
+#[serde(tag = "kind", rename = "action")]
+pub struct ActionBody<'a> {
+    #[serde(flatten)]
+    pub action: Action<'a>,
+}
+
+#[derive(Serialize)]
+struct ByPerson<'a, T> {
+    #[serde(flatten)]
+    body: T,
+    user: String,
+    dir: &'a str,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(call_id: &'a str, time: u64, dir: &'a Path) -> Self {
+        Self {
+            call_id,
+            time,
+            dir,
+            lines: Vec::new(),
+        }
+    }
+
+    /// All the records of one hook call: the `call` record, then each run's `decision` with its notes.
+    pub fn add_call(&mut self, event: &Event, runs: &[Run], ruling: &Ruling, duration: Duration) {
+        self.add(None, call_body(self.dir, event, ruling, duration));
+        for (run, enforcement) in runs.iter().zip(&ruling.enforcement) {
+            self.add(Some(&run.name), decision_body(event, run, *enforcement));
+            for note in &run.notes {
+                self.add(Some(&run.name), note);
+            }
+            for note in &run.gate_notes {
+                self.add(Some(GATE), note);
+            }
+        }
+    }
+
+    /// A record of what a person did by a command.
+    pub fn add_by_person(&mut self, policy: &str, body: impl Serialize) {
+        let dir = self.dir.to_string_lossy();
+        self.add(
+            Some(policy),
+            ByPerson {
+                body,
+                user: os::process::user_name(),
+                dir: &dir,
+            },
+        );
+    }
+
+    pub fn append_to(&self, journal: &Journal) -> io::Result<()> {
+        journal.append(self.time, &self.lines)
+    }
+
+    fn add(&mut self, hook_name: Option<&str>, body: impl Serialize) {
+        let record = Record {
             v: VERSION,
-            time: &clock::rfc3339(self.time),
-            call: self.call,
+            time: clock::rfc3339(self.time),
+            call: self.call_id,
             hook_name,
             body,
         };
         // Writing maps with text keys to memory cannot fail.
-        _ = serde_json::to_writer(&mut *out, &record);
-        out.push(b'\n');
+        serde_json::to_writer(&mut self.lines, &record).ok();
+        self.lines.push(b'\n');
     }
+}
+
+fn call_body(dir: &Path, event: &Event, ruling: &Ruling, duration: Duration) -> Value {
+    // What a call was about is logged only if some policy had something to say.
+    let subject = if ruling.strictest == Decision::Allowed {
+        None
+    } else {
+        event.subject()
+    };
+    // Masked before the last cut, which could split a credential out of its form.
+    let subject = subject.map(|subject| mask(cut_chars(subject, 4 * MAX_FIELD)));
+    let degraded = &ruling.answer.degraded;
+    without_nulls(json!({
+        "kind": "call",
+        "version": env!("CARGO_PKG_VERSION"),
+        "user": os::process::user_name(),
+        "host": os::process::host_name(),
+        "dir": dir.to_string_lossy(),
+        "agent": event.agent,
+        "event": short(&event.name.to_string()),
+        "decision": ruling.decision,
+        "enforced": ruling.enforced,
+        "durationMs": fractional_ms(duration),
+        "session": event.session.as_deref().map(short),
+        "cwd": event.cwd.as_deref().map(short),
+        "tool": event.tool_name().map(short),
+        "agentTool": event.tool.as_ref().map(|tool| short(&tool.native)),
+        "toolUseId": event.tool_use_id.as_deref().map(short),
+        "subject": subject.as_deref().map(short),
+        "degraded": if degraded.is_empty() { None } else { Some(degraded.join("; ")) },
+    }))
+}
+
+fn decision_body(event: &Event, run: &Run, enforcement: Enforcement) -> Value {
+    let is_blocked = run.decision() == Decision::Blocked;
+    let (exit_code, reason) = match run.failure() {
+        Some(failure) if is_blocked => (failure.exit_code, Some("hook_callback_failed")),
+        Some(failure) => (failure.exit_code, None),
+        None if is_blocked => (2, Some("policy_denied")),
+        None => (0, None),
+    };
+    without_nulls(json!({
+        "kind": "decision",
+        "event": short(&event.name.to_string()),
+        "tool": event.tool_name().map(short),
+        "mode": enforcement.mode,
+        "decision": run.decision(),
+        "enforced": enforcement.enforced,
+        "onFailure": run.on_failure,
+        "exitCode": exit_code,
+        "timedOut": run.failure().is_some_and(|failure| failure.cause.timed_out()),
+        "durationMs": fractional_ms(run.duration),
+        "sha256": run.sha256,
+        "configSha256": run.config_sha256,
+        "fuel": run.usage.as_ref().map(|usage| usage.fuel),
+        "fuelLimit": run.usage.as_ref().map(|usage| usage.fuel_limit),
+        "reason": reason,
+        "rule": run.rule(),
+        "message": run.message().map(mask),
+        "gate": run.gate,
+        "cause": run.failure().map(|failure| failure.cause),
+        "exemption": enforcement.exemption,
+        "stale": run.stale,
+        "gateError": run.gate_fault,
+    }))
+}
+
+fn short(text: &str) -> &str {
+    cut_chars(text, MAX_FIELD)
 }
 
 /// A field that does not apply is left out.
-fn without_nulls(mut record: Value) -> Value {
-    record
-        .as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
-    record
-}
-
-pub fn new_call_id() -> String {
-    format!(
-        "{:012x}",
-        (fastrand::u64(..) ^ u64::from(std::process::id()) << 16) >> 16
-    )
-}
-
-/// All the records of one hook call, the `call` record first.
-pub fn call(caller: &Caller<'_>, event: &Event, runs: &[Run], answer: &Answer, duration: Duration) -> Vec<u8> {
-    let short = |text: Option<&str>| text.map(|text| cut_chars(text, 500).to_owned());
-    let tool = short(event.tool.as_ref().map(|tool| tool.name.as_str()));
-    let enforced =
-        |run: &Run| takes_effect(event, run) && (run.decision() < Decision::Asked || event.abilities().block);
-    let strictest = runs.iter().map(Run::decision).max().unwrap_or(Decision::Allowed);
-    let (decision, in_force) = match answer.verdict.decision() {
-        Decision::Allowed if !runs.iter().any(enforced) => (strictest, false),
-        decision => (decision, true),
-    };
-    let subject = event.subject().filter(|_| strictest != Decision::Allowed);
-    let mut out = Vec::new();
-    let call = json!({
-        "kind": "call",
-        "version": env!("CARGO_PKG_VERSION"),
-        "user": crate::os::process::user_name(),
-        "host": crate::os::process::host_name(),
-        "dir": caller.dir.to_string_lossy(),
-        "agent": event.agent,
-        "event": short(Some(&event.name.to_string())),
-        "decision": decision,
-        "enforced": in_force,
-        "durationMs": fractional_ms(duration),
-        "session": short(event.session.as_deref()),
-        "cwd": short(event.cwd.as_deref()),
-        "tool": tool,
-        "agentTool": short(event.tool.as_ref().map(|tool| tool.native.as_str())),
-        "toolUseId": short(event.tool_use_id.as_deref()),
-        // Masked before the last cut, which could split a credential out of its form.
-        "subject": short(subject.map(|subject| mask(cut_chars(subject, 2000))).as_deref()),
-        "degraded": (!answer.degraded.is_empty()).then(|| answer.degraded.join("; ")),
-    });
-    caller.write(&mut out, None, without_nulls(call));
-    for run in runs {
-        let (blocked, failure) = (run.decision() == Decision::Blocked, run.outcome.as_ref().err());
-        let decision = json!({
-            "kind": "decision",
-            "event": short(Some(&event.name.to_string())),
-            "tool": tool,
-            "mode": run.mode,
-            "decision": run.decision(),
-            "enforced": enforced(run),
-            "onFailure": run.on_failure,
-            "exitCode": failure.map_or(if blocked { 2 } else { 0 }, |failure| failure.exit_code),
-            "timedOut": failure.is_some_and(|failure| failure.cause.timed_out()),
-            "durationMs": fractional_ms(run.duration),
-            "sha256": run.sha256,
-            "configSha256": run.config_sha256,
-            "fuel": run.usage.as_ref().map(|usage| usage.fuel),
-            "fuelLimit": run.fuel_limit,
-            "reason": blocked.then_some(if failure.is_some() { "hook_callback_failed" } else { "policy_denied" }),
-            "rule": run.rule(),
-            "message": run.message().map(mask),
-            "gate": run.gate,
-            "cause": failure.map(|failure| failure.cause),
-            "exemption": run.exemption,
-            "stale": run.stale,
-            "gateError": run.gate_fault,
-        });
-        caller.write(&mut out, Some(&run.name), without_nulls(decision));
-        run.notes
-            .iter()
-            .for_each(|note| caller.write(&mut out, Some(&run.name), note));
-        run.gate_notes
-            .iter()
-            .for_each(|note| caller.write(&mut out, Some(GATE), note));
+fn without_nulls(mut body: Value) -> Value {
+    if let Some(fields) = body.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
     }
-    out
-}
-
-/// An `allow` or a `pause`.
-#[derive(Serialize)]
-#[serde(tag = "kind", rename = "action")]
-pub struct Action<'a> {
-    pub name: &'a str,
-    pub data: &'a Value,
-}
-
-#[derive(Serialize)]
-struct Signed<T> {
-    #[serde(flatten)]
-    body: T,
-    #[serde(flatten)]
-    by: Value,
-}
-
-/// Records of what a person did by a command.
-pub fn by_person(caller: &Caller<'_>, hook_name: &str, bodies: &[impl Serialize]) -> Vec<u8> {
-    let mut out = Vec::new();
-    for body in bodies {
-        let by = json!({ "user": crate::os::process::user_name(), "dir": caller.dir.to_string_lossy() });
-        caller.write(&mut out, Some(hook_name), Signed { body, by });
-    }
-    out
-}
-
-/// The fields of a record that `log` and `stats` read. Others, and unknown kinds, pass through.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Entry<'a> {
-    #[serde(borrow)]
-    pub time: Cow<'a, str>,
-    #[serde(borrow)]
-    pub call: Cow<'a, str>,
-    #[serde(borrow)]
-    pub kind: Cow<'a, str>,
-    pub dir: Option<String>,
-    pub hook_name: Option<String>,
-    pub decision: Option<Decision>,
-    pub enforced: Option<bool>,
-    pub mode: Option<String>,
-    pub gate: Option<String>,
-    pub cause: Option<String>,
-    pub duration_ms: Option<f64>,
-    pub fuel: Option<u64>,
-    pub fuel_limit: Option<u64>,
+    body
 }

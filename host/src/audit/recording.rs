@@ -1,20 +1,20 @@
 //! Recordings, format 1: all that is needed to judge a call again.
 
 use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::Journal;
 use crate::agents::wire::{self, Hints};
 use crate::agents::{AgentRef, Event};
-
 use crate::services::{Backend, Lookup};
 
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Recorded {
+pub struct Recording {
     v: u32,
     pub call: String,
     /// Milliseconds since the Unix epoch.
@@ -25,24 +25,31 @@ pub struct Recorded {
     event: String,
     pub payload: String,
     fault: Option<String>,
-    /// The rewriting policy's name and the input that the others judged.
-    pub rewrite: Option<(String, String)>,
+    pub rewrite: Option<Rewrite>,
     pub policies: BTreeMap<String, RecordedRun>,
+}
+
+/// The input that one policy made and the others judged. It is stored as a pair.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "(String, String)", into = "(String, String)")]
+pub struct Rewrite {
+    pub policy: String,
+    pub input: String,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct RecordedRun {
-    /// The verdict, or the cause of the failure.
+    /// The name of the verdict, or of the failure's cause.
     pub outcome: String,
     pub fuel: u64,
     pub answers: Vec<Lookup>,
 }
 
-impl Recorded {
-    pub fn new(call: &str, dir: &std::path::Path, event: &Event) -> Self {
+impl Recording {
+    pub fn new(call_id: &str, dir: &Path, event: &Event) -> Self {
         Self {
             v: VERSION,
-            call: call.into(),
+            call: call_id.into(),
             time: event.time,
             dir: dir.to_string_lossy().into(),
             agent: event.agent,
@@ -56,15 +63,28 @@ impl Recorded {
 
     /// `None` for a torn line, or one in a later format.
     pub fn parse(line: &[u8]) -> Option<Self> {
-        serde_json::from_slice(line)
-            .ok()
-            .filter(|recorded: &Self| recorded.v == VERSION)
+        let recording: Self = serde_json::from_slice(line).ok()?;
+        (recording.v == VERSION).then_some(recording)
     }
 
-    pub fn line(&self) -> Vec<u8> {
-        [serde_json::to_vec(self).unwrap_or_default(), vec![b'\n']].concat()
+    pub fn find(recordings: &Journal, call_id: &str) -> io::Result<Option<Self>> {
+        let mut lines = recordings.lines(None);
+        while let Some(line) = lines.next_line()? {
+            if let Some(recording) = Self::parse(line)
+                && recording.call == call_id
+            {
+                return Ok(Some(recording));
+            }
+        }
+        Ok(None)
     }
 
+    pub fn append_to(&self, recordings: &Journal) -> io::Result<()> {
+        let line = serde_json::to_string(self)? + "\n";
+        recordings.append(self.time, line.as_bytes())
+    }
+
+    /// The event as the agent sent it.
     pub fn event(&self) -> Event {
         let hints = Hints {
             agent: Some(self.agent),
@@ -73,31 +93,38 @@ impl Recorded {
         wire::read_with_fault(self.payload.as_bytes(), self.fault.clone(), &hints, self.time)
     }
 
-    /// Services that give the recorded answers, which they take from `self`.
-    pub fn take_backend(&mut self) -> Backend {
-        Backend::Replay(
-            self.policies
-                .iter_mut()
-                .map(|(name, run)| (name.clone(), std::mem::take(&mut run.answers)))
-                .collect(),
-        )
-    }
-
-    pub fn find(journal: &Journal, call: &str) -> std::io::Result<Option<Self>> {
-        let mut lines = journal.lines(None);
-        while let Some(line) = lines.next(false)? {
-            if let Some(recorded) = Self::parse(line).filter(|recorded| recorded.call == call) {
-                return Ok(Some(recorded));
-            }
-        }
-        Ok(None)
+    /// The rewritten input, if this policy judged that and not the agent's.
+    pub fn input_for(&self, policy: &str) -> Option<&str> {
+        let rewrite = self.rewrite.as_ref()?;
+        (rewrite.policy != policy).then_some(&rewrite.input)
     }
 
     /// The event as this policy saw it.
     pub fn event_for(&self, policy: &str) -> Event {
-        match self.rewrite.as_ref().filter(|(rewriter, _)| rewriter != policy) {
-            Some((_, input)) => wire::with_input(&self.event(), input),
+        match self.input_for(policy) {
+            Some(input) => wire::with_input(&self.event(), input),
             None => self.event(),
         }
+    }
+
+    /// Services that give the recorded answers, which they take from `self`.
+    pub fn take_backend(&mut self) -> Backend {
+        let mut answers = BTreeMap::new();
+        for (name, run) in &mut self.policies {
+            answers.insert(name.clone(), std::mem::take(&mut run.answers));
+        }
+        Backend::Replay(answers)
+    }
+}
+
+impl From<(String, String)> for Rewrite {
+    fn from((policy, input): (String, String)) -> Self {
+        Self { policy, input }
+    }
+}
+
+impl From<Rewrite> for (String, String) {
+    fn from(rewrite: Rewrite) -> Self {
+        (rewrite.policy, rewrite.input)
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::agents::wire::{self, Hints};
 use crate::agents::{AgentRef, Event};
-use crate::audit::Recorded;
+use crate::audit::Recording;
 use crate::config::canonical_name;
 use crate::util::mistake::Mistake;
 use crate::util::toml_file::TomlFile;
@@ -238,7 +238,7 @@ impl Case {
 }
 
 /// A file of one case that holds a policy to what it did with a recorded call.
-pub fn recorded_case(recorded: &Recorded, policy: &str) -> Result<String, toml::ser::Error> {
+pub fn recorded_case(recorded: &Recording, policy: &str) -> Result<String, toml::ser::Error> {
     let (run, event) = (recorded.policies.get(policy), recorded.event());
     let outcome = run.map_or("pass", |run| run.outcome.as_str());
     let case = Case {
@@ -247,8 +247,8 @@ pub fn recorded_case(recorded: &Recorded, policy: &str) -> Result<String, toml::
         input: recorded
             .rewrite
             .as_ref()
-            .filter(|rewrite| rewrite.0 != policy)
-            .map(|rewrite| rewrite.1.as_str().into()),
+            .filter(|rewrite| rewrite.policy != policy)
+            .map(|rewrite| rewrite.input.as_str().into()),
         event: Some(event.native_name),
         agent: Some(event.agent),
         time: Some(clock::rfc3339(recorded.time).into()),

@@ -9,7 +9,7 @@ use crate::util::mistake::Mistake;
 use crate::util::toml_file::to_json;
 
 use crate::model::{Note, Run};
-use crate::pipeline::{Pipeline, Timetable};
+use crate::pipeline::{Pipeline, environment};
 use crate::services::Backend;
 
 #[derive(Serialize)]
@@ -59,15 +59,9 @@ pub async fn run_case(catalog: &Catalog, case: &Case) -> Result<Trial, AuthorErr
     };
     let mut run = None;
     for _ in 0..case.times.map_or(1, |times| times.get()) {
-        let pipeline = Pipeline::new(
-            catalog,
-            backend.clone(),
-            false,
-            None,
-            Timetable::from_now(catalog.host.deadline),
-        );
+        let pipeline = Pipeline::new(catalog, environment(catalog, backend.clone()));
         run = pipeline
-            .judge_one(&policy, case.event(catalog.dir.parent().unwrap_or(&catalog.dir)))
+            .run_one(&policy, case.event(catalog.dir.parent().unwrap_or(&catalog.dir)))
             .await
             .map(|judged| judged.run);
     }
@@ -87,7 +81,7 @@ fn compare(case: &Case, run: Option<&Run>) -> Vec<Miss> {
     let mut misses = Vec::new();
     let mut miss = |what, expected: String, actual: String| misses.push(Miss { what, expected, actual });
     let (word, output) = (
-        run.map_or("pass", Run::word),
+        run.map_or("pass", Run::outcome_name),
         run.and_then(|run| run.outcome.as_ref().ok()),
     );
     let message = run.map_or(Some("the policy does not ask for this event"), Run::message);

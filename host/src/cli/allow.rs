@@ -1,10 +1,11 @@
-use serde_json::json;
-
 use super::dir::{Dir, audit_action};
 use super::{Error, Out, Outcome};
 use crate::catalog::Catalog;
-use crate::desk::{ALLOWANCE_LIFE, Leave, Ticket};
 use crate::util::clock;
+use crate::{
+    audit::Action,
+    state_folder::{allowances, blocked_calls},
+};
 
 /// Let a blocked call's exact input through, once, within ten minutes
 #[derive(clap::Args)]
@@ -20,20 +21,22 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
-    let ticket =
-        Ticket::find(|ticket| ticket.call == args.call)?.ok_or_else(|| Error::NoBlockedCall(args.call.clone()))?;
+    let ticket = blocked_calls::find(|ticket| ticket.call == args.call)?
+        .ok_or_else(|| Error::NoBlockedCall(args.call.clone()))?;
     if !ticket.locked.is_empty() {
         return Err(Error::Locked(ticket.locked.join(", ")));
     }
-    let leave = Leave::new(Some(ticket.policies.clone()), ALLOWANCE_LIFE, &args.reason);
-    ticket.allow(&leave)?;
+    let leave = allowances::grant(&ticket, &args.reason)?;
     let (catalog, until) = (Catalog::open(&ticket.dir), clock::rfc3339(leave.until));
     for policy in &ticket.policies {
         audit_action(
             &catalog,
             policy,
-            "allow",
-            &json!({ "call": ticket.call, "reason": args.reason, "until": until }),
+            Action::Allow {
+                call: &ticket.call,
+                reason: &args.reason,
+                until: &until,
+            },
         );
     }
     out.line(format!(

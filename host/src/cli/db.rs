@@ -8,7 +8,7 @@ use super::out::remark;
 use super::{Error, Out, Outcome};
 use crate::db::Value;
 use crate::model::Status;
-use crate::pipeline::{Pipeline, Timetable};
+use crate::pipeline::{Timetable, environment};
 use crate::services::{
     Backend, Context, Refused, Services,
     db::{Db, Request, Response},
@@ -123,8 +123,13 @@ async fn send(dir: &Dir, policy: &str, request: Request) -> Result<Result<Respon
         return Err(mistake.into());
     }
     let timetable = Timetable::from_now(catalog.host.deadline);
-    let world = Pipeline::new(&catalog, Backend::Live, false, dir.offline(&catalog), timetable).world;
-    let deadline = timetable.policies().min(Instant::now() + draft.config.limits.timeout);
+    let world = Arc::new(crate::services::Environment {
+        offline_reason: dir.offline(&catalog),
+        ..environment(&catalog, Backend::Live)
+    });
+    let deadline = timetable
+        .end_of_policies()
+        .min(Instant::now() + draft.config.limits.timeout);
     let mut services = Services::new(
         Context {
             environment: world,
@@ -137,6 +142,10 @@ async fn send(dir: &Dir, policy: &str, request: Request) -> Result<Result<Respon
     );
     let answer = tokio::time::timeout_at(deadline.into(), services.call::<Db>(request)).await;
     dir::audit_records(&catalog, &draft.name, &services.notes);
-    services.finish(timetable.cleanup()).await.iter().for_each(remark);
+    services
+        .finish(timetable.end_of_cleanup())
+        .await
+        .iter()
+        .for_each(remark);
     Ok(answer.unwrap_or(Ok(Err(Refused::TimedOut)))?)
 }

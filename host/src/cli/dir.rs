@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use serde::Serialize;
-use serde_json::Value;
 
 use super::Error;
 use super::out::remark;
-use crate::audit::{self, Action, Caller, Journal};
+use crate::audit::{self, Action, ActionBody, Batch, Journal};
 use crate::catalog::Catalog;
 use crate::config::Draft;
-use crate::desk::Desk;
+
 use crate::model::PROJECT_DIR;
 use crate::os::folders;
 use crate::util::clock;
@@ -76,7 +75,7 @@ impl Dir {
             .and_then(fs::canonicalize)
             .is_ok_and(|own| own == catalog.dir);
         let reason = "this directory connects to no database until a hook call or `wasmhook init` has used it; or name it with --dir";
-        (self.dir.is_none() && !own && !Desk(&catalog.dir).is_used()).then(|| reason.into())
+        (self.dir.is_none() && !own && !crate::state_folder::used::is_marked(&catalog.dir)).then(|| reason.into())
     }
 }
 
@@ -112,18 +111,16 @@ pub fn journal(catalog: &Catalog) -> io::Result<Journal> {
 
 /// Audits what a person did by a command. A log that cannot be written must not close a way out.
 pub fn audit_records(catalog: &Catalog, policy: &str, bodies: &[impl Serialize]) {
-    let caller = Caller {
-        call: &audit::new_call_id(),
-        time: clock::now(),
-        dir: &catalog.dir,
-    };
-    if let Err(error) =
-        journal(catalog).and_then(|journal| journal.append(caller.time, &audit::by_person(&caller, policy, bodies)))
-    {
+    let id = audit::new_call_id();
+    let mut batch = Batch::new(&id, clock::now(), &catalog.dir);
+    for body in bodies {
+        batch.add_by_person(policy, body);
+    }
+    if let Err(error) = journal(catalog).and_then(|journal| batch.append_to(&journal)) {
         remark(format!("this is not in the audit log: {error}"));
     }
 }
 
-pub fn audit_action(catalog: &Catalog, policy: &str, name: &str, data: &Value) {
-    audit_records(catalog, policy, &[Action { name, data }]);
+pub fn audit_action(catalog: &Catalog, policy: &str, action: Action<'_>) {
+    audit_records(catalog, policy, &[ActionBody { action }]);
 }

@@ -3,27 +3,19 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use crate::util::text::printable;
-use crate::{catalog, cli, hook::last_resort, os};
+use crate::{catalog, cli, hook};
 
 pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     match (arguments.get(1).and_then(|command| command.to_str()), &arguments[..]) {
-        (Some("run" | "wrap"), _) if !cli::asks_for_help(&arguments) => as_hook(&arguments),
+        (Some("run" | "wrap"), _) if cli::hook::is_hook_call(&arguments[1..]) => {
+            hook::serve(|| cli::hook::read_request(&arguments[1..]))
+        }
         (Some(catalog::WORKER_COMMAND), [_, _, cache, sha256]) => {
             catalog::run_worker(cache.into(), &sha256.to_string_lossy()).into()
         }
         _ => as_command(),
     }
-}
-
-/// Ends with 0 or 2, whatever happens.
-fn as_hook(arguments: &[OsString]) -> ! {
-    last_resort::install();
-    os::process::reuse_freed_memory();
-    if let Ok(reply) = std::panic::catch_unwind(|| cli::hook(arguments)) {
-        last_resort::hold(reply);
-    }
-    os::watchdog::exit()
 }
 
 fn as_command() -> ExitCode {

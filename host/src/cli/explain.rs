@@ -10,12 +10,18 @@ use super::out::joined;
 use super::{Error, Out, Outcome};
 use crate::agents::wire::{self, Hints, PAYLOAD_LIMIT};
 use crate::agents::{AgentRef, Event};
-use crate::audit::Recorded;
+use crate::audit::Recording;
 use crate::catalog::{Catalog, Policy};
-use crate::decide::decide;
-use crate::desk::Desk;
+use crate::decide::{Situation, decide};
+
 use crate::model::{Mode, Note, Run};
-use crate::pipeline::{Judged, Pipeline, Timetable};
+use crate::pipeline::{Pipeline, environment};
+struct Judged {
+    run: Run,
+    counts: bool,
+    limits: crate::sandbox::Limits,
+    services: Option<crate::services::Services>,
+}
 use crate::services::Backend;
 use crate::util::clock::{self, fractional_ms};
 use crate::util::disk;
@@ -50,15 +56,30 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let (event, policies) = (Arc::new(event), catalog.compile_all().await);
     let mut pipeline = Pipeline::new(
         &catalog,
-        backend,
-        true,
-        args.dir.offline(&catalog),
-        Timetable::from_now(catalog.host.deadline),
+        crate::services::Environment {
+            keeps_lookups: true,
+            offline_reason: args.dir.offline(&catalog),
+            ..environment(&catalog, backend)
+        },
     );
-    pipeline.pauses = Desk(&catalog.dir).pauses();
-    let judged = pipeline.judge(&catalog.all_drafts(), &event).await.judged;
-    let runs: Vec<Run> = judged.iter().map(|judged| judged.run.clone()).collect();
-    let answer = crate::decide::fit(&event, event.abilities(), decide(&event, &runs, "explain"));
+    pipeline.waivers = crate::state_folder::pauses::as_waivers(&catalog.dir);
+    let mut evaluation = pipeline.run_policies(&catalog.all_drafts(), &event).await;
+    let ruling = decide(Situation::new("explain", &event), &evaluation.runs, &pipeline.waivers);
+    let answer = ruling.answer;
+    let mut judged = Vec::new();
+    for (run, enforcement) in evaluation.runs.into_iter().zip(ruling.enforcement) {
+        let limits = policies
+            .iter()
+            .find(|found| found.policy.name == run.name)
+            .map(|found| found.policy.config.limits)
+            .unwrap_or_default();
+        judged.push(Judged {
+            limits,
+            counts: enforcement.counts(),
+            services: evaluation.services.remove(&run.name),
+            run,
+        });
+    }
     let reply = wire::render(&event, &answer);
     let tool = event.tool.as_ref().map(|tool| tool.name.as_str());
     let reports = policies.iter().map(|crate::catalog::Compiled { policy, .. }| {
@@ -95,7 +116,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
             .try_for_each(|(name, text)| out.field(name, text.trim_end()))?;
     }
     for services in judged.into_iter().filter_map(|judged| judged.services) {
-        services.finish(pipeline.timetable.cleanup()).await;
+        services.finish(pipeline.timetable.end_of_cleanup()).await;
     }
     Ok(true)
 }
@@ -118,7 +139,7 @@ fn subject(args: &Args, catalog: &Catalog) -> Result<(Event, Backend), Error> {
             disk::read(file.as_ref(), PAYLOAD_LIMIT as u64).map_err(|error| disk::naming(file.as_ref(), &error))?
         }
         (_, Some(call)) => {
-            let mut recorded = Recorded::find(&dir::journal(catalog)?.recordings(), call)?
+            let mut recorded = Recording::find(&dir::journal(catalog)?.recordings(), call)?
                 .ok_or_else(|| Error::NoRecording(call.into()))?;
             return Ok((recorded.event(), recorded.take_backend()));
         }
@@ -144,12 +165,15 @@ fn why(policy: &Policy, matched: bool, event: &Event) -> String {
 
 fn report(policy: &Policy, judged: Option<&Judged>, event: &Event) -> Value {
     let (name, why) = (&policy.name, why(policy, judged.is_some(), event));
-    let Some(Judged { run, limits, services }) = judged else {
+    let Some(Judged {
+        run, limits, services, ..
+    }) = judged
+    else {
         return json!({ "name": name, "matched": false, "why": why });
     };
     let usage = run.usage.clone().unwrap_or_default();
     json!({
-        "name": name, "matched": true, "why": why, "mode": run.mode, "outcome": run.word(), "rule": run.rule(),
+        "name": name, "matched": true, "why": why, "mode": run.mode, "outcome": run.outcome_name(), "rule": run.rule(),
         "message": run.message(), "gate": run.gate, "stale": run.stale, "fuel": usage.fuel, "fuelLimit": limits.fuel,
         "durationMs": fractional_ms(run.duration), "timeoutMs": fractional_ms(limits.timeout), "memory": usage.memory,
         "memoryLimit": limits.memory, "lookups": services.as_ref().map_or(&[][..], |services| &services.lookups),
@@ -157,14 +181,22 @@ fn report(policy: &Policy, judged: Option<&Judged>, event: &Event) -> Value {
     })
 }
 
-fn show(Judged { run, limits, services }: &Judged, out: &mut Out<'_>) -> std::io::Result<()> {
+fn show(
+    Judged {
+        run,
+        limits,
+        services,
+        counts,
+    }: &Judged,
+    out: &mut Out<'_>,
+) -> std::io::Result<()> {
     let label = if run.outcome.is_ok() { "verdict" } else { "failure" };
     out.field(
         label,
         format!(
             "{}{}",
-            run.word(),
-            if run.counts() { "" } else { " (observed, not enforced)" }
+            run.outcome_name(),
+            if *counts { "" } else { " (observed, not enforced)" }
         ),
     )?;
     for (name, text) in [

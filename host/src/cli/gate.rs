@@ -38,7 +38,9 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     } else {
         text.lines().filter(|line| !line.trim().is_empty()).collect()
     } {
-        let (branch, _) = classify(&catalog, result, CompileWait::unhurried().without_fallback).await?;
+        let branch = classify(&catalog, result, CompileWait::unhurried().without_fallback)
+            .await?
+            .branch;
         if args.json {
             out.json(&json!({ "branch": branch, "blocked": branch.blocks() }))
         } else {

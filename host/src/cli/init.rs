@@ -7,7 +7,7 @@ use crate::agents::AgentRef;
 use crate::agents::settings::Registration;
 use crate::catalog::Catalog;
 use crate::config::HOST_FILE;
-use crate::desk::Desk;
+
 use crate::{doctor::check_policies, model::Findings};
 
 use crate::util::disk;
@@ -117,7 +117,7 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
 async fn warm(dir: &Path, out: &mut Out<'_>) -> std::io::Result<()> {
     dir::create(dir)?;
     let (catalog, mut findings) = (Catalog::open(dir), Findings::default());
-    _ = Desk(&catalog.dir).mark_used();
+    crate::state_folder::used::mark(&catalog.dir);
     check_policies(&catalog, &catalog.compile_all().await, &mut findings).await;
     catalog.save_index();
     out.findings(&findings)

@@ -4,7 +4,7 @@ use serde_json::json;
 use super::dir::Dir;
 use super::out::{joined, remark};
 use super::{Out, Outcome};
-use crate::desk::Desk;
+
 use crate::util::clock;
 
 /// Show each policy's triggers, mode, grants, digest and health
@@ -20,7 +20,11 @@ pub struct Args {
 
 pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let catalog = args.dir.open()?;
-    let (policies, pauses, mut listed) = (catalog.compile_all().await, Desk(&catalog.dir).pauses(), Vec::new());
+    let (policies, pauses, mut listed) = (
+        catalog.compile_all().await,
+        crate::state_folder::pauses::active(&catalog.dir),
+        Vec::new(),
+    );
     catalog.save_index();
     catalog.host_stale.iter().for_each(remark);
     for crate::catalog::Compiled { policy, .. } in &policies {

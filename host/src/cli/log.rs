@@ -55,13 +55,14 @@ pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
 }
 
 fn show(entry: &Entry<'_>, record: &Value, with_origin: bool, out: &mut Out<'_>) -> std::io::Result<()> {
+    let kind = entry.kind.to_string();
     let (word, color) = match entry.decision {
         Some(Decision::Blocked) => ("blocked", Color::Red),
         Some(Decision::Asked) => ("asked", Color::Yellow),
         Some(decision) => (decision.into_str(), Color::Green),
-        None => (&*entry.kind, Color::Cyan),
+        None => (&*kind, Color::Cyan),
     };
-    let keys: &[&str] = match &*entry.kind {
+    let keys: &[&str] = match &*kind {
         "call" if with_origin => &["user", "host", "dir", "agent", "event", "tool", "subject", "degraded"],
         "call" => &["agent", "event", "tool", "subject", "degraded"],
         "decision" => &["hookName", "rule", "cause", "gate", "exemption", "message"],
@@ -79,7 +80,7 @@ fn show(entry: &Entry<'_>, record: &Value, with_origin: bool, out: &mut Out<'_>)
         .into_iter()
         .chain(keys.iter().filter_map(|key| record.get(key)).map(text))
         .collect();
-    let indent = if entry.kind == "call" { "" } else { "  " };
+    let indent = if kind == "call" { "" } else { "  " };
     out.labelled(
         &one_line(&format!("{} {} {indent}{word:<8}", entry.time, entry.call)),
         color,

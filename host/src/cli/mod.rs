@@ -10,6 +10,7 @@ mod doctor;
 mod entry_point;
 mod explain;
 mod gate;
+mod hook;
 mod init;
 mod list;
 mod log;
@@ -18,7 +19,7 @@ mod out;
 mod pause;
 mod records;
 mod replay;
-mod run;
+
 mod stats;
 mod target;
 mod test;
@@ -28,7 +29,6 @@ use clap::{CommandFactory, Parser};
 
 pub use entry_point::main;
 pub use out::Out;
-pub use run::{asks_for_help, hook};
 
 /// Sandboxed WebAssembly policies as the hook command of AI coding agents
 #[derive(Parser)]
@@ -53,8 +53,8 @@ enum Command {
     Test(test::Args),
     Explain(explain::Args),
     Replay(replay::Args),
-    Run(run::RunArgs),
-    Wrap(run::WrapArgs),
+    Run(hook::RunArgs),
+    Wrap(hook::WrapArgs),
     Gate(gate::Args),
     Db(db::Args),
     /// Print a shell's completion script

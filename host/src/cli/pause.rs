@@ -1,13 +1,14 @@
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::dir::{Dir, audit_action};
 use super::out::remark;
 use super::{Error, Out, Outcome};
 use crate::config::{self, HOST};
-use crate::desk::{Desk, Leave, Ticket};
 use crate::util::clock;
+use crate::{
+    audit::Action,
+    state_folder::{blocked_calls, pauses},
+};
 
 /// Observe instead of enforcing, for a while
 #[derive(clap::Args)]
@@ -30,21 +31,22 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
     let catalog = args.dir.open_or_empty();
-    let (desk, drafts) = (Desk(&catalog.dir), catalog.all_drafts().policies);
+    let drafts = catalog.all_drafts().policies;
     let draft = args
         .name
         .as_ref()
         .and_then(|name| drafts.iter().find(|draft| draft.name == config::canonical_name(name)));
     let name = draft.map(|draft| draft.name.as_str()).or(args.name.as_deref());
     if args.end {
-        desk.end_pause(name)?;
+        pauses::end(&catalog.dir, name)?;
         audit_action(
             &catalog,
             name.unwrap_or(HOST),
-            "pause_end",
-            &json!({ "reason": args.reason }),
+            Action::PauseEnd {
+                reason: args.reason.as_deref(),
+            },
         );
-        let remains = name.is_some_and(|name| Leave::any_covers(&desk.pauses(), name));
+        let remains = name.is_some_and(|name| pauses::as_waivers(&catalog.dir).pauses(name));
         out.line(if remains {
             "It is still paused along with all the others; `wasmhook pause --end` ends that."
         } else {
@@ -55,7 +57,9 @@ pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
     match (draft, name) {
         (Some(draft), _) if catalog.is_locked(draft) => return Err(Error::Locked(draft.name.clone())),
         // A wrapped script has no file here, and is known by having blocked a call.
-        (None, Some(name)) if Ticket::find(|ticket| ticket.policies.iter().any(|policy| policy == name))?.is_none() => {
+        (None, Some(name))
+            if blocked_calls::find(|ticket| ticket.policies.iter().any(|policy| policy == name))?.is_none() =>
+        {
             return Err(Error::NoPolicy(name.into()));
         }
         (_, None) => drafts
@@ -64,18 +68,20 @@ pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
             .for_each(|draft| remark(format!("{} is locked, and stays on", draft.name))),
         _ => {}
     }
-    let leave = Leave::new(
-        name.map(|name| vec![name.into()]),
+    let leave = pauses::start(
+        &catalog.dir,
+        name,
         args.length,
         args.reason.as_deref().unwrap_or_default(),
-    );
-    desk.pause(name, &leave)?;
+    )?;
     let until = clock::rfc3339(leave.until);
     audit_action(
         &catalog,
         name.unwrap_or(HOST),
-        "pause",
-        &json!({ "reason": leave.reason, "until": until }),
+        Action::Pause {
+            reason: &leave.reason,
+            until: &until,
+        },
     );
     out.line(format!(
         "{} will only observe until {until}.",

@@ -51,7 +51,7 @@ pub struct Records<'a> {
 impl<'a> Records<'a> {
     pub fn open(selection: &'a Selection, everywhere: bool) -> io::Result<Self> {
         let journal = dir::journal(&selection.dir.open_or_empty())?;
-        let tenant = journal.tenant.clone().filter(|tenant| !everywhere && tenant.is_dir());
+        let tenant = journal.owner.clone().filter(|tenant| !everywhere && tenant.is_dir());
         Ok(Self {
             selection,
             lines: journal.lines(selection.since),
@@ -67,7 +67,10 @@ impl<'a> Records<'a> {
         mut each: impl FnMut(Entry<'_>, &[u8]) -> io::Result<()>,
     ) -> io::Result<u64> {
         let (mut torn, mut left_out) = (0, false);
-        while let Some(line) = self.lines.next(following)? {
+        if following {
+            self.lines.follow();
+        }
+        while let Some(line) = self.lines.next_line()? {
             let Ok(entry) = serde_json::from_slice::<Entry<'_>>(line) else {
                 torn += 1;
                 continue;

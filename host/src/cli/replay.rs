@@ -8,11 +8,11 @@ use serde_json::json;
 use super::dir::{self, Dir};
 use super::out::remark_skipped;
 use super::{Error, Out, Outcome};
-use crate::audit::{Journal, Recorded};
+use crate::audit::{Journal, Recording};
 use crate::author::{self, AuthorError};
 use crate::catalog::{Catalog, Policy};
 use crate::config::{Draft, PolicyFiles, canonical_name};
-use crate::pipeline::{Pipeline, Timetable};
+use crate::pipeline::{Pipeline, environment};
 use crate::util::text::{cut_chars, one_line};
 use crate::util::{clock, disk};
 
@@ -74,9 +74,9 @@ pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
     let progress = ProgressBar::new(lines.total_bytes()).with_style(style);
     // The default audit folder holds the calls of every policy directory.
     let is_ours =
-        |recorded: &Recorded| catalog.host.audit.dir.is_some() || recorded.dir == catalog.dir.to_string_lossy();
-    while let Some(line) = lines.next(false)? {
-        let difference = match Recorded::parse(line) {
+        |recorded: &Recording| catalog.host.audit.dir.is_some() || recorded.dir == catalog.dir.to_string_lossy();
+    while let Some(line) = lines.next_line()? {
+        let difference = match Recording::parse(line) {
             Some(recorded) if is_ours(&recorded) && Some(recorded.time) >= args.since => {
                 compare(&catalog, &policy, recorded, &mut totals).await
             }
@@ -150,19 +150,13 @@ async fn candidate(catalog: &Catalog, name: &str, with: Option<&std::path::Path>
 async fn compare(
     catalog: &Catalog,
     policy: &Policy,
-    mut recorded: Recorded,
+    mut recorded: Recording,
     totals: &mut Totals,
 ) -> Option<Difference> {
-    let pipeline = Pipeline::new(
-        catalog,
-        recorded.take_backend(),
-        false,
-        None,
-        Timetable::from_now(catalog.host.deadline),
-    );
+    let pipeline = Pipeline::new(catalog, environment(catalog, recorded.take_backend()));
     let (then, now) = (
         recorded.policies.get(&policy.name),
-        pipeline.judge_one(policy, recorded.event_for(&policy.name)).await,
+        pipeline.run_one(policy, recorded.event_for(&policy.name)).await,
     );
     if then.is_none() && now.is_none() {
         return None;
@@ -175,7 +169,7 @@ async fn compare(
     let after = if lacking.is_some() {
         "unknown"
     } else {
-        run.map_or("pass", |run| run.word())
+        run.map_or("pass", |run| run.outcome_name())
     };
     totals.calls += 1;
     if lacking.is_none() {
@@ -232,7 +226,7 @@ fn show(
 
 fn save(catalog: &Catalog, recordings: &Journal, name: &str, call: &str, out: &mut Out<'_>) -> Outcome {
     dir::draft(catalog, name)?;
-    let recorded = Recorded::find(recordings, call)?.ok_or_else(|| Error::NoRecording(call.into()))?;
+    let recorded = Recording::find(recordings, call)?.ok_or_else(|| Error::NoRecording(call.into()))?;
     let path = catalog
         .dir
         .join("tests")

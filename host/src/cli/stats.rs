@@ -60,8 +60,7 @@ struct Tally {
 impl Tally {
     fn add(&mut self, entry: Entry<'_>) {
         self.runs += 1;
-        self.would_block +=
-            u64::from(entry.mode.as_deref() == Some("observe") && entry.decision == Some(Decision::Blocked));
+        self.would_block += u64::from(entry.was_observed() && entry.decision == Some(Decision::Blocked));
         match (entry.cause, entry.decision) {
             (Some(cause), _) => *self.causes.entry(cause).or_default() += 1,
             (None, Some(decision)) => self.verdicts[decision as usize] += 1,
@@ -166,7 +165,7 @@ fn bar(part: u64, whole: u64) -> String {
 pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
     let mut tallies = BTreeMap::<String, Tally>::new();
     let torn = Records::open(&args.selection, args.selection.all)?.read(false, |mut entry, _| {
-        if entry.kind == "decision" {
+        if entry.kind == crate::audit::Kind::Decision {
             tallies
                 .entry(entry.hook_name.take().unwrap_or_default())
                 .or_default()

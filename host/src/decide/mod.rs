@@ -1,101 +1,108 @@
-//! From the policies' outcomes to one answer. Pure.
+//! From the runs of one call to what comes of them. Pure: the reply and the audit records only read the result.
 
 mod fit;
+mod merge;
+mod participant;
+mod ruling;
+#[cfg(test)]
+mod tests;
+mod waivers;
+
+pub use fit::carries_rewrite;
+pub use ruling::{Enforcement, Exemption, Refusal, Ruling};
+pub use waivers::Waivers;
+
 use crate::agents::Event;
-use crate::model::{Answer, Branch, Cause, Decision, Failure, Moment, Notice, OnFailure, Run, Verdict};
-pub use fit::{carries_rewrite, fit};
+use crate::model::{Abilities, Decision, Moment, Notice, Run};
+use participant::Participant;
 
-/// What `on_failure` means with no gate to ask.
-pub fn direct_branch(on_failure: OnFailure, failure: &Failure) -> Branch {
-    match on_failure {
-        _ if failure.cause == Cause::Config => Branch::Schema,
-        OnFailure::Continue => Branch::NotBlockMode,
-        OnFailure::Block if failure.cause.timed_out() => Branch::TimeoutBlock,
-        OnFailure::Block => Branch::Block,
+/// What the decision depends on besides the runs and the waivers.
+#[derive(Clone, Copy)]
+pub struct Situation<'a> {
+    /// The reason that the model is given ends with this, so that a person can find the call.
+    pub call_id: &'a str,
+    pub event: &'a Event,
+    pub abilities: Abilities,
+}
+
+impl<'a> Situation<'a> {
+    pub fn new(call_id: &'a str, event: &'a Event) -> Self {
+        Self {
+            call_id,
+            event,
+            abilities: event.abilities(),
+        }
+    }
+
+    /// A denial here refuses something that a person can ask the agent to try again.
+    fn can_be_retried(self) -> bool {
+        let moment = self.event.moment();
+        self.abilities.block && (moment.precedes_tool() || moment == Moment::Prompt)
+    }
+
+    /// The agent is at Stop again, because a hook has already sent it back once.
+    fn is_repeated_stop(self) -> bool {
+        self.event.moment() == Moment::Stop && self.event.stop_hook_active
     }
 }
 
-/// A gate may tighten `on_failure`, but never lifts `block`.
-pub fn gated_branch(on_failure: OnFailure, failure: &Failure, gate: Option<Branch>) -> Branch {
-    let direct = direct_branch(on_failure, failure);
-    gate.filter(|branch| branch.blocks() || !direct.blocks())
-        .unwrap_or(direct)
-}
-
-/// Whether a run's outcome acts on this event.
-pub fn takes_effect(event: &Event, run: &Run) -> bool {
-    let moment = event.moment();
-    run.counts()
-        && match &run.outcome {
-            // Objecting again would keep the agent going for ever.
-            Ok(_) if moment == Moment::Stop && event.stop_hook_active => run.decision() == Decision::Allowed,
-            Err(failure) if run.decision() == Decision::Blocked => {
-                // A blocked prompt would keep the person from asking for help with a mistake.
-                moment.precedes_tool() || moment == Moment::Prompt && failure.cause != Cause::Config
-            }
-            _ => true,
-        }
-}
-
-/// `runs` are in order of name.
-pub fn decide(event: &Event, runs: &[Run], call: &str) -> Answer {
-    let mut answer = Answer::default();
-    let mut reasons: Vec<(Decision, String)> = Vec::new();
-    for run in runs.iter().filter(|run| run.counts()) {
-        let (name, effective) = (&run.name, takes_effect(event, run));
-        match &run.outcome {
-            Ok(output) => {
-                let reason = output.verdict.reason().filter(|_| effective);
-                reasons.extend(reason.map(|reason| (run.decision(), format!("[{name}] {reason}"))));
-                if !(event.moment() == Moment::Stop && event.stop_hook_active) {
-                    answer.context.extend(output.context.iter().cloned());
-                }
-                answer.notices.extend(
-                    output
-                        .notices
-                        .iter()
-                        .map(|text| Notice::always(format!("[{name}] {text}"))),
-                );
-                answer.rewrite = answer.rewrite.or_else(|| output.rewrite.clone());
-            }
-            Err(failure) if effective && run.decision() == Decision::Blocked => {
-                let text = format!("[{name}] blocks this because {}", explain(failure));
-                answer.notices.push(Notice::always(format!("wasmhook: {text}")));
-                reasons.push((Decision::Blocked, text));
-            }
-            Err(failure) => {
-                let text = format!("wasmhook: [{name}] did not check this because {}", explain(failure));
-                answer.warn(Notice::once(format!("{name} {}", failure.cause), text));
-            }
-        }
-        if let Some(fault) = &run.gate_fault {
-            let text = format!("wasmhook: on_failure was applied directly, since the failure gate failed: {fault}");
-            answer.notices.push(Notice::once("gate", text));
+/// `runs` are in the order that their reasons are to be given in.
+pub fn decide(situation: Situation<'_>, runs: &[Run], waivers: &Waivers) -> Ruling {
+    // Set aside the runs that only observe, are paused, or that the person has allowed this call past.
+    let mut participants = Participant::all(situation, runs, waivers);
+    let refusal = find_refusal(situation, &participants);
+    let is_allowed = refusal.is_liftable() && refusal.liftable.iter().all(|name| waivers.allowed.contains(name));
+    if is_allowed {
+        for participant in participants.iter_mut().filter(|participant| participant.refuses()) {
+            participant.exemption = Some(Exemption::Allow);
         }
     }
-    let failed = runs.iter().any(|run| run.counts() && run.outcome.is_err());
-    let strictest = reasons.iter().map(|reason| reason.0).max().unwrap_or(Decision::Allowed);
-    let mut lines: Vec<_> = reasons
-        .into_iter()
-        .filter(|reason| reason.0 == strictest)
-        .map(|reason| reason.1)
-        .collect();
-    lines.push(format!("(wasmhook call {call})"));
-    answer.verdict = match strictest {
-        Decision::Blocked => Verdict::Deny(lines.join("\n")),
-        Decision::Asked => Verdict::Ask(lines.join("\n")),
-        Decision::Approved if !failed => Verdict::Approve(lines.join("\n")),
-        Decision::Approved | Decision::Allowed => Verdict::Pass,
-    };
-    answer.rewrite.take_if(|_| strictest == Decision::Blocked);
-    answer
+
+    // The strictest of the others wins, within what the agent can do.
+    let merged = merge::merge(situation, &participants);
+    let mut answer = fit::fit(situation.event, situation.abilities, merged);
+    if is_allowed {
+        let names = refusal.liftable.join(", ");
+        answer.notices.push(Notice::always(format!(
+            "wasmhook: let past {names} once, as you allowed."
+        )));
+    }
+    let is_refused = answer.verdict.is_denial() && situation.can_be_retried() && !is_allowed;
+
+    // Where no run had an effect, the log says what would have happened.
+    let enforcement: Vec<Enforcement> = participants.iter().map(Participant::enforcement).collect();
+    let strictest = runs.iter().map(Run::decision).max().unwrap_or(Decision::Allowed);
+    let enforced = answer.verdict.decision() != Decision::Allowed || enforcement.iter().any(|run| run.enforced);
+    Ruling {
+        decision: if enforced { answer.verdict.decision() } else { strictest },
+        enforced,
+        strictest,
+        refusal: is_refused.then_some(refusal),
+        enforcement,
+        answer,
+    }
 }
 
-fn explain(failure: &Failure) -> String {
-    match failure.cause {
-        Cause::Config => format!(
-            "of a mistake in its configuration: {failure}\nA person must mend that, and can confirm it with `wasmhook check`."
-        ),
-        cause => format!("it failed ({}): {failure}", cause.into_str()),
+/// The policies that an allowance has to cover to let this call through. `None` if none could, or none is needed.
+///
+/// An allowance is good for one call, so the caller claims it first and passes it to [`decide`] among the waivers.
+pub fn allowance_needed(situation: Situation<'_>, runs: &[Run], waivers: &Waivers) -> Option<Vec<String>> {
+    let refusal = find_refusal(situation, &Participant::all(situation, runs, waivers));
+    refusal.is_liftable().then_some(refusal.liftable)
+}
+
+fn find_refusal(situation: Situation<'_>, participants: &[Participant<'_>]) -> Refusal {
+    let mut refusal = Refusal::default();
+    if !situation.can_be_retried() {
+        return refusal;
     }
+    for participant in participants.iter().filter(|participant| participant.refuses()) {
+        let names = if participant.run.locked {
+            &mut refusal.locked
+        } else {
+            &mut refusal.liftable
+        };
+        names.push(participant.run.name.clone());
+    }
+    refusal
 }

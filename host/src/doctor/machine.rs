@@ -7,6 +7,7 @@ use crate::catalog::{Catalog, Compiled};
 use crate::config::HOST;
 use crate::model::{Findings, Mode, Topic};
 use crate::os::folders;
+use crate::state_folder::pauses;
 use crate::util::{clock, disk};
 
 pub fn check_enforcement(catalog: &Catalog, policies: &[Compiled], findings: &mut Findings) {
@@ -19,7 +20,7 @@ pub fn check_enforcement(catalog: &Catalog, policies: &[Compiled], findings: &mu
             fix,
         );
     }
-    for pause in crate::desk::Desk(&catalog.dir).pauses() {
+    for pause in pauses::active(&catalog.dir) {
         let paused = match &pause.policies {
             Some(names) => names.join(", "),
             None => "every policy that is not locked".into(),

@@ -1,58 +1,57 @@
 //! The reply that goes out if the process hangs, panics or crashes: agents read any other end as "go ahead".
+//!
+//! A reply is held at every moment, and each step of a call replaces it with a better one.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use crate::agents::Event;
-use crate::agents::wire;
-use crate::model::{Answer, Notice, Reply, Verdict};
+use crate::agents::{Event, wire};
+use crate::config::HostConfig;
+use crate::model::{Answer, Notice, OnFailure, Reply, Verdict};
 use crate::os::watchdog;
 
-static BLOCKS: AtomicBool = AtomicBool::new(true);
+/// The exit code that refuses, under most agents, without any output.
+const REFUSE: u8 = 2;
+
+pub fn install() {
+    watchdog::install(HostConfig::DEFAULT_DEADLINE, REFUSE);
+}
 
 /// The reply for a call that wasmhook itself could not judge.
-pub fn breakdown(event: &Event, blocks: bool, cause: &str) -> Reply {
-    let text = format!("wasmhook could not check this call: {cause}");
-    let mut answer = Answer {
-        notices: vec![Notice::always(text.clone())],
-        ..Answer::default()
-    };
-    if blocks && event.moment().precedes_tool() {
-        answer.verdict = Verdict::Deny(text);
+pub fn breakdown(event: &Event, on_failure: OnFailure, cause: &str) -> Reply {
+    let notice = Notice::always(format!("wasmhook could not check this call: {cause}"));
+    let mut answer = Answer::default();
+    if on_failure == OnFailure::Block && event.moment().precedes_tool() {
+        answer.verdict = Verdict::Deny(notice.text.clone());
+        answer.notices.push(notice);
     } else {
-        answer.notices[0].is_warning = true;
+        answer.warn(notice);
     }
     wire::render(event, &answer)
 }
 
-/// `blocks`: a policy has `on_failure = "block"`, or the configuration is still unread.
-pub fn prepare(event: &Event, blocks: bool) {
-    BLOCKS.store(blocks, Ordering::Relaxed);
-    hold(breakdown(event, blocks, "it crashed, or overran its deadline"));
+/// For while there is no verdict.
+pub fn hold_breakdown(event: &Event, on_failure: OnFailure) {
+    hold(breakdown(event, on_failure, "it crashed, or overran its deadline"));
 }
 
-pub fn would_block() -> bool {
-    BLOCKS.load(Ordering::Relaxed)
-}
-
-/// Once the verdict is fixed, nothing that follows can change it.
-pub fn settle(event: &Event, answer: &Answer) {
+/// For when the verdict is fixed, but the call is not over.
+pub fn hold_answer(event: &Event, answer: &Answer) {
     let mut answer = answer.clone();
-    super::warn(
-        &mut answer,
-        Notice::always("wasmhook: this call was cut short, and may not be in the audit log"),
-    );
+    answer.warn(Notice::always(
+        "wasmhook: this call was cut short, and may not be in the audit log",
+    ));
     hold(wire::render(event, &answer));
 }
 
 pub fn hold(reply: Reply) {
     watchdog::hold(watchdog::Exit {
-        code: reply.exit_code,
-        code_if_undelivered: if reply.refuses { 2 } else { reply.exit_code },
         stdout: reply.stdout,
         stderr: reply.stderr,
+        code: reply.exit_code,
+        // If the output cannot be delivered, only the exit code can still refuse.
+        code_if_undelivered: if reply.refuses { REFUSE } else { reply.exit_code },
     });
 }
 
-pub fn install() {
-    watchdog::install(crate::config::HostConfig::default().deadline, 2);
+/// Writes the held reply, and ends the process.
+pub fn send() -> ! {
+    watchdog::exit()
 }

@@ -7,84 +7,93 @@ use serde::de::IgnoredAny;
 
 use crate::agents::Event;
 use crate::agents::wire::{self, Hints, PAYLOAD_LIMIT};
-
+use crate::os;
 use crate::util::clock;
+use crate::util::text::BOM;
 
-const BOM: &[u8] = "\u{feff}".as_bytes();
+/// The start of a payload that cannot be read whole is enough to tell its agent and its event.
+const KEPT_AFTER_FAULT: usize = 64 << 10;
+
+/// Stops at the end of the JSON value, so an agent that keeps the stream open holds nothing up.
+pub fn read_event(hints: &Hints, deadline: Option<Instant>) -> Event {
+    let time = clock::now();
+    let mut input = Input {
+        deadline,
+        received: Vec::new(),
+        parsed: 0,
+    };
+    let (length, fault) = match input.read_first_value() {
+        Ok(length) => (length, None),
+        Err(error) => (KEPT_AFTER_FAULT, Some(format!("the payload {error}"))),
+    };
+    input.received.truncate(length);
+    wire::read_with_fault(&input.received, fault, hints, time)
+}
 
 /// Standard input, with a copy of all that has come.
 struct Input {
-    until: Option<Instant>,
-    bytes: Vec<u8>,
-    /// How much of `bytes` the parser has had.
-    given: usize,
+    deadline: Option<Instant>,
+    received: Vec<u8>,
+    /// How much of `received` the parser has had.
+    parsed: usize,
 }
 
 impl Input {
-    /// Whether more came.
-    fn fill(&mut self) -> io::Result<bool> {
-        if self.bytes.len() > PAYLOAD_LIMIT {
-            return Err(io::Error::other("is larger than 16 MiB"));
-        }
-
-        self.bytes.try_reserve(4096)?;
-        match crate::os::stdin::read(&mut self.bytes, self.until) {
-            Ok(count) => Ok(count > 0),
-            Err(error) if error.kind() == io::ErrorKind::TimedOut => {
-                Err(io::Error::other("did not end before the deadline"))
-            }
-            Err(error) => Err(io::Error::other(format!("cannot be read: {error}"))),
+    /// Gives where the first whole value ends, or else the length of all that came.
+    fn read_first_value(&mut self) -> io::Result<usize> {
+        self.skip_byte_order_marks()?;
+        let start = self.parsed;
+        let reader = BufReader::with_capacity(1024, &mut *self);
+        let mut values = serde_json::Deserializer::from_reader(reader).into_iter::<IgnoredAny>();
+        let first = values.next();
+        let end = start + values.byte_offset();
+        match first {
+            Some(Ok(_)) if end > PAYLOAD_LIMIT => Err(too_large()),
+            Some(Ok(_)) => Ok(end),
+            Some(Err(error)) if error.is_io() => Err(error.into()),
+            // What is wrong with the JSON is for `wire` to say.
+            Some(Err(_)) | None => Ok(self.received.len()),
         }
     }
 
-    /// The length of the first complete value, or of everything if there is none.
-    fn first_value(&mut self) -> io::Result<usize> {
+    fn skip_byte_order_marks(&mut self) -> io::Result<()> {
         loop {
-            let rest = &self.bytes[self.given..];
-            if rest.starts_with(BOM) {
-                self.given += BOM.len();
-            } else if !(BOM.starts_with(rest) && self.fill()?) {
-                break;
+            let rest = &self.received[self.parsed..];
+            if rest.starts_with(BOM.as_bytes()) {
+                self.parsed += BOM.len();
+                continue;
+            }
+            let may_be_part_of_one = BOM.as_bytes().starts_with(rest);
+            if !may_be_part_of_one || self.receive()? == 0 {
+                return Ok(());
             }
         }
-        let start = self.given;
-        let mut values =
-            serde_json::Deserializer::from_reader(BufReader::with_capacity(1024, &mut *self)).into_iter::<IgnoredAny>();
-        match (values.next(), start + values.byte_offset()) {
-            (Some(Ok(_)), end) if end > PAYLOAD_LIMIT => Err(io::Error::other("is larger than 16 MiB")),
-            (Some(Ok(_)), end) => Ok(end),
-            (Some(Err(error)), _) if error.is_io() => Err(error.into()),
-            _ => Ok(self.bytes.len()),
+    }
+
+    /// Gives how many more bytes came: 0 at the end of the input.
+    fn receive(&mut self) -> io::Result<usize> {
+        if self.received.len() > PAYLOAD_LIMIT {
+            return Err(too_large());
         }
+        self.received.try_reserve(4096)?;
+        os::stdin::read(&mut self.received, self.deadline).map_err(|error| match error.kind() {
+            io::ErrorKind::TimedOut => io::Error::other("did not end before the deadline"),
+            _ => io::Error::other(format!("cannot be read: {error}")),
+        })
     }
 }
 
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.given == self.bytes.len() {
-            self.fill()?;
+        if self.parsed == self.received.len() {
+            self.receive()?;
         }
-        let count = (&self.bytes[self.given..]).read(buffer)?;
-        self.given += count;
+        let count = (&self.received[self.parsed..]).read(buffer)?;
+        self.parsed += count;
         Ok(count)
     }
 }
 
-/// Stops at the end of the value, so an agent that keeps the stream open holds nothing up.
-fn read_payload(until: Option<Instant>) -> (Vec<u8>, Option<String>) {
-    let mut input = Input {
-        until,
-        bytes: Vec::new(),
-        given: 0,
-    };
-    let read = input.first_value();
-    // The start of a refused payload is enough to tell its agent and event.
-    input.bytes.truncate(*read.as_ref().unwrap_or(&(64 << 10)));
-    (input.bytes, read.err().map(|error| format!("the payload {error}")))
-}
-
-pub fn read_event(hints: &Hints, until: Option<Instant>) -> Event {
-    let time = clock::now();
-    let (bytes, fault) = read_payload(until);
-    wire::read_with_fault(&bytes, fault, hints, time)
+fn too_large() -> io::Error {
+    io::Error::other("is larger than 16 MiB")
 }

@@ -20,7 +20,7 @@ pub use event_name::{EventName, Moment};
 pub use failure::{Branch, Cause, Failure, OnFailure};
 pub use finding::{Finding, Findings, Level, Topic};
 pub use note::{Note, Status};
-pub use run::{Exemption, Mode, Run, Usage};
+pub use run::{Mode, Run, Usage};
 pub use tool::{Access, BadPattern, FileAccess, Tool, check_tool_patterns};
 pub use trigger::Trigger;
 pub use verdict::{Decision, PolicyOutput, Verdict};

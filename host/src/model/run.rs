@@ -1,3 +1,5 @@
+//! One policy's part in a call.
+
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -10,50 +12,47 @@ use super::{Branch, Decision, Failure, Note, OnFailure, PolicyOutput};
 pub enum Mode {
     #[default]
     Enforce,
+    /// The policy runs and is audited, but changes nothing.
     Observe,
     Off,
+}
+
+/// What happened when a policy, or a wrapped script, ran. What comes of it is for `decide` to say.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub name: String,
+    /// As configured, whether or not the policy is paused.
+    pub mode: Mode,
+    pub on_failure: OnFailure,
+    pub locked: bool,
+    pub outcome: Result<PolicyOutput, Failure>,
+    /// Whether a failure blocks the call.
+    pub gate: Option<Branch>,
+    /// Only for a wrapped script that came to an end.
+    pub script_exit_code: Option<i32>,
+
+    // The rest is for the audit log and for messages.
+    pub duration: Duration,
+    /// `None` if no guest was started.
+    pub usage: Option<Usage>,
+    pub notes: Vec<Note>,
+    /// What the failure gate emitted about this run.
+    pub gate_notes: Vec<Note>,
+    /// Why the failure gate could not rule on it.
+    pub gate_fault: Option<String>,
+    pub sha256: Option<String>,
+    pub config_sha256: Option<String>,
+    /// Why the last good version ran.
+    pub stale: Option<String>,
 }
 
 /// What a guest used, and what it wrote for its author.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
     pub fuel: u64,
+    pub fuel_limit: u64,
     pub memory: u64,
     pub log: String,
-}
-
-/// Why an enforced policy had no effect.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Exemption {
-    Pause,
-    Allow,
-    /// The agent takes no notice of a wrapped script's exit 2 at this event.
-    Ignored,
-}
-
-/// One policy's part in a call.
-#[derive(Clone, Debug)]
-pub struct Run {
-    pub name: String,
-    pub mode: Mode,
-    pub on_failure: OnFailure,
-    pub locked: bool,
-    pub outcome: Result<PolicyOutput, Failure>,
-    pub gate: Option<Branch>,
-    pub exemption: Option<Exemption>,
-    pub duration: Duration,
-    /// `None` if no guest was started.
-    pub usage: Option<Usage>,
-    pub fuel_limit: Option<u64>,
-    pub notes: Vec<Note>,
-    /// What the gate emitted about this run, or why it could not judge it.
-    pub gate_notes: Vec<Note>,
-    pub gate_fault: Option<String>,
-    pub sha256: Option<String>,
-    pub config_sha256: Option<String>,
-    /// Why the last good version ran.
-    pub stale: Option<String>,
 }
 
 impl Run {
@@ -65,10 +64,9 @@ impl Run {
             locked: false,
             outcome,
             gate: None,
-            exemption: None,
+            script_exit_code: None,
             duration: Duration::ZERO,
             usage: None,
-            fuel_limit: None,
             notes: Vec::new(),
             gate_notes: Vec::new(),
             gate_fault: None,
@@ -78,12 +76,15 @@ impl Run {
         }
     }
 
-    /// Whether the outcome may change what the agent does.
-    pub fn counts(&self) -> bool {
-        self.mode == Mode::Enforce && self.exemption.is_none()
+    pub fn output(&self) -> Option<&PolicyOutput> {
+        self.outcome.as_ref().ok()
     }
 
-    /// What this run alone would decide.
+    pub fn failure(&self) -> Option<&Failure> {
+        self.outcome.as_ref().err()
+    }
+
+    /// What this run alone would come to.
     pub fn decision(&self) -> Decision {
         match &self.outcome {
             Ok(output) => output.verdict.decision(),
@@ -92,22 +93,27 @@ impl Run {
         }
     }
 
-    /// The verdict or the cause of failure, in one word.
-    pub fn word(&self) -> &'static str {
-        self.outcome
-            .as_ref()
-            .map_or_else(|failure| failure.cause.into_str(), |output| output.verdict.into_str())
+    /// The verdict or the cause of the failure, as test cases and recordings name it.
+    pub fn outcome_name(&self) -> &'static str {
+        match &self.outcome {
+            Ok(output) => output.verdict.into_str(),
+            Err(failure) => failure.cause.into_str(),
+        }
     }
 
     /// The reason for the verdict, or the failure's message.
     pub fn message(&self) -> Option<&str> {
-        self.outcome.as_ref().map_or_else(
-            |failure| Some(failure.message.as_str()),
-            |output| output.verdict.reason(),
-        )
+        match &self.outcome {
+            Ok(output) => output.verdict.reason(),
+            Err(failure) => Some(&failure.message),
+        }
     }
 
     pub fn rule(&self) -> Option<&str> {
-        self.outcome.as_ref().ok()?.rule.as_deref()
+        self.output()?.rule.as_deref()
+    }
+
+    pub fn fuel(&self) -> u64 {
+        self.usage.as_ref().map_or(0, |usage| usage.fuel)
     }
 }

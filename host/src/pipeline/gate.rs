@@ -1,4 +1,4 @@
-//! Hands failures to the `failure-gate` guest.
+//! The failure gate: a guest that is told of each failed run, and says whether it blocks the call.
 
 use std::time::Instant;
 
@@ -6,44 +6,106 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use crate::catalog::Catalog;
-use crate::decide::gated_branch;
 use crate::model::{Branch, Cause, Failure, Note, OnFailure, Run};
 
-/// The gate's branch for one callback result, and the records that it emitted.
-pub async fn classify(
-    catalog: &Catalog,
-    callback_result: &str,
-    until: Instant,
-) -> Result<(Branch, Vec<Note>), Failure> {
-    let finished = catalog
-        .loader
-        .guest(&catalog.gate()?, until)
-        .await?
-        .classify(callback_result, until)
-        .await;
-    Ok((finished.result?, finished.services.notes))
+pub struct Classified {
+    pub branch: Branch,
+    /// The records that the gate emitted.
+    pub notes: Vec<Note>,
 }
 
-/// Gives each failed run its branch. So too a wrapped script that exited 0 under `block`, which comes marked `allow`.
-pub async fn gate_failures(catalog: &Catalog, runs: impl Iterator<Item = &mut Run>, until: Instant) {
-    let gate = async |run: &mut Run| {
-        let failure = run.outcome.as_ref().err();
-        let mut branch = None;
-        if failure.is_none_or(|failure| failure.cause != Cause::Config) {
-            match classify(catalog, &callback_result(&run.name, run.on_failure, failure), until).await {
-                Ok((given, notes)) => (branch, run.gate_notes) = (Some(given), notes),
-                // Not being compiled yet is no fault of the gate's, and nothing for a person to mend.
-                Err(fault) => run.gate_fault = (fault.cause != Cause::Compile).then_some(fault.message),
-            }
+/// Asks the gate about one callback result: the JSON that says how a hook ended.
+pub async fn classify(catalog: &Catalog, callback_result: &str, deadline: Instant) -> Result<Classified, Failure> {
+    let gate = catalog.loader.guest(&catalog.gate()?, deadline).await?;
+    let finished = gate.classify(callback_result, deadline).await;
+    Ok(Classified {
+        branch: finished.result?,
+        notes: finished.services.notes,
+    })
+}
+
+/// Gives a branch to each run that needs one.
+pub async fn apply(catalog: &Catalog, runs: &mut [Run], deadline: Instant) {
+    join_all(runs.iter_mut().map(|run| apply_to(catalog, run, deadline))).await;
+}
+
+async fn apply_to(catalog: &Catalog, run: &mut Run, deadline: Instant) {
+    match run.failure().map(|failure| failure.cause) {
+        // A mistake always blocks, and no gate is asked.
+        Some(Cause::Config) => run.gate = Some(Branch::Schema),
+        Some(cause) => {
+            let given = ask(catalog, run, deadline).await;
+            run.gate = Some(branch_for(run.on_failure, cause, given));
         }
-        run.gate = failure
-            .map(|failure| gated_branch(run.on_failure, failure, branch))
-            .or(run.gate);
-    };
-    join_all(runs.filter(|run| run.outcome.is_err() || run.gate.is_some()).map(&gate)).await;
+        // The gate hears of such a script too, for its records, but cannot block it.
+        None if run.script_exit_code == Some(0) && run.on_failure == OnFailure::Block => {
+            ask(catalog, run, deadline).await;
+            run.gate = Some(Branch::Allow);
+        }
+        None => {}
+    }
 }
 
-fn callback_result(name: &str, on_failure: OnFailure, failure: Option<&Failure>) -> String {
-    let (exit_code, timed_out) = failure.map_or((0, false), |failure| (failure.exit_code, failure.cause.timed_out()));
-    json!({ "hookName": name, "onFailure": on_failure, "exitCode": exit_code, "timedOut": timed_out }).to_string()
+/// Gives the gate's branch, and leaves its records or its fault in the run.
+async fn ask(catalog: &Catalog, run: &mut Run, deadline: Instant) -> Option<Branch> {
+    let callback_result = json!({
+        "hookName": run.name,
+        "onFailure": run.on_failure,
+        "exitCode": run.failure().map_or(0, |failure| failure.exit_code),
+        "timedOut": run.failure().is_some_and(|failure| failure.cause.timed_out()),
+    });
+    match classify(catalog, &callback_result.to_string(), deadline).await {
+        Ok(classified) => {
+            run.gate_notes = classified.notes;
+            Some(classified.branch)
+        }
+        // Not being compiled yet is no fault of the gate's, and nothing for a person to mend.
+        Err(fault) if fault.cause == Cause::Compile => None,
+        Err(fault) => {
+            run.gate_fault = Some(fault.message);
+            None
+        }
+    }
+}
+
+/// A gate may tighten `on_failure`, but never lifts `block`. If it has given no branch, `on_failure` applies directly.
+fn branch_for(on_failure: OnFailure, cause: Cause, given: Option<Branch>) -> Branch {
+    let direct = match on_failure {
+        OnFailure::Continue => Branch::NotBlockMode,
+        OnFailure::Block if cause.timed_out() => Branch::TimeoutBlock,
+        OnFailure::Block => Branch::Block,
+    };
+    match given {
+        Some(given) if given.blocks() || !direct.blocks() => given,
+        _ => direct,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gate_can_only_tighten() {
+        for (on_failure, cause, given, expected) in [
+            (OnFailure::Continue, Cause::Trap, None, Branch::NotBlockMode),
+            (OnFailure::Continue, Cause::Trap, Some(Branch::Allow), Branch::Allow),
+            (OnFailure::Continue, Cause::Trap, Some(Branch::Block), Branch::Block),
+            (OnFailure::Block, Cause::Trap, None, Branch::Block),
+            (OnFailure::Block, Cause::Trap, Some(Branch::Allow), Branch::Block),
+            (OnFailure::Block, Cause::Trap, Some(Branch::Schema), Branch::Schema),
+            (
+                OnFailure::Block,
+                Cause::Fuel,
+                Some(Branch::NotBlockMode),
+                Branch::TimeoutBlock,
+            ),
+        ] {
+            assert_eq!(
+                branch_for(on_failure, cause, given),
+                expected,
+                "{on_failure:?} {cause} {given:?}"
+            );
+        }
+    }
 }

@@ -1,13 +1,17 @@
+//! How a call's deadline is shared out: the policies first, then the failure gate, then the services' clean-up.
+
 use std::time::{Duration, Instant};
 
 use crate::catalog::CompileWait;
 
-const RESERVE: Duration = Duration::from_millis(500);
+/// The most that is kept back from the policies for the later stages.
+const MAX_RESERVE: Duration = Duration::from_millis(500);
+const MAX_CLEANUP: Duration = Duration::from_millis(300);
 
-/// How a call's deadline is shared out: the policies first, then the gate, then the databases' goodbyes.
 #[derive(Clone, Copy)]
 pub struct Timetable {
     pub started: Instant,
+    /// The length of the whole call.
     pub deadline: Duration,
 }
 
@@ -19,43 +23,45 @@ impl Timetable {
         }
     }
 
-    pub fn with_room_for(self, timeout: Option<Duration>) -> Self {
-        Self {
-            deadline: timeout.map_or(self.deadline, |timeout| self.deadline.max(timeout + RESERVE)),
-            ..self
-        }
+    /// Lengthens the call if it has to, so that a script gets all of its own timeout.
+    pub fn make_room_for(&mut self, timeout: Duration) {
+        self.deadline = self.deadline.max(timeout + MAX_RESERVE);
     }
 
-    /// The end of the call, less this many tenths of the time that is kept back from the policies.
-    fn before_end(self, tenths: u32) -> Instant {
-        let reserve = (self.deadline / 4).min(RESERVE);
-        self.started + self.deadline - reserve * tenths / 10
+    pub fn end_of_policies(self) -> Instant {
+        self.end() - self.reserve()
     }
 
-    pub fn policies(self) -> Instant {
-        self.before_end(10)
+    pub fn end_of_gate(self) -> Instant {
+        self.end() - self.reserve() * 2 / 5
     }
 
-    pub fn patience(self) -> CompileWait {
+    /// For a clean-up that starts now. What is left after it is for writing the reply.
+    pub fn end_of_cleanup(self) -> Instant {
+        let latest = self.end() - self.reserve() / 5;
+        latest.min(Instant::now() + MAX_CLEANUP)
+    }
+
+    pub fn compile_wait(self) -> CompileWait {
         CompileWait {
             with_fallback: self.started + self.deadline / 2,
-            without_fallback: self.policies(),
+            without_fallback: self.end_of_policies(),
         }
     }
 
-    /// For the rewriting policy, which the others wait for.
-    pub fn first_half(self) -> CompileWait {
+    /// The rewriting policy has half the time, since the others wait for it.
+    pub fn rewriter_compile_wait(self) -> CompileWait {
         CompileWait {
             with_fallback: self.started + self.deadline / 4,
             without_fallback: self.started + self.deadline / 2,
         }
     }
 
-    pub fn gate(self) -> Instant {
-        self.before_end(4)
+    fn end(self) -> Instant {
+        self.started + self.deadline
     }
 
-    pub fn cleanup(self) -> Instant {
-        self.before_end(2).min(Instant::now() + Duration::from_millis(300))
+    fn reserve(self) -> Duration {
+        MAX_RESERVE.min(self.deadline / 4)
     }
 }

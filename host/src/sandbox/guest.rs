@@ -145,6 +145,7 @@ impl Guest {
         let state = store.into_data();
         let usage = Usage {
             fuel: limits.fuel.get() - fuel_left,
+            fuel_limit: limits.fuel.get(),
             memory: state.memory.used,
             log: state.log.text(),
         };

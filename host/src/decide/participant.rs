@@ -1,0 +1,80 @@
+//! One run, and whether it has a say in the call.
+
+use super::{Enforcement, Exemption, Situation, Waivers};
+use crate::model::{Cause, Decision, Mode, Moment, Run};
+
+pub struct Participant<'a> {
+    situation: Situation<'a>,
+    pub run: &'a Run,
+    /// After any pause.
+    pub mode: Mode,
+    pub exemption: Option<Exemption>,
+}
+
+impl<'a> Participant<'a> {
+    pub fn all(situation: Situation<'a>, runs: &'a [Run], waivers: &Waivers) -> Vec<Self> {
+        runs.iter().map(|run| Self::new(situation, run, waivers)).collect()
+    }
+
+    fn new(situation: Situation<'a>, run: &'a Run, waivers: &Waivers) -> Self {
+        let mode = waivers.effective_mode(&run.name, run.mode, run.locked);
+        let exemption = if mode != run.mode {
+            Some(Exemption::Pause)
+        } else if mode == Mode::Enforce && run.script_exit_code == Some(2) && situation.abilities.ignores_exit_2 {
+            Some(Exemption::Ignored)
+        } else {
+            None
+        };
+        Self {
+            situation,
+            run,
+            mode,
+            exemption,
+        }
+    }
+
+    /// Whether the run has a say at all.
+    pub fn counts(&self) -> bool {
+        self.mode == Mode::Enforce && self.exemption.is_none()
+    }
+
+    /// Whether it has a say, and its outcome means something at this event.
+    pub fn takes_effect(&self) -> bool {
+        if !self.counts() {
+            return false;
+        }
+        let decision = self.run.decision();
+        let moment = self.situation.event.moment();
+        match &self.run.outcome {
+            // Objecting again would keep the agent going for ever.
+            Ok(_) if self.situation.is_repeated_stop() => decision == Decision::Allowed,
+            Ok(_) => true,
+            Err(_) if decision != Decision::Blocked => true,
+            // A blocked prompt would keep the person from asking for help with the mistake.
+            Err(failure) if moment == Moment::Prompt => failure.cause != Cause::Config,
+            // At any other event, blocking would prevent nothing.
+            Err(_) => moment.precedes_tool(),
+        }
+    }
+
+    /// Whether it stops the call: by a denial, or by a question that cannot be put to the person.
+    pub fn refuses(&self) -> bool {
+        let person_is_asked = self.situation.abilities.ask || self.situation.event.moment() == Moment::Permission;
+        let stops = match self.run.decision() {
+            Decision::Blocked => true,
+            Decision::Asked => !person_is_asked,
+            Decision::Allowed | Decision::Approved => false,
+        };
+        stops && self.takes_effect()
+    }
+
+    pub fn enforcement(&self) -> Enforcement {
+        let objects = self.run.decision() >= Decision::Asked;
+        let agent_complies = !objects || self.situation.abilities.block;
+        Enforcement {
+            mode: self.mode,
+            exemption: self.exemption,
+            enforced: self.takes_effect() && agent_complies,
+        }
+    }
+}
