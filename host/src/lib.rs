@@ -8,6 +8,7 @@ pub mod audit;
 pub mod author;
 pub mod catalog;
 pub mod cli;
+pub mod commands;
 pub mod config;
 pub mod db;
 pub mod decide;

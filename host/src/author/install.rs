@@ -1,68 +1,128 @@
 //! Puts a module in a policy directory, once it is known to load there.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, value};
 
 use super::AuthorError;
-use crate::catalog::{Catalog, CompileWait, Module};
-use crate::config::{Draft, PolicyFiles};
+use crate::catalog::{Catalog, CompileWait, Module, Policy};
+use crate::config::{BUILTIN_PREFIX, Draft};
 use crate::model::Mode;
 use crate::sandbox::Description;
+use crate::services::MissingGrants;
 use crate::util::disk;
 use crate::util::mistake::Mistake;
 use crate::util::toml_file::TomlFile;
 
 #[derive(Clone, Copy)]
-pub enum Source<'a> {
+pub enum Installable<'a> {
     Builtin(&'a str),
     File(&'a Path),
 }
 
+/// What to do about the TOML's `sha256`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pin {
+    /// Set it to the new module's digest.
+    Set,
+    /// Refuse a module that breaks it.
+    Keep,
+}
+
 pub struct Installed {
+    pub name: String,
+    pub dir: PathBuf,
     pub sha256: String,
     pub description: Description,
     pub mode: Mode,
-    /// The TOML that grants what it needs.
-    pub lacking: Option<String>,
+    /// If any are missing, the policy has been installed switched off.
+    pub missing_grants: Option<MissingGrants>,
 }
 
-pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: bool) -> Result<Installed, AuthorError> {
+pub async fn install(
+    catalog: &Catalog,
+    name: &str,
+    source: Installable<'_>,
+    pin: Pin,
+) -> Result<Installed, AuthorError> {
     let present = catalog.draft(name);
-    let runs = match &present {
-        Some(draft) => {
-            draft.config.mode != Mode::Off && catalog.load(draft, CompileWait::unhurried()).await.module.is_ok()
-        }
+    let replaces_a_running_policy = match &present {
+        Some(draft) => is_running(catalog, draft).await,
         None => false,
     };
-    let draft = present.unwrap_or_else(|| Draft::read(&catalog.dir, name, &PolicyFiles::default(), &catalog.host));
-    if let Some(mistake) = catalog.host_mistake.clone().or(draft.mistake.clone()) {
-        return Err(mistake.into());
+    let draft = present.unwrap_or_else(|| catalog.blank_draft(name));
+    if let Some(mistake) = catalog.host_mistake.as_ref().or(draft.mistake.as_ref()) {
+        return Err(mistake.clone().into());
     }
+
+    let module = read_module(&draft, source)?;
+    let mut toml = new_toml(&draft, source, &module, pin)?;
+    let tried = try_out(catalog, &draft, &toml, source, &module).await?;
+    let description = tried.description.unwrap_or_default();
+    let missing_grants = tried.config.missing_grants(&description.needs, &catalog.host);
+
+    let mut mode = draft.config.mode;
+    match &missing_grants {
+        Some(missing) if replaces_a_running_policy => {
+            return Err(AuthorError::NeedsMoreGrants {
+                name: name.into(),
+                toml: missing.toml.clone(),
+            });
+        }
+        // A call between the two writes must find the policy off, or whole.
+        Some(_) => {
+            mode = Mode::Off;
+            toml["mode"] = value(mode.into_str());
+            write_toml(&draft, &toml)?;
+            write_module(catalog, &draft, source, &module)?;
+        }
+        None => {
+            tried.module?;
+            write_module(catalog, &draft, source, &module)?;
+            write_toml(&draft, &toml)?;
+        }
+    }
+    Ok(Installed {
+        name: name.into(),
+        dir: catalog.dir.clone(),
+        sha256: module.sha256,
+        description,
+        mode,
+        missing_grants,
+    })
+}
+
+async fn is_running(catalog: &Catalog, draft: &Draft) -> bool {
+    draft.config.mode != Mode::Off && catalog.load(draft, CompileWait::unhurried()).await.module.is_ok()
+}
+
+fn read_module(draft: &Draft, source: Installable<'_>) -> Result<Module, AuthorError> {
+    match (source, &draft.files.wasm) {
+        (Installable::File(file), _) => Ok(Module::read(file)?),
+        (Installable::Builtin(name), None) => Ok(Module::builtin(name)?),
+        (Installable::Builtin(_), Some(wasm)) => Err(AuthorError::Overruled(wasm.clone())),
+    }
+}
+
+/// The policy's TOML with `module` and `sha256` brought up to date, and all else as it was written.
+fn new_toml(draft: &Draft, source: Installable<'_>, module: &Module, pin: Pin) -> Result<DocumentMut, AuthorError> {
     let mut toml: DocumentMut = draft
         .toml
         .text
         .parse()
         .map_err(|error| Mistake::in_file(&draft.toml.path, error))?;
-    let (module, named) = match (source, &draft.files.wasm) {
-        (Source::Builtin(_), Some(wasm)) => return Err(AuthorError::Overruled(wasm.clone())),
-        (Source::Builtin(builtin), None) => {
-            toml["module"] = value(format!("builtin:{builtin}"));
-            (Module::builtin(builtin)?, format!("builtin:{builtin}"))
-        }
-        (Source::File(file), _) => {
-            if draft
-                .config
-                .module
-                .as_ref()
-                .is_some_and(|module| !module.starts_with("builtin:"))
-            {
-                toml["module"] = value(format!("{name}.wasm"));
-            }
-            (Module::read(file)?, std::path::absolute(file)?.to_string_lossy().into())
-        }
-    };
-    if pin {
+    let names_a_file = draft
+        .config
+        .module
+        .as_ref()
+        .is_some_and(|named| !named.starts_with(BUILTIN_PREFIX));
+    match source {
+        Installable::Builtin(name) => toml["module"] = value(format!("{BUILTIN_PREFIX}{name}")),
+        Installable::File(_) if names_a_file => toml["module"] = value(format!("{}.wasm", draft.name)),
+        Installable::File(_) => {}
+    }
+    if pin == Pin::Set {
         toml["sha256"] = value(&module.sha256);
     } else if draft
         .config
@@ -70,56 +130,48 @@ pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: boo
         .as_ref()
         .is_some_and(|pinned| *pinned != module.sha256)
     {
-        return Err(AuthorError::Pinned(name.into()));
+        return Err(AuthorError::Pinned(draft.name.clone()));
     }
-    let mut trial = toml.clone();
+    Ok(toml)
+}
+
+/// Loads the module from where it is now, under the TOML that it will have.
+async fn try_out(
+    catalog: &Catalog,
+    draft: &Draft,
+    toml: &DocumentMut,
+    source: Installable<'_>,
+    module: &Module,
+) -> io::Result<Policy> {
+    let mut toml = toml.clone();
+    if let Installable::File(file) = source {
+        toml["module"] = value(&*std::path::absolute(file)?.to_string_lossy());
+    }
     // With the pin, the bytes that are tried are the bytes that are installed.
-    (trial["module"], trial["sha256"]) = (value(named), value(&module.sha256));
-    let trial = TomlFile {
-        text: trial.to_string(),
-        stamp: None,
-        ..draft.toml.clone()
-    };
-    let policy = catalog
-        .compile(&Draft::from_toml(name, draft.files.clone(), trial, &catalog.host))
-        .await;
-    let lacking = policy.description.as_ref().and_then(|needs| {
-        policy
-            .config
-            .missing_grants(&needs.needs, &catalog.host)
-            .map(|missing| missing.toml)
-    });
-    match (&lacking, policy.module) {
-        (Some(lines), _) if runs => return Err(AuthorError::NeedsMore(name.into(), lines.clone())),
-        (Some(_), _) => toml["mode"] = value("off"),
-        (None, loaded) => drop(loaded?),
+    toml["sha256"] = value(&module.sha256);
+    let toml = TomlFile::with_text(&draft.toml.path, toml.to_string());
+    Ok(catalog
+        .compile(&Draft::from_toml(&draft.name, draft.files.clone(), toml, &catalog.host))
+        .await)
+}
+
+fn write_toml(draft: &Draft, toml: &DocumentMut) -> io::Result<()> {
+    let text = toml.to_string();
+    if text == draft.toml.text {
+        Ok(())
+    } else {
+        disk::publish(&draft.toml.path, text.as_bytes())
     }
-    let write_toml = || match toml.to_string() {
-        text if text == draft.toml.text => Ok(()),
-        text => disk::publish(&draft.toml.path, text.as_bytes()),
-    };
-    // A call between the two writes must find the policy off, or whole.
-    if lacking.is_some() {
-        write_toml()?;
-    }
-    if matches!(source, Source::File(_)) {
+}
+
+fn write_module(catalog: &Catalog, draft: &Draft, source: Installable<'_>, module: &Module) -> Result<(), AuthorError> {
+    if let Installable::File(_) = source {
         let target = draft
             .files
             .wasm
             .clone()
-            .unwrap_or_else(|| catalog.dir.join(format!("{name}.wasm")));
+            .unwrap_or_else(|| catalog.dir.join(format!("{}.wasm", draft.name)));
         disk::publish(&target, &module.bytes(&catalog.loader.cache)?)?;
     }
-    write_toml()?;
-    let mode = if lacking.is_some() {
-        Mode::Off
-    } else {
-        draft.config.mode
-    };
-    Ok(Installed {
-        sha256: module.sha256,
-        description: policy.description.unwrap_or_default(),
-        mode,
-        lacking,
-    })
+    Ok(())
 }

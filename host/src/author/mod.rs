@@ -1,6 +1,7 @@
 //! What a policy's author needs: a scaffold, a build, installing the result, and test cases.
 
-mod cases;
+mod case;
+mod case_files;
 mod install;
 mod scaffold;
 mod toolchain;
@@ -8,15 +9,15 @@ mod trial;
 
 use std::path::PathBuf;
 
-pub use cases::{Case, read_cases, recorded_case};
-pub use install::{Installed, Source, install};
+pub use case::Case;
+pub use case_files::{case_file_from, read_cases};
+pub use install::{Installable, Installed, Pin, install};
 pub use scaffold::{Language, create};
-pub use toolchain::{build, sources};
-pub use trial::run_case;
-
-use crate::util::mistake::Mistake;
+pub use toolchain::{build, source_folders};
+pub use trial::{Miss, Trial, run_case};
 
 use crate::model::Failure;
+use crate::util::mistake::Mistake;
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuthorError {
@@ -32,8 +33,10 @@ pub enum AuthorError {
     Pinned(String),
     #[error("{} would run instead; remove it first", .0.display())]
     Overruled(PathBuf),
-    #[error("the new {0} needs more grants than the running one has, which is unchanged. Add to {0}.toml:\n{1}")]
-    NeedsMore(String, String),
+    #[error(
+        "the new {name} needs more grants than the running one has, which is unchanged. Add to {name}.toml:\n{toml}"
+    )]
+    NeedsMoreGrants { name: String, toml: String },
     #[error(transparent)]
     Unloadable(#[from] Failure),
     #[error(transparent)]

@@ -10,10 +10,13 @@ use crate::util::disk;
 
 static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/templates");
 static SDKS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/sdk");
+static CASES_TEMPLATE: &[u8] = include_bytes!("../../assets/templates/cases.toml");
 /// The name that the templates are written under.
 const PLACEHOLDER: &str = "my-policy";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+/// Each has a folder of its name among the templates and, but for rules, among the SDKs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Language {
     Rust,
     Python,
@@ -21,75 +24,81 @@ pub enum Language {
     Rules,
 }
 
-impl Language {
-    fn word(self) -> &'static str {
-        ["rust", "python", "typescript", "rules"][self as usize]
-    }
-}
-
-/// The files below one folder of a tree, each with its path from there.
-fn files(tree: &'static Dir<'_>, folder: &str) -> Vec<(PathBuf, &'static [u8])> {
-    let mut found = Vec::new();
-    let mut pending: Vec<&Dir<'_>> = tree.get_dir(folder).into_iter().collect();
-    while let Some(dir) = pending.pop() {
-        for entry in dir.entries() {
-            let path = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-            match entry {
-                DirEntry::Dir(dir) => pending.push(dir),
-                // `cargo package` leaves out any folder that holds a Cargo.toml, so that is stored as Cargo.toml.in.
-                DirEntry::File(file) if path.extension().is_some_and(|ending| ending == "in") => {
-                    found.push((path.with_extension(""), file.contents()))
-                }
-                DirEntry::File(file) => found.push((path.into(), file.contents())),
-            }
-        }
-    }
-    found
+struct Asset {
+    path: PathBuf,
+    contents: &'static [u8],
 }
 
 /// Writes a working policy and its cases. Gives the files that its author will edit.
 pub fn create(dir: &Path, name: &str, language: Language) -> Result<Vec<PathBuf>, AuthorError> {
-    let source = dir.join("src").join(name);
-    let mut planned = files(&TEMPLATES, language.word());
-    planned.iter_mut().for_each(|file| {
-        file.0 = if language == Language::Rules {
+    let source_folder = dir.join("src").join(name);
+    let mut planned = Vec::new();
+    for Asset { path, contents } in assets(&TEMPLATES, language) {
+        let path = if language == Language::Rules {
             dir.join(format!("{name}.toml"))
         } else {
-            source.join(&file.0)
-        }
+            source_folder.join(path)
+        };
+        planned.push(Asset { path, contents });
+    }
+    planned.push(Asset {
+        path: dir.join("tests").join(format!("{name}.toml")),
+        contents: CASES_TEMPLATE,
     });
-    let cases = TEMPLATES
-        .get_file("cases.toml")
-        .map(|file| (dir.join("tests").join(format!("{name}.toml")), file.contents()));
-    planned.extend(cases);
-    if let Some(taken) = planned
-        .iter()
-        .map(|file| &file.0)
-        .chain([&source])
-        .find(|path| path.exists())
-    {
+
+    let paths: Vec<PathBuf> = planned.iter().map(|file| file.path.clone()).collect();
+    if let Some(taken) = paths.iter().chain([&source_folder]).find(|path| path.exists()) {
         return Err(AuthorError::Exists(taken.clone()));
     }
-    for (path, contents) in &planned {
-        disk::publish(
-            path,
-            String::from_utf8_lossy(contents).replace(PLACEHOLDER, name).as_bytes(),
-        )?;
+    for file in &planned {
+        let text = String::from_utf8_lossy(file.contents).replace(PLACEHOLDER, name);
+        disk::publish(&file.path, text.as_bytes())?;
     }
     if language != Language::Rules {
-        disk::publish(&source.join(".gitignore"), b"/sdk\n/target\n__pycache__\n")?;
-        write_sdk(&source, language)?;
+        disk::publish(&source_folder.join(".gitignore"), b"/sdk\n/target\n__pycache__\n")?;
+        write_sdk(&source_folder, language)?;
     }
-    Ok(planned.into_iter().map(|file| file.0).collect())
+    Ok(paths)
 }
 
 /// Puts this binary's SDK beside a policy's source. Unchanged files keep their times, so that nothing rebuilds.
-pub fn write_sdk(source: &Path, language: Language) -> io::Result<()> {
-    for (path, contents) in files(&SDKS, language.word()) {
-        let path = source.join("sdk").join(path);
-        if fs::read(&path).ok().as_deref() != Some(contents) {
-            disk::publish(&path, contents)?;
+pub fn write_sdk(source_folder: &Path, language: Language) -> io::Result<()> {
+    for file in assets(&SDKS, language) {
+        let path = source_folder.join("sdk").join(file.path);
+        if !fs::read(&path).is_ok_and(|present| present == file.contents) {
+            disk::publish(&path, file.contents)?;
         }
     }
     Ok(())
+}
+
+/// The files below a language's folder, each with its path from there.
+fn assets(tree: &'static Dir<'_>, language: Language) -> Vec<Asset> {
+    let folder: &str = language.as_ref();
+    let mut assets = Vec::new();
+    let mut pending = Vec::from_iter(tree.get_dir(folder));
+    while let Some(dir) = pending.pop() {
+        for entry in dir.entries() {
+            match entry {
+                DirEntry::Dir(inner) => pending.push(inner),
+                DirEntry::File(file) => {
+                    let path = file.path().strip_prefix(folder).unwrap_or(file.path());
+                    assets.push(Asset {
+                        path: real_name(path),
+                        contents: file.contents(),
+                    });
+                }
+            }
+        }
+    }
+    assets
+}
+
+/// `cargo package` leaves out any folder that holds a Cargo.toml, so that is stored as Cargo.toml.in.
+fn real_name(stored: &Path) -> PathBuf {
+    if disk::has_extension(stored, "in") {
+        stored.with_extension("")
+    } else {
+        stored.into()
+    }
 }

@@ -1,19 +1,21 @@
-use std::path::Path;
+//! `wasmhook add`.
 
-use super::dir::Dir;
-use super::out::joined;
-use super::{Out, Outcome};
-use crate::author::{self, Installed, Source};
-use crate::catalog::{BUILTINS, Catalog};
-use crate::config::{canonical_name, check_name};
+use std::io;
+use std::process::ExitCode;
+
+use super::shared_args::DirArg;
+use super::{CommandResult, Out};
+use crate::author::{Installed, Pin};
+use crate::commands::add::{self, Addition};
 use crate::model::Mode;
+use crate::util::text::list_or_none;
 
 /// Validate, compile and install a policy. It is granted nothing
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wasmhook add target/no_force_push.wasm --pin")]
 pub struct Args {
     #[command(flatten)]
-    dir: Dir,
+    dir: DirArg,
     /// A .wasm file, or the name of a built-in policy
     #[arg(value_name = "FILE|BUILTIN")]
     source: String,
@@ -25,54 +27,33 @@ pub struct Args {
     pin: bool,
 }
 
-pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
-    let (file, builtin) = (
-        Path::new(&args.source),
-        canonical_name(args.source.trim_start_matches("builtin:")),
-    );
-    let is_builtin =
-        args.source.starts_with("builtin:") || !file.is_file() && BUILTINS.iter().any(|known| known.name == builtin);
-    let source = if is_builtin {
-        Source::Builtin(&builtin)
-    } else {
-        Source::File(file)
-    };
-    let stem = if is_builtin {
-        builtin.clone()
-    } else {
-        file.file_stem().unwrap_or_default().to_string_lossy().into()
-    };
-    let name = check_name(&args.name.unwrap_or(stem))?;
-    install(&args.dir.open_or_create(true)?, &name, source, args.pin, out).await
+pub async fn run(args: Args, out: &mut Out) -> CommandResult {
+    let addition = Addition::parse(&args.source, args.name.as_deref())?;
+    let pin = if args.pin { Pin::Set } else { Pin::Keep };
+    print_installed(&add::run(&args.dir.open_or_create()?, &addition, pin).await?, out)?;
+    Ok(ExitCode::SUCCESS)
 }
 
-pub async fn install(catalog: &Catalog, name: &str, source: Source<'_>, pin: bool, out: &mut Out<'_>) -> Outcome {
-    let Installed {
-        sha256,
-        description,
-        mode,
-        lacking,
-    } = author::install(catalog, name, source, pin).await?;
-    // Loaded as a call will find it, so that it is the last good version from now on.
-    let after = Catalog::open(&catalog.dir);
-    after.compile(&super::dir::draft(&after, name)?).await;
-    after.save_index();
-
+pub fn print_installed(installed: &Installed, out: &mut Out) -> io::Result<()> {
+    let name = &installed.name;
     out.line(format!(
         "Installed {name} in {} ({})",
-        catalog.dir.display(),
-        mode.into_str()
+        installed.dir.display(),
+        installed.mode.into_str()
     ))?;
-    out.field("triggers", joined(&description.triggers))?;
-    out.field("needs", joined(description.needs.summary()))?;
-    out.field("sha256", sha256)?;
-    if let Some(lines) = lacking {
-        out.line(format!("\nIt is off until it has its grants. To turn it on, replace the `mode` line of {name}.toml with:\n\nmode = \"enforce\"\n\n{lines}"))?;
-        if lines.contains("DATABASE") {
+    out.field("triggers", list_or_none(&installed.description.triggers))?;
+    out.field("needs", list_or_none(installed.description.needs.summary()))?;
+    out.field("sha256", &installed.sha256)?;
+    if let Some(missing) = &installed.missing_grants {
+        out.line(format!(
+            "\nIt is off until it has its grants. To turn it on, replace the `mode` line of {name}.toml with:"
+        ))?;
+        out.line(format!("\nmode = \"enforce\"\n\n{}", missing.toml))?;
+        if missing.has_placeholder {
             out.line("\nDATABASE stands for the name of a [databases.NAME] table in wasmhook.toml.")?;
         }
-    } else if mode == Mode::Off {
+    } else if installed.mode == Mode::Off {
         out.line(format!("\nTo turn it on, set mode = \"enforce\" in {name}.toml."))?;
     }
-    Ok(true)
+    Ok(())
 }

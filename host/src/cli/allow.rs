@@ -1,18 +1,18 @@
-use super::dir::{Dir, audit_action};
-use super::{Error, Out, Outcome};
-use crate::catalog::Catalog;
-use crate::util::clock;
-use crate::{
-    audit::Action,
-    state_folder::{allowances, blocked_calls},
-};
+//! `wasmhook allow`.
+
+use std::process::ExitCode;
+
+use super::out::remark_all;
+use super::shared_args::DirArg;
+use super::{CommandResult, Out};
+use crate::commands::allow::{self, Allowed};
 
 /// Let a blocked call's exact input through, once, within ten minutes
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wasmhook allow 3f9c2a71b0de --reason 'the branch is merged upstream'")]
 pub struct Args {
     #[command(flatten)]
-    dir: Dir,
+    dir: DirArg,
     /// The call id in the refusal
     call: String,
     /// Why, for the audit log
@@ -20,28 +20,16 @@ pub struct Args {
     reason: String,
 }
 
-pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
-    let ticket = blocked_calls::find(|ticket| ticket.call == args.call)?
-        .ok_or_else(|| Error::NoBlockedCall(args.call.clone()))?;
-    if !ticket.locked.is_empty() {
-        return Err(Error::Locked(ticket.locked.join(", ")));
-    }
-    let leave = allowances::grant(&ticket, &args.reason)?;
-    let (catalog, until) = (Catalog::open(&ticket.dir), clock::rfc3339(leave.until));
-    for policy in &ticket.policies {
-        audit_action(
-            &catalog,
-            policy,
-            Action::Allow {
-                call: &ticket.call,
-                reason: &args.reason,
-                until: &until,
-            },
-        );
-    }
+pub fn run(args: Args, out: &mut Out) -> CommandResult {
+    let Allowed {
+        policies,
+        until,
+        warnings,
+    } = allow::run(&args.call, &args.reason)?;
+    remark_all(warnings);
+    let policies = policies.join(", ");
     out.line(format!(
-        "The same input will pass {} once, until {until}. Ask the agent to try again.",
-        ticket.policies.join(", ")
+        "The same input will pass {policies} once, until {until}. Ask the agent to try again."
     ))?;
-    Ok(true)
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,21 +1,18 @@
+//! `wasmhook doctor`.
+
 use std::path::PathBuf;
 
-use serde_json::json;
-
-use super::dir::Dir;
-use super::{Out, Outcome};
+use super::shared_args::DirArg;
+use super::{CommandResult, Out, exit_code};
 use crate::agents::AgentRef;
-use crate::agents::settings::{SettingsScope, agent_of_file};
-use crate::{doctor, model::Findings};
-
-use crate::util::disk;
+use crate::commands::check::{DoctorReport, doctor, named_settings};
 
 /// Answer "am I guarded?", with a fix for each finding. Exits 1 if not
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wasmhook doctor --settings .claude/settings.json")]
 pub struct Args {
     #[command(flatten)]
-    dir: Dir,
+    dir: DirArg,
     /// Look at this settings file, and not those of the project and the user
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
@@ -27,51 +24,28 @@ pub struct Args {
     json: bool,
 }
 
-pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
-    let settings = args.settings.as_ref().map(|path| {
-        path.metadata()
-            .and_then(|_| std::path::absolute(path))
-            .map_err(|error| disk::naming(path, &error))
-    });
-    let settings = settings.transpose()?;
-    let only = settings.as_deref().map(|path| doctor::OneFile {
-        path: path.into(),
-        agent: args.agent.unwrap_or_else(|| agent_of_file(path)),
-    });
+pub async fn run(args: Args, out: &mut Out) -> CommandResult {
+    let only = args
+        .settings
+        .map(|path| named_settings(&path, args.agent))
+        .transpose()?;
     let catalog = args.dir.open_or_empty();
-    let project =
-        SettingsScope::of_policy_dir(&catalog.dir).unwrap_or(SettingsScope::Project(std::env::current_dir()?));
-    let (policies, mut findings) = (catalog.compile_all().await, Findings::default());
-    doctor::check_policies(&catalog, &policies, &mut findings).await;
-    catalog.save_index();
-    doctor::check_enforcement(&catalog, &policies, &mut findings);
-    doctor::check_databases(
-        &catalog,
-        &policies,
-        args.dir.offline(&catalog).as_deref(),
-        &mut findings,
-    )
-    .await;
-    doctor::check_folders(&catalog, &mut findings);
-    doctor::check_agents(&catalog, &policies, &project, only.as_ref(), &mut findings);
-    let guarded = !findings.has_problem();
+    let report = doctor(&catalog, only.as_ref(), args.dir.offline_reason(&catalog).as_deref()).await?;
     if args.json {
-        out.json(&json!({ "guarded": guarded, "dir": catalog.dir.to_string_lossy(), "findings": findings.all() }))?;
+        out.json(&report)?;
     } else {
-        out.findings(&findings)?;
-        out.line(
-            match (
-                guarded,
-                findings
-                    .all()
-                    .iter()
-                    .any(|finding| finding.topic == crate::model::Topic::Untrusted),
-            ) {
-                (true, false) => "\nYou are guarded.",
-                (true, true) => "\nYou are guarded, but only in the agents that trust this folder.",
-                (false, _) => "\nYou are not guarded until the problems above are mended.",
-            },
-        )?;
+        out.findings(&report.findings)?;
+        out.line(format!("\n{}", conclusion(&report)))?;
     }
-    Ok(guarded)
+    Ok(exit_code(report.guarded))
+}
+
+fn conclusion(report: &DoctorReport) -> &'static str {
+    if !report.guarded {
+        "You are not guarded until the problems above are mended."
+    } else if report.awaits_trust() {
+        "You are guarded, but only in the agents that trust this folder."
+    } else {
+        "You are guarded."
+    }
 }

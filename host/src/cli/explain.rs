@@ -1,30 +1,22 @@
+//! `wasmhook explain`.
+
+use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::process::ExitCode;
 
 use bytesize::ByteSize;
 use console::Color;
-use serde_json::{Value, json};
 
-use super::dir::{self, Dir};
-use super::out::joined;
-use super::{Error, Out, Outcome};
-use crate::agents::wire::{self, Hints, PAYLOAD_LIMIT};
-use crate::agents::{AgentRef, Event};
-use crate::audit::Recording;
-use crate::catalog::{Catalog, Policy};
-use crate::decide::{Situation, decide};
-
-use crate::model::{Mode, Note, Run};
-use crate::pipeline::{Pipeline, environment};
-struct Judged {
-    run: Run,
-    counts: bool,
-    limits: crate::sandbox::Limits,
-    services: Option<crate::services::Services>,
-}
-use crate::services::Backend;
-use crate::util::clock::{self, fractional_ms};
-use crate::util::disk;
+use super::out::remark_all;
+use super::shared_args::DirArg;
+use super::{CommandResult, Out};
+use crate::agents::AgentRef;
+use crate::agents::wire::Hints;
+use crate::catalog::Catalog;
+use crate::commands::CommandError;
+use crate::commands::explain::{self, Explanation, RunReport, Subject};
+use crate::hook::read_event;
+use crate::model::Note;
 use crate::util::text::cut_chars;
 
 /// Show what each policy makes of a call, and the reply. Changes nothing
@@ -32,7 +24,7 @@ use crate::util::text::cut_chars;
 #[command(after_help = "Example:\n  wasmhook explain --bash 'git reset --hard'")]
 pub struct Args {
     #[command(flatten)]
-    dir: Dir,
+    dir: DirArg,
     /// A payload, a file that holds one, or a recorded call's id [default: a payload on standard input]
     #[arg(value_name = "PAYLOAD|FILE|CALL")]
     call: Option<String>,
@@ -50,189 +42,98 @@ pub struct Args {
     json: bool,
 }
 
-pub async fn run(args: Args, out: &mut Out<'_>) -> Outcome {
+pub async fn run(args: Args, out: &mut Out) -> CommandResult {
     let catalog = args.dir.open()?;
-    let (event, backend) = subject(&args, &catalog)?;
-    let (event, policies) = (Arc::new(event), catalog.compile_all().await);
-    let mut pipeline = Pipeline::new(
-        &catalog,
-        crate::services::Environment {
-            keeps_lookups: true,
-            offline_reason: args.dir.offline(&catalog),
-            ..environment(&catalog, backend)
-        },
-    );
-    pipeline.waivers = crate::state_folder::pauses::as_waivers(&catalog.dir);
-    let mut evaluation = pipeline.run_policies(&catalog.all_drafts(), &event).await;
-    let ruling = decide(Situation::new("explain", &event), &evaluation.runs, &pipeline.waivers);
-    let answer = ruling.answer;
-    let mut judged = Vec::new();
-    for (run, enforcement) in evaluation.runs.into_iter().zip(ruling.enforcement) {
-        let limits = policies
-            .iter()
-            .find(|found| found.policy.name == run.name)
-            .map(|found| found.policy.config.limits)
-            .unwrap_or_default();
-        judged.push(Judged {
-            limits,
-            counts: enforcement.counts(),
-            services: evaluation.services.remove(&run.name),
-            run,
-        });
-    }
-    let reply = wire::render(&event, &answer);
-    let tool = event.tool.as_ref().map(|tool| tool.name.as_str());
-    let reports = policies.iter().map(|crate::catalog::Compiled { policy, .. }| {
-        (policy, judged.iter().find(|judged| judged.run.name == policy.name))
-    });
+    let subject = read_subject(&args, &catalog)?;
+    let explanation = explain::run(&catalog, subject, args.dir.offline_reason(&catalog)).await;
     if args.json {
-        let policies: Vec<Value> = reports.map(|(policy, judged)| report(policy, judged, &event)).collect();
-        let decision = answer.verdict.decision();
-        out.json(&json!({ "agent": event.agent, "event": event.name, "tool": tool, "policies": policies, "decision": decision, "reply": reply }))?;
+        // Through a value, so that a guest's own JSON is written like the rest.
+        out.json(&serde_json::json!(explanation))?;
     } else {
-        out.line(format!(
-            "{} from {}{}\n",
-            event.name,
-            event.agent,
-            tool.map(|tool| format!(", tool {tool}")).unwrap_or_default()
-        ))?;
-        for (policy, judged) in reports {
-            out.labelled(&policy.name, Color::Green, why(policy, judged.is_some(), &event))?;
-            judged.iter().try_for_each(|judged| show(judged, out))?;
-        }
-        out.line(format!(
-            "\nReply: {}, exit {}",
-            answer.verdict.into_str(),
-            reply.exit_code
-        ))?;
-        let streams = [
-            ("stdout", reply.stdout),
-            ("stderr", reply.stderr),
-            ("degraded", answer.degraded.join("\n")),
-        ];
-        streams
-            .iter()
-            .filter(|stream| !stream.1.is_empty())
-            .try_for_each(|(name, text)| out.field(name, text.trim_end()))?;
+        print(&explanation, out)?;
     }
-    for services in judged.into_iter().filter_map(|judged| judged.services) {
-        services.finish(pipeline.timetable.end_of_cleanup()).await;
-    }
-    Ok(true)
+    Ok(ExitCode::SUCCESS)
 }
 
-fn subject(args: &Args, catalog: &Catalog) -> Result<(Event, Backend), Error> {
+fn read_subject(args: &Args, catalog: &Catalog) -> Result<Subject, CommandError> {
     let hints = Hints {
         agent: args.agent,
         event: args.event.clone(),
     };
-    let payload = match (&args.bash, args.call.as_deref()) {
-        (Some(command), _) => {
-            let cwd = std::env::current_dir()?;
-            json!({ "cwd": cwd.to_string_lossy(), "tool_name": "Bash", "tool_input": { "command": command } })
-                .to_string()
-                .into()
+    if let Some(command) = &args.bash {
+        return Ok(Subject::from_shell_command(command, &hints)?);
+    }
+    match args.call.as_deref() {
+        None | Some("-") => Ok(Subject::from_event(read_event(&hints, None))),
+        Some(payload) if payload.starts_with('{') => Ok(Subject::from_payload(payload.as_bytes(), &hints)),
+        Some(file) if Path::new(file).exists() => Ok(Subject::from_file(Path::new(file), &hints)?),
+        Some(call_id) => {
+            // While wasmhook.toml is broken, the recordings that are searched are the default ones.
+            remark_all(&catalog.host_mistake);
+            Subject::from_recording(catalog, call_id)
         }
-        (_, None | Some("-")) => return Ok((crate::hook::read_event(&hints, None), Backend::DryRun)),
-        (_, Some(json)) if json.starts_with('{') => json.into(),
-        (_, Some(file)) if Path::new(file).exists() => {
-            disk::read(file.as_ref(), PAYLOAD_LIMIT as u64).map_err(|error| disk::naming(file.as_ref(), &error))?
-        }
-        (_, Some(call)) => {
-            let mut recorded = Recording::find(&dir::journal(catalog)?.recordings(), call)?
-                .ok_or_else(|| Error::NoRecording(call.into()))?;
-            return Ok((recorded.event(), recorded.take_backend()));
-        }
-    };
-    Ok((wire::read(&payload, &hints, clock::now()), Backend::DryRun))
-}
-
-fn why(policy: &Policy, matched: bool, event: &Event) -> String {
-    let asks = policy
-        .description
-        .as_ref()
-        .map(|description| format!("it asks for {}", joined(&description.triggers)));
-    let asks = asks.unwrap_or_else(|| "its triggers are unknown, which counts as PreToolUse".into());
-    match matched {
-        true => format!("matched: {asks}"),
-        false if policy.config.mode == Mode::Off => "did not match: its mode is off".into(),
-        false if !event.fits_tools(&policy.config.tools) => {
-            format!("did not match: its `tools` are {}", joined(&policy.config.tools))
-        }
-        false => format!("did not match: {asks}"),
     }
 }
 
-fn report(policy: &Policy, judged: Option<&Judged>, event: &Event) -> Value {
-    let (name, why) = (&policy.name, why(policy, judged.is_some(), event));
-    let Some(Judged {
-        run, limits, services, ..
-    }) = judged
-    else {
-        return json!({ "name": name, "matched": false, "why": why });
-    };
-    let usage = run.usage.clone().unwrap_or_default();
-    json!({
-        "name": name, "matched": true, "why": why, "mode": run.mode, "outcome": run.outcome_name(), "rule": run.rule(),
-        "message": run.message(), "gate": run.gate, "stale": run.stale, "fuel": usage.fuel, "fuelLimit": limits.fuel,
-        "durationMs": fractional_ms(run.duration), "timeoutMs": fractional_ms(limits.timeout), "memory": usage.memory,
-        "memoryLimit": limits.memory, "lookups": services.as_ref().map_or(&[][..], |services| &services.lookups),
-        "records": run.notes, "log": usage.log,
-    })
+fn print(explanation: &Explanation, out: &mut Out) -> io::Result<()> {
+    let Explanation {
+        agent,
+        event,
+        tool,
+        policies,
+        reply,
+        answer,
+        ..
+    } = explanation;
+    let tool = tool.as_ref().map(|tool| format!(", tool {tool}")).unwrap_or_default();
+    out.line(format!("{event} from {agent}{tool}\n"))?;
+    for policy in policies {
+        out.labelled(&policy.name, Color::Green, &policy.why)?;
+        if let Some(run) = &policy.run {
+            print_outcome(run, out)?;
+            if run.started_a_guest {
+                print_work(run, out)?;
+            }
+        }
+    }
+    out.line(format!(
+        "\nReply: {}, exit {}",
+        answer.verdict.into_str(),
+        reply.exit_code
+    ))?;
+    out.field_unless_empty("stdout", &reply.stdout)?;
+    out.field_unless_empty("stderr", &reply.stderr)?;
+    out.field_unless_empty("degraded", &answer.degraded.join("\n"))
 }
 
-fn show(
-    Judged {
-        run,
-        limits,
-        services,
-        counts,
-    }: &Judged,
-    out: &mut Out<'_>,
-) -> std::io::Result<()> {
-    let label = if run.outcome.is_ok() { "verdict" } else { "failure" };
-    out.field(
-        label,
-        format!(
-            "{}{}",
-            run.outcome_name(),
-            if *counts { "" } else { " (observed, not enforced)" }
-        ),
-    )?;
-    for (name, text) in [
-        ("rule", run.rule()),
-        ("reason", run.message()),
-        ("gate", run.gate.map(|branch| branch.into_str())),
-        ("stale", run.stale.as_deref()),
-    ] {
-        text.iter().try_for_each(|text| out.field(name, text))?;
-    }
-    let Some(usage) = &run.usage else { return Ok(()) };
-    out.field("fuel", format!("{} of {}", usage.fuel, limits.fuel))?;
+fn print_outcome(run: &RunReport, out: &mut Out) -> io::Result<()> {
+    let label = if run.has_failed { "failure" } else { "verdict" };
+    let caveat = if run.counts { "" } else { " (observed, not enforced)" };
+    out.field(label, format!("{}{caveat}", run.outcome))?;
+    out.field_if_some("rule", run.rule.as_ref())?;
+    out.field_if_some("reason", run.message.as_ref())?;
+    out.field_if_some("gate", run.gate.map(|branch| branch.into_str()))?;
+    out.field_if_some("stale", run.stale.as_ref())
+}
+
+fn print_work(run: &RunReport, out: &mut Out) -> io::Result<()> {
+    out.field("fuel", format!("{} of {}", run.fuel, run.fuel_limit))?;
     out.field(
         "time",
-        format!(
-            "{} ms of {} ms",
-            fractional_ms(run.duration),
-            limits.timeout.as_millis()
-        ),
+        format!("{} ms of {} ms", run.duration_ms, run.timeout_ms.trunc()),
     )?;
     out.field(
         "memory",
-        format!("{} of {}", ByteSize(usage.memory), ByteSize(limits.memory)),
+        format!("{} of {}", ByteSize(run.memory), ByteSize(run.memory_limit)),
     )?;
-    for exchange in services.iter().flat_map(|services| &services.lookups) {
-        let (request, answer) = exchange.describe();
-        out.field("lookup", format!("{}\n-> {}", request, cut_chars(&answer, 1000)))?;
+    for lookup in &run.lookups {
+        let (request, answer) = lookup.describe();
+        out.field("lookup", format!("{request}\n-> {}", cut_chars(&answer, 1000)))?;
     }
-    for note in &run.notes {
-        if let Note::Event { name, data } = note {
+    for record in &run.records {
+        if let Note::Event { name, data } = record {
             out.field("emitted", format!("{name} {data}"))?;
         }
     }
-    if usage.log.is_empty() {
-        Ok(())
-    } else {
-        out.field("log", &usage.log)
-    }
+    out.field_unless_empty("log", &run.log)
 }

@@ -1,20 +1,29 @@
+//! `wasmhook log`.
+
+use std::io;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use console::Color;
 use serde_json::Value;
 
-use super::records::{Records, Selection};
-use super::{Out, Outcome};
-use crate::audit::Entry;
+use super::out::{remark_skipped, remark_torn_lines};
+use super::shared_args::SelectionArgs;
+use super::{CommandResult, Out};
+use crate::audit::{Entry, Kind};
+use crate::commands::log::Log;
+use crate::commands::records::Skipped;
 use crate::model::Decision;
-use crate::util::text::{cut_chars, one_line, printable_json};
+use crate::util::text::{cut_chars, one_line};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Show audit records
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wasmhook log --since 2h --decision blocked")]
 pub struct Args {
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
     /// Only records with this decision
     #[arg(long)]
     decision: Option<Decision>,
@@ -29,61 +38,67 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
-    let mut records = Records::open(&args.selection, args.selection.all || args.call.is_some())?;
+pub fn run(args: Args, out: &mut Out) -> CommandResult {
+    let catalog = args.selection.open_catalog();
+    let mut log = Log::open(&catalog, args.selection.selection(), args.decision, args.call.clone())?;
+    if !args.follow {
+        remark_skipped(&print_new_records(&mut log, &args, out)?);
+        return Ok(ExitCode::SUCCESS);
+    }
+    log.records.follow();
     loop {
-        records.read(args.follow, |entry, line| {
-            let wanted = args.decision.is_none_or(|decision| entry.decision == Some(decision))
-                && args.call.as_ref().is_none_or(|call| *call == entry.call);
-            match (wanted, args.json) {
-                (false, _) => Ok(()),
-                (true, true) => writeln!(out.0, "{}", printable_json(&String::from_utf8_lossy(line))),
-                (true, false) => show(
-                    &entry,
-                    &serde_json::from_slice(line).unwrap_or_default(),
-                    args.selection.all,
-                    out,
-                ),
-            }
-        })?;
-        out.0.flush()?;
-        if !args.follow {
-            return Ok(true);
-        }
-        std::thread::sleep(Duration::from_millis(200));
+        remark_torn_lines(print_new_records(&mut log, &args, out)?.torn_lines);
+        out.flush()?;
+        std::thread::sleep(POLL_INTERVAL);
     }
 }
 
-fn show(entry: &Entry<'_>, record: &Value, with_origin: bool, out: &mut Out<'_>) -> std::io::Result<()> {
-    let kind = entry.kind.to_string();
-    let (word, color) = match entry.decision {
-        Some(Decision::Blocked) => ("blocked", Color::Red),
-        Some(Decision::Asked) => ("asked", Color::Yellow),
-        Some(decision) => (decision.into_str(), Color::Green),
-        None => (&*kind, Color::Cyan),
+fn print_new_records(log: &mut Log, args: &Args, out: &mut Out) -> io::Result<Skipped> {
+    log.read(|entry, line| {
+        if args.json {
+            return out.json_text(&String::from_utf8_lossy(line));
+        }
+        let record = serde_json::from_slice(line).unwrap_or_default();
+        print(entry, &record, shown_keys(&entry.kind, args), out)
+    })
+}
+
+fn shown_keys(kind: &Kind, args: &Args) -> &'static [&'static str] {
+    match kind {
+        Kind::Call if args.selection.all => &["user", "host", "dir", "agent", "event", "tool", "subject", "degraded"],
+        Kind::Call => &["agent", "event", "tool", "subject", "degraded"],
+        Kind::Decision => &["hookName", "rule", "cause", "gate", "exemption", "message"],
+        Kind::Db => &["hookName", "database", "status", "request", "error"],
+        Kind::Event | Kind::Action | Kind::Unknown(_) => &["hookName", "name", "data"],
+    }
+}
+
+fn print(entry: &Entry<'_>, record: &Value, keys: &[&str], out: &mut Out) -> io::Result<()> {
+    let color = match entry.decision {
+        Some(Decision::Blocked) => Color::Red,
+        Some(Decision::Asked) => Color::Yellow,
+        Some(Decision::Allowed | Decision::Approved) => Color::Green,
+        None => Color::Cyan,
     };
-    let keys: &[&str] = match &*kind {
-        "call" if with_origin => &["user", "host", "dir", "agent", "event", "tool", "subject", "degraded"],
-        "call" => &["agent", "event", "tool", "subject", "degraded"],
-        "decision" => &["hookName", "rule", "cause", "gate", "exemption", "message"],
-        "db" => &["hookName", "database", "status", "request", "error"],
-        _ => &["hookName", "name", "data"],
+    let word = match entry.decision {
+        Some(decision) => decision.into_str().to_owned(),
+        None => entry.kind.to_string(),
     };
-    let text = |value: &Value| {
-        one_line(cut_chars(
-            &value.as_str().map_or_else(|| value.to_string(), String::from),
-            200,
-        ))
+    let indent = if entry.kind == Kind::Call { "" } else { "  " };
+    let label = one_line(&format!("{} {} {indent}{word:<8}", entry.time, entry.call));
+
+    let mut details = Vec::new();
+    if entry.enforced == Some(false) {
+        details.push("(not enforced)".to_owned());
+    }
+    details.extend(keys.iter().filter_map(|key| record.get(key)).map(short_text));
+    out.labelled(&label, color, details.join("  "))
+}
+
+fn short_text(value: &Value) -> String {
+    let text = match value {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
     };
-    let unenforced = (entry.enforced == Some(false)).then(|| "(not enforced)".to_owned());
-    let details: Vec<String> = unenforced
-        .into_iter()
-        .chain(keys.iter().filter_map(|key| record.get(key)).map(text))
-        .collect();
-    let indent = if kind == "call" { "" } else { "  " };
-    out.labelled(
-        &one_line(&format!("{} {} {indent}{word:<8}", entry.time, entry.call)),
-        color,
-        details.join("  "),
-    )
+    one_line(cut_chars(&text, 200))
 }

@@ -1,13 +1,11 @@
-//! The command line: a file per command.
+//! The command line. Each command's file holds its arguments, and prints the report that `commands` makes.
 
 mod add;
 mod allow;
 mod build;
 mod check;
 mod db;
-mod dir;
 mod doctor;
-mod entry_point;
 mod explain;
 mod gate;
 mod hook;
@@ -15,20 +13,25 @@ mod init;
 mod list;
 mod log;
 mod new;
-mod out;
 mod pause;
-mod records;
 mod replay;
-
 mod stats;
-mod target;
 mod test;
 mod uninstall;
 
+mod out;
+mod shared_args;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
 use clap::{CommandFactory, Parser};
 
-pub use entry_point::main;
-pub use out::Out;
+use crate::catalog;
+use crate::commands::CommandError;
+use crate::util::runtime::block_on;
+use out::{Out, remark};
 
 /// Sandboxed WebAssembly policies as the hook command of AI coding agents
 #[derive(Parser)]
@@ -66,74 +69,79 @@ enum Command {
     },
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("there is no policy {0} in this directory; `wasmhook list` shows them")]
-    NoPolicy(String),
-    #[error(
-        "there is no .wasmhook here or above, and no policy directory of your own. Run `wasmhook init`, or give --dir"
-    )]
-    NoDirectory,
-    #[error("no agent was found. Name one, as in `wasmhook init --agent claude`")]
-    NoAgent,
-    #[error("HOME is not set")]
-    NoHome,
-    #[error("no call {0} was blocked in the last day")]
-    NoBlockedCall(String),
-    #[error("{0} is neither a file nor a recorded call. Calls are recorded with `record = true` under [audit]")]
-    NoRecording(String),
-    #[error("there are no recordings. Calls are recorded with `record = true` under [audit] in wasmhook.toml")]
-    NoRecordings,
-    #[error("there are no cases in {}", .0.display())]
-    NoCases(std::path::PathBuf),
-    #[error("there is nothing to build in {}; `wasmhook new` starts a policy", .0.display())]
-    NoSources(std::path::PathBuf),
-    #[error("{0} is locked: only its TOML file can lift that")]
-    Locked(String),
-    #[error(transparent)]
-    Name(#[from] crate::config::BadName),
-    #[error(transparent)]
-    Mistake(#[from] crate::util::mistake::Mistake),
-    #[error(transparent)]
-    Failure(#[from] crate::model::Failure),
-    #[error(transparent)]
-    Settings(#[from] crate::agents::settings::SettingsError),
-    #[error(transparent)]
-    Author(#[from] crate::author::AuthorError),
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
+/// A command that ends with `ExitCode::FAILURE` has already said why.
+type CommandResult = Result<ExitCode, CommandError>;
+
+/// The binary has three roles: an agent's hook, the worker that compiles a module, and a person's commands.
+pub fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    if hook::is_hook_call(&arguments) {
+        crate::hook::serve(|| hook::read_request(&arguments));
+    }
+    if let [command, cache_root, sha256] = arguments.as_slice()
+        && command == catalog::WORKER_COMMAND
+    {
+        return catalog::run_worker(cache_root.into(), &sha256.to_string_lossy()).into();
+    }
+    match run_command() {
+        Ok(exit_code) => exit_code,
+        // As when the output goes to `head`.
+        Err(CommandError::Io(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            remark(error);
+            ExitCode::FAILURE
+        }
+    }
 }
 
-/// `false` ends with exit code 1, when the command has already said why.
-type Outcome = Result<bool, Error>;
+fn run_command() -> CommandResult {
+    let mut out = Out::stdout();
+    let result = block_on(dispatch(Command::parse(), &mut out))?;
+    // Also after an error, so that it comes last.
+    let flushed = out.flush();
+    let exit_code = result?;
+    flushed?;
+    Ok(exit_code)
+}
 
-pub fn command(out: &mut Out<'_>) -> Outcome {
-    let command = Command::parse();
-    crate::util::runtime::block_on(async {
-        match command {
-            Command::Init(args) => init::run(args, out).await,
-            Command::Uninstall(args) => uninstall::run(&args, out),
-            Command::Doctor(args) => doctor::run(args, out).await,
-            Command::Add(args) => add::run(args, out).await,
-            Command::List(args) => list::run(args, out).await,
-            Command::Check(args) => check::run(args, out).await,
-            Command::Allow(args) => allow::run(&args, out),
-            Command::Pause(args) => pause::run(&args, out),
-            Command::Log(args) => log::run(&args, out),
-            Command::Stats(args) => stats::run(&args, out),
-            Command::New(args) => new::run(&args, out),
-            Command::Build(args) => build::run(args, out).await,
-            Command::Test(args) => test::run(args, out).await,
-            Command::Explain(args) => explain::run(args, out).await,
-            Command::Replay(args) => replay::run(args, out).await,
-            Command::Gate(args) => gate::run(args, out).await,
-            Command::Db(args) => db::run(args, out).await,
-            Command::Run(_) | Command::Wrap(_) => unreachable!("main starts these as hooks"),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Command::command(), "wasmhook", &mut script);
-                Ok(out.0.write_all(&script).map(|()| true)?)
-            }
+async fn dispatch(command: Command, out: &mut Out) -> CommandResult {
+    match command {
+        Command::Init(args) => init::run(args, out).await,
+        Command::Uninstall(args) => uninstall::run(args, out),
+        Command::Doctor(args) => doctor::run(args, out).await,
+        Command::Add(args) => add::run(args, out).await,
+        Command::List(args) => list::run(args, out).await,
+        Command::Check(args) => check::run(args, out).await,
+        Command::Allow(args) => allow::run(args, out),
+        Command::Pause(args) => pause::run(args, out),
+        Command::Log(args) => log::run(args, out),
+        Command::Stats(args) => stats::run(args, out),
+        Command::New(args) => new::run(args, out),
+        Command::Build(args) => build::run(args, out).await,
+        Command::Test(args) => test::run(args, out).await,
+        Command::Explain(args) => explain::run(args, out).await,
+        Command::Replay(args) => replay::run(args, out).await,
+        Command::Gate(args) => gate::run(args, out).await,
+        Command::Db(args) => db::run(args, out).await,
+        Command::Run(_) | Command::Wrap(_) => unreachable!("main starts these as hooks"),
+        Command::Completions { shell } => {
+            print_completions(shell, out)?;
+            Ok(ExitCode::SUCCESS)
         }
-    })?
+    }
+}
+
+fn print_completions(shell: clap_complete::Shell, out: &mut Out) -> io::Result<()> {
+    // Through a buffer, since the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "wasmhook", &mut script);
+    out.verbatim(&script)
+}
+
+fn exit_code(succeeded: bool) -> ExitCode {
+    if succeeded {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }

@@ -1,6 +1,11 @@
-use super::dir::Dir;
-use super::{Out, Outcome};
-use crate::author::{self, AuthorError, Language};
+//! `wasmhook new`.
+
+use std::process::ExitCode;
+
+use super::shared_args::DirArg;
+use super::{CommandResult, Out};
+use crate::author::Language;
+use crate::commands::new;
 use crate::config::check_name;
 
 /// Write a small working policy, with its test cases
@@ -8,30 +13,22 @@ use crate::config::check_name;
 #[command(after_help = "Example:\n  wasmhook new no-publish --lang python")]
 pub struct Args {
     #[command(flatten)]
-    dir: Dir,
+    dir: DirArg,
     name: String,
     /// `rules` is a TOML file alone, and needs no build
     #[arg(long)]
     lang: Language,
 }
 
-pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
+pub fn run(args: Args, out: &mut Out) -> CommandResult {
     let name = check_name(&args.name)?;
-    let catalog = args.dir.open_or_create(false)?;
-    if let Some(taken) = catalog
-        .draft(&name)
-        .and_then(|draft| draft.files.wasm.or(draft.files.toml))
-    {
-        return Err(AuthorError::Exists(taken).into());
-    }
-    for path in author::create(&catalog.dir, &name, args.lang)? {
+    for path in new::run(&args.dir.open_or_create_project()?, &name, args.lang)? {
         out.line(format!("wrote {}", path.display()))?;
     }
-    let build = if args.lang == Language::Rules {
-        String::new()
+    if args.lang == Language::Rules {
+        out.line(format!("\nNext: wasmhook test {name}"))?;
     } else {
-        format!("wasmhook build {name} && ")
-    };
-    out.line(format!("\nNext: {build}wasmhook test {name}"))?;
-    Ok(true)
+        out.line(format!("\nNext: wasmhook build {name} && wasmhook test {name}"))?;
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,25 +1,46 @@
-//! Standard output, for commands. Everything is escaped on its way out, since much of it came from a payload or a guest.
+//! What commands print. Everything is escaped on its way out, since much of it came from a payload or a guest.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 
 use console::{Color, style};
 use serde::Serialize;
 
+use crate::commands::records::Skipped;
+use crate::commands::target::{Change, SettingsChange};
 use crate::model::{Findings, Level};
 use crate::util::text::{printable, printable_json};
 
-pub struct Out<'a>(pub &'a mut dyn Write);
+/// Standard output.
+pub struct Out {
+    writer: BufWriter<StdoutLock<'static>>,
+}
 
-impl Out<'_> {
+impl Out {
+    pub fn stdout() -> Self {
+        Self {
+            writer: BufWriter::new(io::stdout().lock()),
+        }
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+
+    /// Only for text that is all our own.
+    pub fn verbatim(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.writer.write_all(bytes)
+    }
+
     pub fn line(&mut self, text: impl Display) -> io::Result<()> {
-        writeln!(self.0, "{}", printable(&text.to_string()))
+        writeln!(self.writer, "{}", printable(&text.to_string()))
     }
 
     /// A label, coloured on a terminal, then text whose later lines hang under its first.
     pub fn labelled(&mut self, label: &str, color: Color, text: impl Display) -> io::Result<()> {
-        let text = printable(&text.to_string()).replace('\n', &format!("\n{} ", " ".repeat(label.chars().count())));
-        writeln!(self.0, "{} {text}", style(printable(label)).fg(color))
+        let indent = " ".repeat(label.chars().count());
+        let text = printable(&text.to_string()).replace('\n', &format!("\n{indent} "));
+        writeln!(self.writer, "{} {text}", style(printable(label)).fg(color))
     }
 
     /// An indented detail.
@@ -27,50 +48,76 @@ impl Out<'_> {
         self.labelled(&format!("  {name:<9}"), Color::Cyan, text)
     }
 
+    pub fn field_if_some(&mut self, name: &str, text: Option<impl Display>) -> io::Result<()> {
+        match text {
+            Some(text) => self.field(name, text),
+            None => Ok(()),
+        }
+    }
+
+    pub fn field_unless_empty(&mut self, name: &str, text: &str) -> io::Result<()> {
+        if text.is_empty() {
+            Ok(())
+        } else {
+            self.field(name, text.trim_end())
+        }
+    }
+
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        writeln!(self.0, "{}", printable_json(&serde_json::to_string(value)?))
+        self.json_text(&serde_json::to_string(value)?)
+    }
+
+    pub fn json_text(&mut self, json: &str) -> io::Result<()> {
+        writeln!(self.writer, "{}", printable_json(json))
     }
 
     pub fn findings(&mut self, findings: &Findings) -> io::Result<()> {
         for finding in findings.all() {
+            let with_topic = format!("[{}] {}", finding.topic, finding.message);
             match finding.level {
-                Level::Ok => self.labelled("ok     ", Color::Green, &finding.message),
-                Level::Note => self.labelled(
-                    "note   ",
-                    Color::Yellow,
-                    format!("[{}] {}", finding.topic, finding.message),
-                ),
-                Level::Problem => self.labelled(
-                    "problem",
-                    Color::Red,
-                    format!("[{}] {}", finding.topic, finding.message),
-                ),
-            }?;
-            finding
-                .fix
-                .iter()
-                .try_for_each(|fix| self.line(format!("        fix: {fix}")))?;
+                Level::Ok => self.labelled("ok     ", Color::Green, &finding.message)?,
+                Level::Note => self.labelled("note   ", Color::Yellow, with_topic)?,
+                Level::Problem => self.labelled("problem", Color::Red, with_topic)?,
+            }
+            if let Some(fix) = &finding.fix {
+                self.line(format!("        fix: {fix}"))?;
+            }
         }
         Ok(())
+    }
+
+    pub fn settings_change(&mut self, SettingsChange { agent, path, change }: &SettingsChange) -> io::Result<()> {
+        let path = path.display();
+        match change {
+            Change::None => self.line(format!("{agent}: already registered in {path}")),
+            Change::Written => self.line(format!("{agent}: wrote {path}")),
+            Change::WouldBecome(text) => {
+                self.line(format!("{agent}: {path} would become:\n{}", text.replace('\r', "")))
+            }
+        }
     }
 }
 
 /// A line for the person on standard error, which may be closed.
 pub fn remark(text: impl Display) {
-    _ = writeln!(io::stderr(), "wasmhook: {}", printable(&text.to_string()));
+    writeln!(io::stderr(), "wasmhook: {}", printable(&text.to_string())).ok();
 }
 
-pub fn remark_skipped(torn: u64) {
-    if torn > 0 {
-        remark(format!("skipped {torn} torn or unreadable line(s)"));
+pub fn remark_all(texts: impl IntoIterator<Item = impl Display>) {
+    for text in texts {
+        remark(text);
     }
 }
 
-pub fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    if items.is_empty() {
-        "none".into()
-    } else {
-        items.join(", ")
+pub fn remark_torn_lines(count: u64) {
+    if count > 0 {
+        remark(format!("skipped {count} torn or unreadable line(s)"));
+    }
+}
+
+pub fn remark_skipped(skipped: &Skipped) {
+    remark_torn_lines(skipped.torn_lines);
+    if skipped.other_directories {
+        remark("the records of other policy directories are left out; --all takes them in");
     }
 }

@@ -1,25 +1,24 @@
+//! `wasmhook pause`.
+
+use std::process::ExitCode;
 use std::time::Duration;
 
-use super::dir::{Dir, audit_action};
-use super::out::remark;
-use super::{Error, Out, Outcome};
-use crate::config::{self, HOST};
-use crate::util::clock;
-use crate::{
-    audit::Action,
-    state_folder::{blocked_calls, pauses},
-};
+use super::out::{remark, remark_all};
+use super::shared_args::DirArg;
+use super::{CommandResult, Out};
+use crate::commands::pause::{self, Paused, Resumed};
+use crate::util::units::parse_duration;
 
 /// Observe instead of enforcing, for a while
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wasmhook pause shell-guard --for 15m --reason 'rewriting history on purpose'")]
 pub struct Args {
     #[command(flatten)]
-    dir: Dir,
+    dir: DirArg,
     /// A policy or a wrapped script [default: all that are not locked]
     name: Option<String>,
     /// How long, up to 7 days
-    #[arg(long = "for", value_name = "TIME", default_value = "15m", value_parser = crate::util::units::parse_duration)]
+    #[arg(long = "for", value_name = "TIME", default_value = "15m", value_parser = parse_duration)]
     length: Duration,
     /// Why, for the audit log
     #[arg(long, required_unless_present = "end", value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -29,63 +28,36 @@ pub struct Args {
     end: bool,
 }
 
-pub fn run(args: &Args, out: &mut Out<'_>) -> Outcome {
+pub fn run(args: Args, out: &mut Out) -> CommandResult {
     let catalog = args.dir.open_or_empty();
-    let drafts = catalog.all_drafts().policies;
-    let draft = args
-        .name
-        .as_ref()
-        .and_then(|name| drafts.iter().find(|draft| draft.name == config::canonical_name(name)));
-    let name = draft.map(|draft| draft.name.as_str()).or(args.name.as_deref());
+    let name = args.name.as_deref();
+    let reason = args.reason.as_deref();
     if args.end {
-        pauses::end(&catalog.dir, name)?;
-        audit_action(
-            &catalog,
-            name.unwrap_or(HOST),
-            Action::PauseEnd {
-                reason: args.reason.as_deref(),
-            },
-        );
-        let remains = name.is_some_and(|name| pauses::as_waivers(&catalog.dir).pauses(name));
-        out.line(if remains {
-            "It is still paused along with all the others; `wasmhook pause --end` ends that."
-        } else {
-            "Enforcing again."
-        })?;
-        return Ok(!remains);
+        print_resumed(&pause::end(&catalog, name, reason)?, out)
+    } else {
+        print_paused(
+            &pause::start(&catalog, name, args.length, reason.unwrap_or_default())?,
+            out,
+        )
     }
-    match (draft, name) {
-        (Some(draft), _) if catalog.is_locked(draft) => return Err(Error::Locked(draft.name.clone())),
-        // A wrapped script has no file here, and is known by having blocked a call.
-        (None, Some(name))
-            if blocked_calls::find(|ticket| ticket.policies.iter().any(|policy| policy == name))?.is_none() =>
-        {
-            return Err(Error::NoPolicy(name.into()));
-        }
-        (_, None) => drafts
-            .iter()
-            .filter(|draft| catalog.is_locked(draft))
-            .for_each(|draft| remark(format!("{} is locked, and stays on", draft.name))),
-        _ => {}
+}
+
+fn print_paused(paused: &Paused, out: &mut Out) -> CommandResult {
+    for name in &paused.locked {
+        remark(format!("{name} is locked, and stays on"));
     }
-    let leave = pauses::start(
-        &catalog.dir,
-        name,
-        args.length,
-        args.reason.as_deref().unwrap_or_default(),
-    )?;
-    let until = clock::rfc3339(leave.until);
-    audit_action(
-        &catalog,
-        name.unwrap_or(HOST),
-        Action::Pause {
-            reason: &leave.reason,
-            until: &until,
-        },
-    );
-    out.line(format!(
-        "{} will only observe until {until}.",
-        name.unwrap_or("Every policy that is not locked")
-    ))?;
-    Ok(true)
+    remark_all(&paused.warnings);
+    let subject = paused.policy.as_deref().unwrap_or("Every policy that is not locked");
+    out.line(format!("{subject} will only observe until {}.", paused.until))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_resumed(resumed: &Resumed, out: &mut Out) -> CommandResult {
+    remark_all(&resumed.warnings);
+    if resumed.is_still_paused {
+        out.line("It is still paused along with all the others; `wasmhook pause --end` ends that.")?;
+        return Ok(ExitCode::FAILURE);
+    }
+    out.line("Enforcing again.")?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,47 +1,35 @@
+//! `wasmhook uninstall`.
+
+use std::io;
+
 use super::out::remark;
-use super::target::Target;
-use super::{Out, Outcome};
+use super::shared_args::TargetArgs;
+use super::{CommandResult, Out, exit_code};
+use crate::commands::uninstall::{self, Step};
 
 /// Take wasmhook's entries out of the agents' settings. Policies and logs stay
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wasmhook uninstall --agent codex")]
 pub struct Args {
     #[command(flatten)]
-    target: Target,
+    target: TargetArgs,
 }
 
-pub fn run(Args { target }: &Args, out: &mut Out<'_>) -> Outcome {
-    let (scope, _) = target.locate()?;
-    let (mut changed, mut whole) = (false, true);
-    for agent in crate::agents::AGENTS
-        .iter()
-        .copied()
-        .filter(|agent| target.agents.is_empty() || target.agents.contains(agent))
-    {
-        for path in scope.hook_files(agent) {
-            // One broken file must not keep the person from getting out of the others.
-            match agent.open_settings(&path) {
-                Ok(mut settings) => {
-                    settings.unregister();
-                    changed |= target.save(agent, &*settings, out)?;
-                    for hook in settings
-                        .hooks()
-                        .iter()
-                        .filter(|hook| hook.starts_wasmhook() && !hook.is_from_init())
-                    {
-                        let command = hook.command.as_deref().unwrap_or_default();
-                        remark(format!("{} keeps an entry written by hand: {command}", path.display()));
-                    }
-                }
-                Err(error) => {
-                    remark(format!("{error}; the file is untouched"));
-                    whole = false;
-                }
-            }
-        }
-    }
-    if !changed && whole {
+pub fn run(args: Args, out: &mut Out) -> CommandResult {
+    let summary = uninstall::run(&args.target.locate()?, &mut |step| print(step, out))?;
+    if summary.changed_files == 0 && summary.unreadable_files == 0 {
         out.line("There are no entries from `wasmhook init` to take out.")?;
     }
-    Ok(whole)
+    Ok(exit_code(summary.unreadable_files == 0))
+}
+
+fn print(step: Step, out: &mut Out) -> io::Result<()> {
+    match step {
+        Step::Changed(change) => out.settings_change(&change)?,
+        Step::KeptByHand { path, command } => {
+            remark(format!("{} keeps an entry written by hand: {command}", path.display()))
+        }
+        Step::Unreadable(error) => remark(format!("{error}; the file is untouched")),
+    }
+    Ok(())
 }

@@ -1,0 +1,49 @@
+//! Why a command could not do its work.
+
+use std::path::PathBuf;
+
+use crate::agents::settings::SettingsError;
+use crate::author::AuthorError;
+use crate::config::BadName;
+use crate::model::Failure;
+use crate::util::mistake::Mistake;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CommandError {
+    #[error("there is no policy {0} in this directory; `wasmhook list` shows them")]
+    NoPolicy(String),
+    #[error(
+        "there is no .wasmhook here or above, and no policy directory of your own. Run `wasmhook init`, or give --dir"
+    )]
+    NoDirectory,
+    #[error("no agent was found. Name one, as in `wasmhook init --agent claude`")]
+    NoAgent,
+    #[error("HOME is not set")]
+    NoHome,
+    #[error("no call {0} was blocked in the last day")]
+    NoBlockedCall(String),
+    #[error("{0} is neither a file nor a recorded call. Calls are recorded with `record = true` under [audit]")]
+    NoRecording(String),
+    #[error("there are no recordings. Calls are recorded with `record = true` under [audit] in wasmhook.toml")]
+    NoRecordings,
+    #[error("there are no cases in {}", .0.display())]
+    NoCases(PathBuf),
+    #[error("there is nothing to build in {}; `wasmhook new` starts a policy", .0.display())]
+    NoSources(PathBuf),
+    #[error("{0} is locked: only its TOML file can lift that")]
+    Locked(String),
+    #[error("the input is larger than 16 MiB")]
+    InputTooLarge,
+    #[error(transparent)]
+    Name(#[from] BadName),
+    #[error(transparent)]
+    Mistake(#[from] Mistake),
+    #[error(transparent)]
+    Failure(#[from] Failure),
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    #[error(transparent)]
+    Author(#[from] AuthorError),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}

@@ -1,0 +1,169 @@
+//! `wasmhook init`.
+
+use std::path::{Path, PathBuf};
+
+use super::target::{SettingsChange, Target};
+use super::{CommandError, Sink, check, policy_dir};
+use crate::agents::settings::{Hook, Registration, SettingsFile};
+use crate::agents::{AGENTS, AgentRef};
+use crate::catalog::Catalog;
+use crate::config::{Draft, HOST, HOST_FILE};
+use crate::model::Findings;
+use crate::state_folder::used;
+use crate::util::disk;
+
+/// A file that `init` writes as `NAME.toml`, unless it is there.
+struct Starter {
+    name: &'static str,
+    toml: &'static str,
+}
+
+const HOST_STARTER: Starter = Starter {
+    name: HOST,
+    toml: include_str!("../../assets/init/wasmhook.toml"),
+};
+const GUARDS: [Starter; 2] = [
+    Starter {
+        name: "shell-guard",
+        toml: include_str!("../../assets/init/shell-guard.toml"),
+    },
+    Starter {
+        name: "file-guard",
+        toml: include_str!("../../assets/init/file-guard.toml"),
+    },
+];
+
+pub struct Options {
+    /// Refuse tools on a machine that lacks wasmhook.
+    pub require: bool,
+    /// Leave out the guards.
+    pub bare: bool,
+}
+
+pub enum Step {
+    WroteFile(PathBuf),
+    WouldWriteFile(PathBuf),
+    CheckedPolicies(Findings),
+    Settings(SettingsChange),
+    LeftToDo(Vec<&'static str>),
+}
+
+struct AgentSettings {
+    agent: AgentRef,
+    file: Box<dyn SettingsFile>,
+}
+
+pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> Result<(), CommandError> {
+    // Every settings file is read and edited in memory first, so that a bad one leaves nothing half done.
+    let mut settings = open_chosen_settings(target)?;
+    let catalog = Catalog::open_if_present(&target.dir);
+    let policies = catalog.all_drafts().policies;
+    let guards = if options.bare || !is_first_init(target) {
+        Vec::new()
+    } else {
+        missing_guards(&policies)
+    };
+    // The guards block on failure too.
+    let fail_closed = !guards.is_empty()
+        || policies
+            .iter()
+            .any(|draft| draft.config.blocks_on_failure(&catalog.host));
+    for AgentSettings { agent, file } in &mut settings {
+        let require = options.require || file.hooks().iter().any(Hook::requires_binary);
+        let deadline = catalog.host.deadline;
+        file.register(&Registration {
+            agent: *agent,
+            scope: &target.scope,
+            dir: &target.dir,
+            deadline,
+            fail_closed,
+            require,
+        })?;
+    }
+
+    for starter in guards.iter().chain([&HOST_STARTER]) {
+        write_starter(target, starter, report)?;
+    }
+    if !target.dry_run {
+        report(Step::CheckedPolicies(warm_up(&target.dir).await?))?;
+    }
+    for AgentSettings { agent, file } in &settings {
+        report(Step::Settings(target.save(*agent, file.as_ref())?))?;
+    }
+    report(Step::LeftToDo(left_to_do(target, &settings)))?;
+    Ok(())
+}
+
+/// Those of the named agents, or else of all that seem to be in use.
+fn open_chosen_settings(target: &Target) -> Result<Vec<AgentSettings>, CommandError> {
+    let mut settings = Vec::new();
+    for &agent in AGENTS {
+        let is_chosen = if target.agents.is_empty() {
+            target.scope.uses(agent)
+        } else {
+            target.agents.contains(&agent)
+        };
+        if is_chosen {
+            settings.push(AgentSettings {
+                agent,
+                file: open_settings(target, agent)?,
+            });
+        }
+    }
+    if settings.is_empty() {
+        Err(CommandError::NoAgent)
+    } else {
+        Ok(settings)
+    }
+}
+
+fn open_settings(target: &Target, agent: AgentRef) -> Result<Box<dyn SettingsFile>, CommandError> {
+    let path = target.scope.entries_file(agent).ok_or(CommandError::NoHome)?;
+    Ok(agent.open_settings(&path)?)
+}
+
+/// Only a first `init` adds the guards: later, their absence is somebody's choice.
+fn is_first_init(target: &Target) -> bool {
+    let is_registered =
+        |agent| open_settings(target, agent).is_ok_and(|file| file.hooks().iter().any(Hook::is_from_init));
+    !target.dir.join(HOST_FILE).exists() || !AGENTS.iter().copied().any(is_registered)
+}
+
+fn missing_guards(policies: &[Draft]) -> Vec<Starter> {
+    GUARDS
+        .into_iter()
+        .filter(|guard| policies.iter().all(|draft| draft.name != guard.name))
+        .collect()
+}
+
+fn write_starter(target: &Target, starter: &Starter, report: Sink<'_, Step>) -> std::io::Result<()> {
+    let path = target.dir.join(format!("{}.toml", starter.name));
+    if path.exists() {
+        return Ok(());
+    }
+    if target.dry_run {
+        return report(Step::WouldWriteFile(path));
+    }
+    disk::publish(&path, starter.toml.as_bytes()).map_err(|error| disk::naming(&path, &error))?;
+    report(Step::WroteFile(path))
+}
+
+/// Compiles the policies now, so that the agent's first call does not wait for that.
+async fn warm_up(dir: &Path) -> std::io::Result<Findings> {
+    policy_dir::create(dir)?;
+    let catalog = Catalog::open(dir);
+    used::mark(&catalog.dir);
+    Ok(check::check(&catalog).await.findings)
+}
+
+fn left_to_do(target: &Target, settings: &[AgentSettings]) -> Vec<&'static str> {
+    let mut steps = Vec::new();
+    if which::which("wasmhook").is_err() {
+        steps.push("Put wasmhook on your PATH: the entries start it by name.");
+    }
+    for AgentSettings { agent, .. } in settings {
+        steps.extend(agent.step_after_init(&target.scope));
+    }
+    steps.push("Run `wasmhook doctor` to see that you are guarded.");
+    steps
+}

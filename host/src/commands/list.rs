@@ -1,0 +1,75 @@
+//! `wasmhook list`.
+
+use serde::Serialize;
+
+use crate::catalog::{Catalog, Policy};
+use crate::model::{Mode, OnFailure, Trigger};
+use crate::services::Grants;
+use crate::state_folder::{Waiver, pauses};
+use crate::util::clock;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PolicyStatus {
+    pub name: String,
+    pub summary: String,
+    pub triggers: Vec<Trigger>,
+    pub tools: Vec<String>,
+    pub mode: Mode,
+    pub on_failure: OnFailure,
+    pub locked: bool,
+    pub paused_until: Option<String>,
+    pub grants: Grants,
+    pub sha256: Option<String>,
+    pub pinned: bool,
+    pub health: Health,
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Copy, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Health {
+    Ok,
+    /// Its last good version runs.
+    Stale,
+    Broken,
+}
+
+pub async fn run(catalog: &Catalog) -> Vec<PolicyStatus> {
+    let policies = catalog.compile_all().await;
+    catalog.save_index();
+    let pauses = pauses::active(&catalog.dir);
+    policies
+        .iter()
+        .map(|compiled| status(catalog, &compiled.policy, &pauses))
+        .collect()
+}
+
+fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver]) -> PolicyStatus {
+    let config = &policy.config;
+    let description = policy.description.clone().unwrap_or_default();
+    let health = match (&policy.module, &policy.stale) {
+        (Ok(_), None) => Health::Ok,
+        (Ok(_), Some(_)) => Health::Stale,
+        (Err(_), _) => Health::Broken,
+    };
+    let own_pauses = pauses
+        .iter()
+        .filter(|pause| !config.locked && pause.covers(&policy.name));
+    PolicyStatus {
+        name: policy.name.clone(),
+        summary: description.summary,
+        triggers: description.triggers,
+        tools: config.tools.clone(),
+        mode: config.mode,
+        on_failure: config.on_failure(&catalog.host),
+        locked: config.locked,
+        paused_until: own_pauses.map(|pause| pause.until).max().map(clock::rfc3339),
+        grants: config.grants.clone(),
+        sha256: policy.sha256().map(String::from),
+        pinned: config.sha256.is_some(),
+        health,
+        problem: policy.problem().map(ToString::to_string),
+    }
+}

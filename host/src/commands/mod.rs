@@ -1,0 +1,42 @@
+//! The work behind the commands that a person types. Each gives a typed report, which `cli` prints.
+//!
+//! A report that derives `Serialize` is also the command's JSON output, so its fields never change.
+
+pub mod add;
+pub mod allow;
+pub mod build;
+pub mod check;
+pub mod db;
+pub mod explain;
+pub mod gate;
+pub mod init;
+pub mod list;
+pub mod log;
+pub mod new;
+pub mod pause;
+pub mod replay;
+pub mod stats;
+pub mod test;
+pub mod uninstall;
+
+mod audit_trail;
+mod error;
+pub mod policy_dir;
+pub mod records;
+pub mod target;
+
+pub use error::CommandError;
+
+use crate::catalog::Catalog;
+use crate::config::Draft;
+
+/// Takes each part of a report as soon as it is ready, for a command that is long or may fail halfway.
+pub type Sink<'a, T> = &'a mut dyn FnMut(T) -> std::io::Result<()>;
+
+/// If the policy is not there because the directory is broken, that is the error.
+fn find_draft(catalog: &Catalog, name: &str) -> Result<Draft, CommandError> {
+    catalog.draft(name).ok_or_else(|| match &catalog.host_mistake {
+        Some(mistake) => mistake.clone().into(),
+        None => CommandError::NoPolicy(name.into()),
+    })
+}

@@ -1,0 +1,192 @@
+//! `wasmhook replay`: recorded calls against a policy, with no database.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::{CommandError, Sink, find_draft};
+use crate::audit::{Journal, Recording};
+use crate::author::{self, AuthorError};
+use crate::catalog::{Catalog, Policy};
+use crate::config::{Draft, PolicyFiles, canonical_name};
+use crate::model::Verdict;
+use crate::pipeline::{Pipeline, PolicyRun, environment};
+use crate::util::text::cut_chars;
+use crate::util::{clock, disk};
+
+pub struct Options {
+    pub policy: String,
+    /// A module or a TOML file to try in the place of the policy's own.
+    pub with: Option<PathBuf>,
+    pub since: Option<u64>,
+}
+
+pub enum Step {
+    Started { total_bytes: u64 },
+    Advanced { bytes_read: u64 },
+    Differs(Difference),
+}
+
+/// A call whose outcome has changed, or cannot be known.
+#[derive(Serialize)]
+pub struct Difference {
+    pub call: String,
+    pub time: String,
+    pub before: String,
+    pub after: &'static str,
+    pub subject: String,
+    pub message: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Totals {
+    pub calls: u64,
+    pub unchanged: u64,
+    pub changed: u64,
+    /// Calls in which the policy now asks for something that the recording lacks.
+    pub unknown: u64,
+    pub fuel_before: u64,
+    pub fuel_after: u64,
+    pub skipped_lines: u64,
+}
+
+pub async fn run(catalog: &Catalog, options: &Options, report: Sink<'_, Step>) -> Result<Totals, CommandError> {
+    let recordings = recordings(catalog)?;
+    let draft = candidate(catalog, &canonical_name(&options.policy), options.with.as_deref())?;
+    let policy = catalog.compile(&draft).await.into_enforced()?;
+    if recordings.lines(None).total_bytes() == 0 {
+        return Err(CommandError::NoRecordings);
+    }
+    let mut lines = recordings.lines(options.since);
+    let mut totals = Totals::default();
+    report(Step::Started {
+        total_bytes: lines.total_bytes(),
+    })?;
+    while let Some(line) = lines.next_line()? {
+        match Recording::parse(line) {
+            Some(recording) if is_selected(&recording, &recordings, options.since) => {
+                if let Some(difference) = replay_call(catalog, &policy, recording, &mut totals).await {
+                    report(Step::Differs(difference))?;
+                }
+            }
+            Some(_) => {}
+            None => totals.skipped_lines += 1,
+        }
+        report(Step::Advanced {
+            bytes_read: lines.bytes_read,
+        })?;
+    }
+    Ok(totals)
+}
+
+/// Turns a recorded call into a test case, and gives the new file.
+pub fn save(catalog: &Catalog, policy: &str, call_id: &str) -> Result<PathBuf, CommandError> {
+    let recordings = recordings(catalog)?;
+    let name = find_draft(catalog, &canonical_name(policy))?.name;
+    let recording = Recording::find(&recordings, call_id)?.ok_or_else(|| CommandError::NoRecording(call_id.into()))?;
+    let path = catalog
+        .dir
+        .join("tests")
+        .join(format!("{name}.{}.toml", call_id.replace('/', "-")));
+    if path.exists() {
+        return Err(AuthorError::Exists(path).into());
+    }
+    let text = author::case_file_from(&recording, &name).map_err(io::Error::other)?;
+    disk::publish(&path, text.as_bytes())?;
+    Ok(path)
+}
+
+fn recordings(catalog: &Catalog) -> io::Result<Journal> {
+    Ok(Journal::audit(&catalog.dir, &catalog.host)?.recordings())
+}
+
+fn is_selected(recording: &Recording, recordings: &Journal, since: Option<u64>) -> bool {
+    let is_ours = recordings
+        .owner
+        .as_ref()
+        .is_none_or(|owner| recording.dir == owner.to_string_lossy());
+    is_ours && since.is_none_or(|since| recording.time >= since)
+}
+
+/// The policy as it stands, or with one of its two files replaced. With `with`, it need not exist yet.
+fn candidate(catalog: &Catalog, name: &str, with: Option<&Path>) -> Result<Draft, CommandError> {
+    let Some(file) = with else {
+        return find_draft(catalog, name);
+    };
+    let file = std::path::absolute(file)?;
+    let present = catalog.draft(name).unwrap_or_else(|| catalog.blank_draft(name));
+    if disk::has_extension(&file, "toml") {
+        file.metadata().map_err(|error| disk::naming(&file, &error))?;
+        let files = PolicyFiles {
+            toml: Some(file),
+            ..present.files
+        };
+        return Ok(Draft::read(&catalog.dir, name, &files, &catalog.host));
+    }
+    Ok(present.edited(&catalog.host, |toml| {
+        toml.insert("module".into(), file.to_string_lossy().as_ref().into());
+        toml.remove("sha256");
+    }))
+}
+
+async fn replay_call(
+    catalog: &Catalog,
+    policy: &Policy,
+    mut recording: Recording,
+    totals: &mut Totals,
+) -> Option<Difference> {
+    let pipeline = Pipeline::new(catalog, environment(catalog, recording.take_backend()));
+    let now = pipeline.run_one(policy, recording.event_for(&policy.name)).await;
+    let then = recording.policies.get(&policy.name);
+    if then.is_none() && now.is_none() {
+        return None;
+    }
+    totals.calls += 1;
+
+    // A call that the policy does not ask for, then or now, counts as a pass.
+    let pass = Verdict::Pass.into_str();
+    let before = then.map_or(pass, |then| &then.outcome);
+    if let Some(request) = now.as_ref().and_then(unrecorded_request) {
+        totals.unknown += 1;
+        let message = format!("the recording lacks {request}");
+        return Some(Difference::new(&recording, policy, before, "unknown", Some(&message)));
+    }
+    let run = now.map(|now| now.run);
+    totals.fuel_before += then.map_or(0, |then| then.fuel);
+    totals.fuel_after += run.as_ref().map_or(0, |run| run.fuel());
+    let after = run.as_ref().map_or(pass, |run| run.outcome_name());
+    if after == before {
+        totals.unchanged += 1;
+        return None;
+    }
+    totals.changed += 1;
+    Some(Difference::new(
+        &recording,
+        policy,
+        before,
+        after,
+        run.as_ref().and_then(|run| run.message()),
+    ))
+}
+
+fn unrecorded_request(ran: &PolicyRun) -> Option<&String> {
+    ran.services.as_ref()?.unrecorded.as_ref()
+}
+
+impl Difference {
+    fn new(recording: &Recording, policy: &Policy, before: &str, after: &'static str, message: Option<&str>) -> Self {
+        let event = recording.event_for(&policy.name);
+        let event_name = event.name.to_string();
+        let subject = event.subject().or(event.prompt.as_deref()).unwrap_or(&event_name);
+        Self {
+            call: recording.call.clone(),
+            time: clock::rfc3339(recording.time),
+            before: before.into(),
+            after,
+            subject: cut_chars(subject, 500).into(),
+            message: message.map(String::from),
+        }
+    }
+}

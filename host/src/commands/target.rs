@@ -1,0 +1,91 @@
+//! The settings that `init` and `uninstall` work on.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{CommandError, policy_dir};
+use crate::agents::AgentRef;
+use crate::agents::settings::{SettingsFile, SettingsScope};
+use crate::model::PROJECT_DIR;
+use crate::os::folders;
+
+pub struct Target {
+    pub scope: SettingsScope,
+    /// The policy directory.
+    pub dir: PathBuf,
+    /// The agents that the person has named, if any.
+    pub agents: Vec<AgentRef>,
+    pub dry_run: bool,
+}
+
+/// What became of one settings file.
+pub struct SettingsChange {
+    pub agent: AgentRef,
+    pub path: PathBuf,
+    pub change: Change,
+}
+
+#[derive(PartialEq)]
+pub enum Change {
+    None,
+    Written,
+    /// In a dry run, the text that it would have had.
+    WouldBecome(String),
+}
+
+impl Target {
+    /// The user's own settings and policy directory.
+    pub fn user(named_dir: Option<&Path>) -> io::Result<Self> {
+        let dir = match named_dir {
+            Some(dir) => std::env::current_dir()?.join(dir),
+            None => folders::config()?,
+        };
+        Ok(Self {
+            scope: SettingsScope::User,
+            dir,
+            agents: Vec::new(),
+            dry_run: false,
+        })
+    }
+
+    /// The project is the folder of the nearest `.wasmhook` within this repository, or else the working directory.
+    pub fn project(named_dir: Option<&Path>) -> io::Result<Self> {
+        let here = std::env::current_dir()?;
+        let dir = match (named_dir, policy_dir::nearest_project()) {
+            (Some(named), _) => here.join(named),
+            (None, Some(nearest)) if !is_outside_repository(&nearest, &here) => nearest,
+            (None, _) => here.join(PROJECT_DIR),
+        };
+        let dir = path_clean::clean(dir);
+        let scope = SettingsScope::of_policy_dir(&dir).unwrap_or(SettingsScope::Project(here));
+        Ok(Self {
+            scope,
+            dir,
+            agents: Vec::new(),
+            dry_run: false,
+        })
+    }
+
+    /// Writes an edited file, unless this is a dry run.
+    pub(super) fn save(&self, agent: AgentRef, settings: &dyn SettingsFile) -> Result<SettingsChange, CommandError> {
+        let change = match settings.edited_text() {
+            None => Change::None,
+            Some(text) if self.dry_run => Change::WouldBecome(text),
+            Some(text) => {
+                settings.save(&text)?;
+                Change::Written
+            }
+        };
+        Ok(SettingsChange {
+            agent,
+            path: settings.path().into(),
+            change,
+        })
+    }
+}
+
+/// Whether the way up from `here` to the folder that holds `dir` leaves a repository.
+fn is_outside_repository(dir: &Path, here: &Path) -> bool {
+    let mut folders_below = here.ancestors().take_while(|folder| Some(*folder) != dir.parent());
+    folders_below.any(|folder| folder.join(".git").exists())
+}

@@ -1,0 +1,68 @@
+//! `wasmhook uninstall`.
+
+use std::path::{Path, PathBuf};
+
+use super::target::{Change, SettingsChange, Target};
+use super::{CommandError, Sink};
+use crate::agents::settings::SettingsError;
+use crate::agents::{AGENTS, AgentRef};
+
+pub enum Step {
+    Changed(SettingsChange),
+    /// An entry that still starts wasmhook, and that `init` did not write.
+    KeptByHand {
+        path: PathBuf,
+        command: String,
+    },
+    Unreadable(SettingsError),
+}
+
+#[derive(Default)]
+pub struct Summary {
+    pub changed_files: usize,
+    pub unreadable_files: usize,
+}
+
+pub fn run(target: &Target, report: Sink<'_, Step>) -> Result<Summary, CommandError> {
+    let mut summary = Summary::default();
+    for &agent in AGENTS {
+        if target.agents.is_empty() || target.agents.contains(&agent) {
+            for path in target.scope.hook_files(agent) {
+                clean_file(target, agent, &path, &mut summary, report)?;
+            }
+        }
+    }
+    Ok(summary)
+}
+
+fn clean_file(
+    target: &Target,
+    agent: AgentRef,
+    path: &Path,
+    summary: &mut Summary,
+    report: Sink<'_, Step>,
+) -> Result<(), CommandError> {
+    let mut settings = match agent.open_settings(path) {
+        Ok(settings) => settings,
+        // One broken file must not keep the person from getting out of the others.
+        Err(error) => {
+            summary.unreadable_files += 1;
+            return Ok(report(Step::Unreadable(error))?);
+        }
+    };
+    settings.unregister();
+    let saved = target.save(agent, settings.as_ref())?;
+    if saved.change != Change::None {
+        summary.changed_files += 1;
+        report(Step::Changed(saved))?;
+    }
+    for hook in settings.hooks() {
+        if hook.starts_wasmhook() && !hook.is_from_init() {
+            report(Step::KeptByHand {
+                path: hook.file,
+                command: hook.command.unwrap_or_default(),
+            })?;
+        }
+    }
+    Ok(())
+}
