@@ -62,8 +62,8 @@ impl Policy {
 
     /// The policy as it would be when switched on, if it loads.
     pub fn into_enforced(mut self) -> Result<Self, Failure> {
-        if let Err(failure) = self.module {
-            return Err(failure);
+        if let Err(failure) = &self.module {
+            return Err(failure.clone());
         }
         self.config.mode = Mode::Enforce;
         Ok(self)

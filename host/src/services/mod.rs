@@ -10,6 +10,8 @@ mod exchange;
 mod grants;
 mod registry;
 mod service;
+#[cfg(test)]
+mod tests;
 
 pub mod db;
 mod files;

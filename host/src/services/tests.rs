@@ -1,0 +1,141 @@
+//! What wraps every service, tried on each of them without a guest.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::db::Db;
+use super::files::Files;
+use super::git::Git;
+use super::state::State;
+use super::*;
+use crate::model::{Cause, Failure};
+use crate::util::runtime::block_on;
+
+const ALL_GRANTS: &str =
+    "git = true\nstate = true\nfiles = {}\ndb.shop = { read = ['t'], execute = ['DELETE FROM t'] }";
+
+fn services(grants: &str, backend: Backend, is_observing: bool) -> Services {
+    let databases = toml::from_str("shop.fixture = 'unused.sql'").unwrap();
+    let context = Context {
+        environment: Arc::new(Environment {
+            databases,
+            backend,
+            keeps_lookups: true,
+            ..Environment::default()
+        }),
+        event: Arc::default(),
+        policy: "p".into(),
+        is_observing,
+        deadline: Instant::now() + Duration::from_secs(60),
+    };
+    Services::new(context, toml::from_str(grants).unwrap())
+}
+
+fn replaying(lookups: Value) -> Backend {
+    Backend::Replay([("p".into(), serde_json::from_value(lookups).unwrap())].into())
+}
+
+/// Requests and answers are written as recordings store them.
+fn call<S: Registered>(services: &mut Services, request: &Value) -> Result<Value, Failure> {
+    let request = serde_json::from_value(request.clone()).unwrap();
+    Ok(json!(block_on(services.call::<S>(request)).unwrap()?))
+}
+
+fn delete() -> Value {
+    json!({ "execute": { "database": "shop", "sql": "DELETE FROM t", "params": [] } })
+}
+
+fn get_key() -> Value {
+    json!({ "state": { "scope": "session", "key": "k", "change": "get" } })
+}
+
+#[test]
+fn each_service_needs_its_own_grant() {
+    let denied = |why: &str| Ok(json!({ "Err": { "denied": why } }));
+    let with = |grants| services(grants, Backend::DryRun, false);
+    let git = call::<Git>(&mut with("state = true\nfiles = {}"), &json!({ "git": "/" }));
+    assert_eq!(git, denied("p lacks the `git` grant"));
+    let state = call::<State>(&mut with("git = true\nfiles = {}"), &get_key());
+    assert_eq!(state, denied("p lacks the `state` grant"));
+    let files = call::<Files>(&mut with("git = true\nstate = true"), &json!({ "locate": "temp" }));
+    assert_eq!(files, denied("p lacks the `files` grant"));
+    let db = call::<Db>(&mut with("files = {}"), &delete());
+    assert_eq!(db, denied("p has no grant on the database shop"));
+}
+
+#[test]
+fn an_effect_is_carried_out_only_when_the_run_is_for_real() {
+    let script = "CREATE TABLE t (a); INSERT INTO t VALUES (1)";
+    let fixtures = || {
+        Backend::Test(Fixtures {
+            database_script: Some(script.into()),
+            ..Fixtures::default()
+        })
+    };
+    for (backend, is_observing, affected) in [
+        (fixtures(), false, 1),
+        (fixtures(), true, 0),
+        (Backend::Live, true, 0),
+        (Backend::DryRun, false, 0),
+        (replaying(json!([])), false, 0),
+    ] {
+        let case = format!("{backend:?}, observing: {is_observing}");
+        let mut services = services(ALL_GRANTS, backend, is_observing);
+        assert_eq!(
+            call::<Db>(&mut services, &delete()),
+            Ok(json!({ "Ok": { "affected": affected } })),
+            "{case}"
+        );
+        assert_eq!((services.notes.len(), services.lookups.len()), (1, 1), "{case}");
+    }
+}
+
+#[test]
+fn a_replay_repeats_a_read_and_nothing_else() {
+    let exists = json!({ "exists": "a" });
+    let recording = json!([
+        { "request": exists, "answer": { "Ok": { "exists": false } } },
+        { "request": get_key(), "answer": { "Ok": { "text": "v" } } },
+        { "request": exists, "answer": { "Ok": { "exists": true } } },
+    ]);
+    let mut services = services(ALL_GRANTS, replaying(recording), false);
+    for expected in [false, true, true] {
+        assert_eq!(
+            call::<Files>(&mut services, &exists),
+            Ok(json!({ "Ok": { "exists": expected } }))
+        );
+    }
+    assert_eq!(
+        call::<State>(&mut services, &get_key()),
+        Ok(json!({ "Ok": { "text": "v" } }))
+    );
+    assert_eq!(
+        call::<State>(&mut services, &get_key()).unwrap_err().cause,
+        Cause::Error
+    );
+    assert_eq!(services.unrecorded, Some(get_key().to_string()));
+}
+
+#[test]
+fn a_last_good_version_keeps_only_what_is_still_granted() {
+    for (old, new, expected) in [
+        ("git = true\napprove = true", "git = true\nstate = true", "git"),
+        (
+            "files.read = ['home', 'project']",
+            "files.read = ['project']",
+            "files, read project",
+        ),
+        ("files.read = ['home']", "", ""),
+        ("db.a.read = ['*']\ndb.b.read = ['t']", "db.a.read = ['t']", "a.t"),
+        (
+            "db.a.execute = ['x', 'y']",
+            "db.a.execute = ['y', 'z']",
+            "a: 1 to execute",
+        ),
+    ] {
+        let [old, new] = [old, new].map(|text| toml::from_str::<Grants>(text).unwrap());
+        assert_eq!(old.within(&new).summary().join(", "), expected);
+    }
+}
