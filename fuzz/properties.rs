@@ -1,21 +1,26 @@
 //! What must hold for any input to wasmhook's parsers.
 
 use serde_json::{Value, json};
+use wasmhook::agents::wire::{self, Hints};
 use wasmhook::catalog::envelope;
 use wasmhook::db::{DRIVERS, validate::check_select};
-use wasmhook::agents::wire::{self, Hints};
-use wasmhook::model::{Mode, OnFailure, Run, Verdict};
 use wasmhook::decide::{Situation, Waivers, decide};
+use wasmhook::model::{Mode, OnFailure, Run, Verdict};
 
 pub fn payload(bytes: &[u8]) {
     let event = wire::read(bytes, &Hints::default(), 0);
     if serde_json::from_slice::<Value>(bytes).is_ok_and(|payload| payload.is_object()) {
         // The only fault that a well-formed object can have is to name no tool.
-assert!(event.fault.is_none() || (event.tool.is_none() && event.moment().has_tool()));
+        assert!(event.fault.is_none() || (event.tool.is_none() && event.moment().has_tool()));
     }
-    let denial = Run::new("p", Mode::Enforce, OnFailure::Continue, Ok(Verdict::Deny("no".into()).into()));
-let ruling = decide(Situation::new("id", &event), &[denial], &Waivers::default());
-let reply = wire::render(&event, &ruling.answer);
+    let denial = Run::new(
+        "p",
+        Mode::Enforce,
+        OnFailure::Continue,
+        Ok(Verdict::Deny("no".into()).into()),
+    );
+    let ruling = decide(Situation::new("id", &event), &[denial], &Waivers::default());
+    let reply = wire::render(&event, &ruling.answer);
     assert!(reply.refuses || !event.moment().precedes_tool());
     assert!(reply.stdout.is_empty() || serde_json::from_str::<Value>(&reply.stdout).is_ok());
 }

@@ -1,5 +1,6 @@
 //! Tests through the real binary, with real guests, servers and clients.
 
+mod architecture;
 mod audit;
 mod authoring;
 mod built_guests;
@@ -8,6 +9,7 @@ mod completion_guard;
 mod databases;
 mod dialects;
 mod doctor;
+mod every_agent;
 mod faults;
 mod gate;
 mod guards;

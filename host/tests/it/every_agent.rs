@@ -1,0 +1,38 @@
+//! What must hold for each registered agent, so that a new one is covered by registering it.
+
+use serde_json::json;
+use wasmhook::agents::AGENTS;
+
+use crate::support::*;
+
+#[test]
+fn init_doctor_and_uninstall_agree() {
+    for agent in AGENTS {
+        let machine = Machine::new();
+        machine.cli(&["init", "--agent", agent.name()]).exits(0);
+        machine
+            .cli(&["doctor"])
+            .says(&format!("{agent}'s entry reaches wasmhook"));
+        machine.cli(&["uninstall"]).exits(0).says(&format!("{agent}: wrote"));
+        machine.cli(&["doctor"]).exits(1).says("no agent has a working entry");
+    }
+}
+
+/// This also fails if file-guard has not been rebuilt since an agent was added.
+#[test]
+fn file_guard_asks_before_any_of_its_settings_is_changed() {
+    let machine = Machine::new();
+    machine.copy(&["file-guard.toml"]);
+    for agent in AGENTS {
+        let layout = agent.layout();
+        let mut paths = vec![
+            machine.project.join(layout.project_folder).join(layout.entries_file),
+            machine.home.join(layout.user_folder).join(layout.entries_file),
+        ];
+        paths.extend(layout.protected_paths().map(|path| machine.project.join(path)));
+        for path in paths {
+            let write = tool("Write", json!({ "file_path": path, "content": "{}" }));
+            assert_eq!(machine.run(&write).decision(), "ask", "{}", path.display());
+        }
+    }
+}
