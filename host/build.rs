@@ -14,24 +14,24 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// Here and not in `.cargo/config.toml`, which `cargo install` does not read.
 fn link_for_a_quick_start() -> Result<(), Box<dyn Error>> {
-    if env::var("TARGET")?.ends_with("linux-gnu") {
-        // A position-independent binary has 62,000 pointers to patch before `main`.
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-        // The unwinder, in the place of one more shared library to load.
-        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
+    if !env::var("TARGET")?.ends_with("linux-gnu") {
+        return Ok(());
     }
-    // mold and gold cannot read the script.
-    let chosen = ["CARGO_ENCODED_RUSTFLAGS", "RUSTC_LINKER"]
-        .map(|name| env::var(name).unwrap_or_default())
-        .concat();
-    if env::var("TARGET")?.ends_with("linux-gnu")
-        && env::var("PROFILE")? == "release"
-        && !chosen.contains("mold")
-        && !chosen.contains("gold")
-    {
+    // A position-independent binary has 62,000 pointers to patch before `main`.
+    println!("cargo::rustc-link-arg-bins=-no-pie");
+    // The unwinder, in the place of one more shared library to load.
+    println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
+    if env::var("PROFILE")? == "release" && linker_reads_scripts() {
         gather_hot_functions()?;
     }
     Ok(())
+}
+
+fn linker_reads_scripts() -> bool {
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    let linker = env::var("RUSTC_LINKER").unwrap_or_default();
+    let is_chosen = |name: &str| flags.contains(name) || linker.contains(name);
+    !is_chosen("mold") && !is_chosen("gold")
 }
 
 /// A call runs a small part of the code. Side by side, that takes far fewer page faults to map.
@@ -53,24 +53,24 @@ fn gather_hot_functions() -> Result<(), Box<dyn Error>> {
 /// With their digests, so that no call has to hash them.
 fn list_builtins() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=assets");
-    let mut paths: Vec<_> = fs::read_dir("assets/builtin")?
-        .map(|entry| entry.map(|entry| entry.path()))
-        .collect::<Result<_, _>>()?;
+    let mut paths = Vec::new();
+    for entry in fs::read_dir("assets/builtin")? {
+        paths.push(entry?.path());
+    }
     paths.sort();
     let mut list = String::new();
     for path in paths {
-        let (name, sha256) = (
-            path.file_stem().unwrap_or_default(),
-            hex::encode(Sha256::digest(fs::read(&path)?)),
-        );
+        let name = path.file_stem().unwrap_or_default();
+        let sha256 = hex::encode(Sha256::digest(fs::read(&path)?));
         let file = format!("concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?})");
         writeln!(
             list,
             "Builtin {{ name: {name:?}, sha256: {sha256:?}, bytes: include_bytes!({file}) }},"
         )?;
     }
-    Ok(fs::write(
+    fs::write(
         Path::new(&env::var("OUT_DIR")?).join("builtin.rs"),
         format!("&[{list}]"),
-    )?)
+    )?;
+    Ok(())
 }

@@ -52,7 +52,7 @@ pub async fn install(
         None => false,
     };
     let draft = present.unwrap_or_else(|| catalog.blank_draft(name));
-    if let Some(mistake) = catalog.host_mistake.as_ref().or(draft.mistake.as_ref()) {
+    if let Some(mistake) = catalog.config_mistake.as_ref().or(draft.mistake.as_ref()) {
         return Err(mistake.clone().into());
     }
 
@@ -60,7 +60,7 @@ pub async fn install(
     let mut toml = new_toml(&draft, source, &module, pin)?;
     let tried = try_out(catalog, &draft, &toml, source, &module).await?;
     let description = tried.description.unwrap_or_default();
-    let missing_grants = tried.config.missing_grants(&description.needs, &catalog.host);
+    let missing_grants = tried.config.missing_grants(&description.needs, &catalog.host_config);
 
     let mut mode = draft.config.mode;
     match &missing_grants {
@@ -151,7 +151,12 @@ async fn try_out(
     toml["sha256"] = value(&module.sha256);
     let toml = TomlFile::with_text(&draft.toml.path, toml.to_string());
     Ok(catalog
-        .compile(&Draft::from_toml(&draft.name, draft.files.clone(), toml, &catalog.host))
+        .compile(&Draft::from_toml(
+            &draft.name,
+            draft.files.clone(),
+            toml,
+            &catalog.host_config,
+        ))
         .await)
 }
 

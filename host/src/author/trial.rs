@@ -57,7 +57,7 @@ async fn policy_for(catalog: &Catalog, case: &Case) -> Result<Policy, AuthorErro
     {
         let mut settings = draft.config.settings.clone();
         settings.extend(overrides.clone());
-        draft = draft.edited(&catalog.host, |toml| {
+        draft = draft.edited(&catalog.host_config, |toml| {
             toml.insert("settings".into(), settings.into());
         });
     }

@@ -27,7 +27,8 @@ pub enum Section {
     /// Compiled modules.
     Code,
     /// Descriptions, failures to compile, and stamps of verified code.
-    Notes,
+    #[strum(serialize = "notes")]
+    Facts,
     /// Modules, kept for their last good versions.
     Sources,
     Index,
@@ -92,8 +93,8 @@ impl Cache {
         let path = self.path(Section::Code, name).ok()?;
         let code = RegularFile::open(&path).ok()?;
         let is_large = code.meta.len() > ALWAYS_VERIFIED;
-        let note = format!("{name}.verified");
-        if is_large && self.get(Section::Notes, &note) == Some(Stamp::of(&code.meta)) {
+        let stamp_name = format!("{name}.verified");
+        if is_large && self.get(Section::Facts, &stamp_name) == Some(Stamp::of(&code.meta)) {
             return Some(path);
         }
         let stamp = code.settled_stamp();
@@ -101,7 +102,7 @@ impl Cache {
             return None;
         }
         if is_large && let Some(stamp) = stamp {
-            self.put(Section::Notes, &note, &stamp).ok();
+            self.put(Section::Facts, &stamp_name, &stamp).ok();
         }
         Some(path)
     }
@@ -133,7 +134,7 @@ impl Cache {
 
     fn files(&self) -> Vec<CachedFile> {
         let mut files = Vec::new();
-        for section in [Section::Code, Section::Notes, Section::Sources, Section::Index] {
+        for section in [Section::Code, Section::Facts, Section::Sources, Section::Index] {
             let paths = self.folder(section).and_then(|folder| disk::list(&folder));
             for path in paths.unwrap_or_default() {
                 if let Ok(meta) = path.symlink_metadata() {

@@ -31,12 +31,12 @@ pub fn code_name(sandbox: &Sandbox, sha256: &str) -> String {
 }
 
 pub fn recent_failure(cache: &Cache, sha256: &str) -> Option<Failure> {
-    let (time, failure): (u64, Failure) = cache.get(Section::Notes, &format!("{sha256}.failed"))?;
+    let (time, failure): (u64, Failure) = cache.get(Section::Facts, &format!("{sha256}.failed"))?;
     (clock::now().abs_diff(time) < FAILURE_LIFE_MS).then_some(failure)
 }
 
-fn note_failure(cache: &Cache, sha256: &str, failure: &Failure) -> io::Result<()> {
-    cache.put(Section::Notes, &format!("{sha256}.failed"), &(clock::now(), failure))
+fn store_failure(cache: &Cache, sha256: &str, failure: &Failure) -> io::Result<()> {
+    cache.put(Section::Facts, &format!("{sha256}.failed"), &(clock::now(), failure))
 }
 
 /// `lock` becomes the worker's standard input, so that the module stays locked for exactly as long as it lives.
@@ -67,14 +67,14 @@ pub fn run_worker(cache_root: PathBuf, sha256: &str) -> u8 {
 fn compile_into(cache: &Cache, sha256: &str) -> io::Result<()> {
     let sandbox = match Sandbox::new() {
         Ok(sandbox) => sandbox,
-        Err(failure) => return note_failure(cache, sha256, &failure),
+        Err(failure) => return store_failure(cache, sha256, &failure),
     };
     let bytes = Module::known(sha256, None).bytes(cache).map_err(io::Error::other)?;
     let _turn = wait_for_turn(cache, bytes.len());
     give_up_at_time_limit(cache.clone(), sha256.into());
     match sandbox.compile(&bytes) {
         Ok(code) => cache.put_bytes(Section::Code, &code_name(&sandbox, sha256), code),
-        Err(failure) => note_failure(cache, sha256, &failure),
+        Err(failure) => store_failure(cache, sha256, &failure),
     }
 }
 
@@ -94,7 +94,7 @@ fn give_up_at_time_limit(cache: Cache, sha256: String) {
     let timer = move || {
         thread::sleep(TIME_LIMIT);
         let failure = Failure::new(Cause::Load, "cannot be compiled within ten minutes");
-        note_failure(&cache, &sha256, &failure).ok();
+        store_failure(&cache, &sha256, &failure).ok();
         std::process::exit(0);
     };
     // Where no thread can be started, compiling without a limit beats not compiling.

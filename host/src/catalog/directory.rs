@@ -19,11 +19,11 @@ pub(super) const EMPTIED: &str = "is empty, as if half copied; leave a comment i
 pub struct Catalog {
     pub dir: PathBuf,
     /// Its `wasmhook.toml`.
-    pub host: HostConfig,
-    /// A mistake in the directory or in `wasmhook.toml`, because of which `host` holds defaults.
-    pub host_mistake: Option<Mistake>,
-    /// A mistake in `wasmhook.toml`, because of which `host` holds the last good version.
-    pub host_stale: Option<Mistake>,
+    pub host_config: HostConfig,
+    /// A mistake in the directory or in `wasmhook.toml`, because of which `host_config` holds defaults.
+    pub config_mistake: Option<Mistake>,
+    /// A mistake in `wasmhook.toml`, because of which `host_config` holds the last good version.
+    pub config_stale: Option<Mistake>,
     pub loader: Loader,
     /// `None` if the directory cannot be read.
     pub(super) listing: Option<BTreeMap<String, PolicyFiles>>,
@@ -64,9 +64,9 @@ impl Catalog {
         let index = Index::read(&cache, &dir);
         let mut catalog = Self {
             dir,
-            host: HostConfig::default(),
-            host_mistake: None,
-            host_stale: None,
+            host_config: HostConfig::default(),
+            config_mistake: None,
+            config_stale: None,
             loader: Loader::new(cache),
             listing: None,
             gate: None,
@@ -83,7 +83,7 @@ impl Catalog {
             }
             Err(error) => {
                 let problem = format!("cannot read the policy directory: {error}");
-                catalog.host_mistake = Some(Mistake::in_file(&catalog.dir, problem));
+                catalog.config_mistake = Some(Mistake::in_file(&catalog.dir, problem));
             }
         }
         catalog
@@ -125,10 +125,10 @@ impl Catalog {
             .as_ref()
             .map(|text| HostConfig::parse(&TomlFile::with_text(HOST_FILE, text)));
         if let Some(Ok(last_good)) = last_good {
-            self.host = last_good;
-            self.host_stale = Some(mistake);
+            self.host_config = last_good;
+            self.config_stale = Some(mistake);
         } else {
-            self.host_mistake = Some(mistake);
+            self.config_mistake = Some(mistake);
         }
     }
 
@@ -150,14 +150,14 @@ impl Catalog {
         if had_text && file.is_blank() {
             return Err(Mistake::in_file(&path, EMPTIED));
         }
-        self.host = HostConfig::parse(&file)?;
+        self.host_config = HostConfig::parse(&file)?;
         self.last_good_host_text = Some(file.text);
         Ok(())
     }
 
     /// Whatever is wrong with the directory or its `wasmhook.toml`, whether or not a last good version stands in.
-    pub fn host_problem(&self) -> Option<&Mistake> {
-        self.host_mistake.as_ref().or(self.host_stale.as_ref())
+    pub fn config_problem(&self) -> Option<&Mistake> {
+        self.config_mistake.as_ref().or(self.config_stale.as_ref())
     }
 
     /// The directory's own failure gate, or else the built-in one.

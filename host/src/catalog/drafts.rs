@@ -38,7 +38,7 @@ impl Catalog {
 
     /// The draft of a policy that has no files yet.
     pub fn blank_draft(&self, name: &str) -> Draft {
-        Draft::read(&self.dir, name, &PolicyFiles::default(), &self.host)
+        Draft::read(&self.dir, name, &PolicyFiles::default(), &self.host_config)
     }
 
     fn read_drafts(&self, event: Option<&Event>) -> Drafts {
@@ -74,8 +74,8 @@ impl Catalog {
 
     /// A directory that cannot be read counts as one broken policy, so that it is never silently off.
     fn stand_in_for_directory(&self) -> Drafts {
-        let mut draft = Draft::from_toml(HOST, PolicyFiles::default(), TomlFile::default(), &self.host);
-        draft.mistake = self.host_mistake.clone();
+        let mut draft = Draft::from_toml(HOST, PolicyFiles::default(), TomlFile::default(), &self.host_config);
+        draft.mistake = self.config_mistake.clone();
         Drafts {
             policies: vec![draft],
             rewriter: None,
@@ -91,13 +91,13 @@ impl Catalog {
 
     /// Adds the mistakes that only the whole directory, or its past, can show.
     fn read_draft(&self, name: &str, files: &PolicyFiles) -> Draft {
-        let mut draft = Draft::read(&self.dir, name, files, &self.host);
+        let mut draft = Draft::read(&self.dir, name, files, &self.host_config);
         if let Some(problem) = self.lost_toml(&draft) {
             draft.parses = false;
             draft.mistake = Some(Mistake::in_file(&draft.toml.path, problem));
         }
-        if self.host_mistake.is_some() {
-            draft.mistake = self.host_mistake.clone();
+        if self.config_mistake.is_some() {
+            draft.mistake = self.config_mistake.clone();
         }
         draft
     }

@@ -40,7 +40,7 @@ struct Described {
 impl Catalog {
     pub async fn load(&self, draft: &Draft, wait: CompileWait) -> Policy {
         if let Some(mistake) = &draft.mistake
-            && let Some(last_good) = self.last_good(draft)
+            && let Some(last_good) = self.last_good_policy(draft)
         {
             return Policy {
                 stale: Some(mistake.clone().into()),
@@ -49,7 +49,7 @@ impl Catalog {
         }
         let current = self.load_as_is(draft, wait).await;
         if let Err(failure) = &current.module
-            && let Some(last_good) = self.last_good(draft)
+            && let Some(last_good) = self.last_good_policy(draft)
         {
             return Policy {
                 stale: Some(failure.clone()),
@@ -80,7 +80,7 @@ impl Catalog {
 
     /// A lock holds while the last good version stands in for a broken TOML.
     pub fn is_locked(&self, draft: &Draft) -> bool {
-        let was_locked = || self.last_good(draft).is_some_and(|policy| policy.config.locked);
+        let was_locked = || self.last_good_policy(draft).is_some_and(|policy| policy.config.locked);
         draft.config.locked || (draft.mistake.is_some() && was_locked())
     }
 
@@ -124,7 +124,7 @@ impl Catalog {
             location,
             description,
         } = described;
-        if let Some(missing) = draft.config.missing_grants(&description.needs, &self.host) {
+        if let Some(missing) = draft.config.missing_grants(&description.needs, &self.host_config) {
             let problem = format!("the policy needs what is not granted. Add:\n{}", missing.toml);
             return Err(draft.toml.mistake(&["grants"], problem).into());
         }
@@ -179,7 +179,7 @@ impl Catalog {
         module: &Module,
         wait: CompileWait,
     ) -> Result<Result<Description, String>, Failure> {
-        let until = if self.last_good(draft).is_some() {
+        let until = if self.last_good_policy(draft).is_some() {
             wait.with_fallback
         } else {
             wait.without_fallback
@@ -240,16 +240,16 @@ impl Catalog {
     }
 
     /// The last good version, if it meets the present pin and can work with the grants that are still given.
-    fn last_good(&self, draft: &Draft) -> Option<Policy> {
-        if self.host_mistake.is_some() {
+    fn last_good_policy(&self, draft: &Draft) -> Option<Policy> {
+        if self.config_mistake.is_some() {
             return None;
         }
         let last_good = self.index.policies.get(&draft.name)?;
         let config = fallback_config(last_good, draft)?;
         let meets_pin = draft.config.sha256.as_ref().is_none_or(|pin| *pin == last_good.sha256);
-        let has_grants = config.undefined_database(&self.host).is_none()
+        let has_grants = config.undefined_database(&self.host_config).is_none()
             && config
-                .missing_grants(&last_good.description.needs, &self.host)
+                .missing_grants(&last_good.description.needs, &self.host_config)
                 .is_none();
         if !meets_pin || !has_grants {
             return None;

@@ -95,7 +95,7 @@ impl Loader {
             &limits.fuel.get().to_le_bytes(),
             &limits.memory.to_le_bytes(),
         ]);
-        if let Some(described) = self.cache.get(Section::Notes, &key) {
+        if let Some(described) = self.cache.get(Section::Facts, &key) {
             return Ok(described);
         }
         if let Some(failure) = compiler::recent_failure(&self.cache, &module.sha256) {
@@ -103,7 +103,7 @@ impl Loader {
         }
         let guest = self.guest(module, until).await?;
         let described = guest.describe(settings, limits, until).await?;
-        self.cache.put(Section::Notes, &key, &described).ok();
+        self.cache.put(Section::Facts, &key, &described).ok();
         Ok(described)
     }
 

@@ -69,7 +69,7 @@ fn read_subject(args: &Args, catalog: &Catalog) -> Result<Subject, CommandError>
         Some(file) if Path::new(file).exists() => Ok(Subject::from_file(Path::new(file), &hints)?),
         Some(call_id) => {
             // While wasmhook.toml is broken, the recordings that are searched are the default ones.
-            remark_all(&catalog.host_mistake);
+            remark_all(&catalog.config_mistake);
             Subject::from_recording(catalog, call_id)
         }
     }

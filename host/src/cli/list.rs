@@ -26,7 +26,7 @@ pub struct Args {
 pub async fn run(args: Args, out: &mut Out) -> CommandResult {
     let catalog = args.dir.open()?;
     let policies = list::run(&catalog).await;
-    remark_all(&catalog.host_stale);
+    remark_all(&catalog.config_stale);
     if args.json {
         out.json(&policies)?;
     } else if policies.is_empty() {

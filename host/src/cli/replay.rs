@@ -39,7 +39,7 @@ pub struct Args {
 pub async fn run(args: Args, out: &mut Out) -> CommandResult {
     let catalog = args.dir.open()?;
     // While wasmhook.toml is broken, the recordings that are read are the default ones.
-    remark_all(&catalog.host_mistake);
+    remark_all(&catalog.config_mistake);
     if let Some(call_id) = &args.save {
         let path = replay::save(&catalog, &args.name, call_id)?;
         out.line(format!("wrote {}", path.display()))?;

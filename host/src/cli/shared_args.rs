@@ -131,7 +131,7 @@ impl SelectionArgs {
     pub fn open_catalog(&self) -> Catalog {
         let catalog = self.dir.open_or_empty();
         // While wasmhook.toml is broken, the log that is read is the default one.
-        remark_all(&catalog.host_mistake);
+        remark_all(&catalog.config_mistake);
         catalog
     }
 

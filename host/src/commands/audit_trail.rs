@@ -10,7 +10,7 @@ use crate::util::clock;
 pub fn write(catalog: &Catalog, policy: &str, bodies: &[impl Serialize]) -> Vec<String> {
     let mut warnings = Vec::new();
     // While wasmhook.toml is broken, the records go to the default folder.
-    if let Some(mistake) = &catalog.host_mistake {
+    if let Some(mistake) = &catalog.config_mistake {
         warnings.push(mistake.to_string());
     }
     let call_id = audit::new_call_id();
@@ -18,7 +18,7 @@ pub fn write(catalog: &Catalog, policy: &str, bodies: &[impl Serialize]) -> Vec<
     for body in bodies {
         batch.add_by_person(policy, body);
     }
-    let written = Journal::audit(&catalog.dir, &catalog.host).and_then(|journal| batch.append_to(&journal));
+    let written = Journal::audit(&catalog.dir, &catalog.host_config).and_then(|journal| batch.append_to(&journal));
     if let Err(error) = written {
         warnings.push(format!("this is not in the audit log: {error}"));
     }

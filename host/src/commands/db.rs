@@ -64,10 +64,10 @@ async fn send(
     warnings: &mut Vec<String>,
 ) -> Result<Result<Response, Refused>, CommandError> {
     let draft = find_draft(catalog, policy)?;
-    if let Some(mistake) = catalog.host_stale.clone().or(draft.mistake) {
+    if let Some(mistake) = catalog.config_stale.clone().or(draft.mistake) {
         return Err(mistake.into());
     }
-    let timetable = Timetable::from_now(catalog.host.deadline);
+    let timetable = Timetable::from_now(catalog.host_config.deadline);
     let deadline = timetable
         .end_of_policies()
         .min(Instant::now() + draft.config.limits.timeout);

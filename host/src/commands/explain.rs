@@ -54,7 +54,7 @@ impl Subject {
     }
 
     pub fn from_recording(catalog: &Catalog, call_id: &str) -> Result<Self, CommandError> {
-        let recordings = Journal::audit(&catalog.dir, &catalog.host)?.recordings();
+        let recordings = Journal::audit(&catalog.dir, &catalog.host_config)?.recordings();
         let found = Recording::find(&recordings, call_id)?;
         let mut recording = found.ok_or_else(|| CommandError::NoRecording(call_id.into()))?;
         Ok(Self {

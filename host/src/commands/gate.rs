@@ -21,7 +21,7 @@ pub struct GateReport {
 /// `input` holds one callback result, or one on each line.
 pub async fn run(catalog: &Catalog, input: impl Read, report: Sink<'_, GateReport>) -> Result<(), CommandError> {
     // The gate needs no wasmhook.toml, but a directory that was named must be there.
-    if let Some(mistake) = &catalog.host_mistake
+    if let Some(mistake) = &catalog.config_mistake
         && !catalog.dir.is_dir()
     {
         return Err(mistake.clone().into());

@@ -67,10 +67,10 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
     let fail_closed = !guards.is_empty()
         || policies
             .iter()
-            .any(|draft| draft.config.blocks_on_failure(&catalog.host));
+            .any(|draft| draft.config.blocks_on_failure(&catalog.host_config));
     for AgentSettings { agent, file } in &mut settings {
         let require = options.require || file.hooks().iter().any(Hook::requires_binary);
-        let deadline = catalog.host.deadline;
+        let deadline = catalog.host_config.deadline;
         file.register(&Registration {
             agent: *agent,
             scope: &target.scope,

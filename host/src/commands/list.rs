@@ -63,7 +63,7 @@ fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver]) -> PolicyStatus
         triggers: description.triggers,
         tools: config.tools.clone(),
         mode: config.mode,
-        on_failure: config.on_failure(&catalog.host),
+        on_failure: config.on_failure(&catalog.host_config),
         locked: config.locked,
         paused_until: own_pauses.map(|pause| pause.until).max().map(clock::rfc3339),
         grants: config.grants.clone(),

@@ -35,7 +35,7 @@ pub type Sink<'a, T> = &'a mut dyn FnMut(T) -> std::io::Result<()>;
 
 /// If the policy is not there because the directory is broken, that is the error.
 fn find_draft(catalog: &Catalog, name: &str) -> Result<Draft, CommandError> {
-    catalog.draft(name).ok_or_else(|| match &catalog.host_mistake {
+    catalog.draft(name).ok_or_else(|| match &catalog.config_mistake {
         Some(mistake) => mistake.clone().into(),
         None => CommandError::NoPolicy(name.into()),
     })

@@ -35,7 +35,7 @@ pub struct Records {
 
 impl Records {
     pub fn open(catalog: &Catalog, selection: Selection) -> io::Result<Self> {
-        let journal = Journal::audit(&catalog.dir, &catalog.host)?;
+        let journal = Journal::audit(&catalog.dir, &catalog.host_config)?;
         // With no policy directory at all, there is nothing to keep to.
         let owner = journal
             .owner

@@ -99,7 +99,7 @@ pub fn save(catalog: &Catalog, policy: &str, call_id: &str) -> Result<PathBuf, C
 }
 
 fn recordings(catalog: &Catalog) -> io::Result<Journal> {
-    Ok(Journal::audit(&catalog.dir, &catalog.host)?.recordings())
+    Ok(Journal::audit(&catalog.dir, &catalog.host_config)?.recordings())
 }
 
 fn is_selected(recording: &Recording, recordings: &Journal, since: Option<u64>) -> bool {
@@ -123,9 +123,9 @@ fn candidate(catalog: &Catalog, name: &str, with: Option<&Path>) -> Result<Draft
             toml: Some(file),
             ..present.files
         };
-        return Ok(Draft::read(&catalog.dir, name, &files, &catalog.host));
+        return Ok(Draft::read(&catalog.dir, name, &files, &catalog.host_config));
     }
-    Ok(present.edited(&catalog.host, |toml| {
+    Ok(present.edited(&catalog.host_config, |toml| {
         toml.insert("module".into(), file.to_string_lossy().as_ref().into());
         toml.remove("sha256");
     }))

@@ -29,7 +29,7 @@ pub async fn run(
     policy: Option<&str>,
     report: Sink<'_, CaseReport>,
 ) -> Result<Totals, CommandError> {
-    if let Some(mistake) = catalog.host_problem() {
+    if let Some(mistake) = catalog.config_problem() {
         return Err(mistake.clone().into());
     }
     let cases = read_cases(&catalog.dir, policy)?;

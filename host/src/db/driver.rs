@@ -23,7 +23,7 @@ pub trait Driver: Sync {
     fn connection(&self, name: &str, database: &Database, dir: &Path) -> Box<dyn Connection>;
 }
 
-/// One policy's way to one database. It connects at the first statement.
+/// One policy's way to one database. It connects at the first statement. Every statement marks its parameters with `?`.
 #[async_trait]
 pub trait Connection: Send {
     /// The statement must have passed the validator with the same `readable_tables`.

@@ -13,7 +13,7 @@ pub use ruling::{Enforcement, Exemption, Refusal, Ruling};
 pub use waivers::Waivers;
 
 use crate::agents::Event;
-use crate::model::{Abilities, Decision, Moment, Notice, Run};
+use crate::model::{Abilities, Decision, Moment, Notice, Run, Verdict};
 use participant::Participant;
 
 /// What the decision depends on besides the runs and the waivers.
@@ -51,8 +51,8 @@ pub fn decide(situation: Situation<'_>, runs: &[Run], waivers: &Waivers) -> Ruli
     // Set aside the runs that only observe, are paused, or that the person has allowed this call past.
     let mut participants = Participant::all(situation, runs, waivers);
     let refusal = find_refusal(situation, &participants);
-    let is_allowed = refusal.is_liftable() && refusal.liftable.iter().all(|name| waivers.allowed.contains(name));
-    if is_allowed {
+    let has_allowance = refusal.is_liftable() && refusal.liftable.iter().all(|name| waivers.allowed.contains(name));
+    if has_allowance {
         for participant in participants.iter_mut().filter(|participant| participant.refuses()) {
             participant.exemption = Some(Exemption::Allow);
         }
@@ -61,18 +61,20 @@ pub fn decide(situation: Situation<'_>, runs: &[Run], waivers: &Waivers) -> Ruli
     // The strictest of the others wins, within what the agent can do.
     let merged = merge::merge(situation, &participants);
     let mut answer = fit::fit(situation.event, situation.abilities, merged);
-    if is_allowed {
+    if has_allowance {
         let names = refusal.liftable.join(", ");
         answer.notices.push(Notice::always(format!(
             "wasmhook: let past {names} once, as you allowed."
         )));
     }
-    let is_refused = answer.verdict.is_denial() && situation.can_be_retried() && !is_allowed;
+    let is_refused = answer.verdict.is_denial() && situation.can_be_retried() && !has_allowance;
 
     // Where no run had an effect, the log says what would have happened.
     let enforcement: Vec<Enforcement> = participants.iter().map(Participant::enforcement).collect();
     let strictest = runs.iter().map(Run::decision).max().unwrap_or(Decision::Allowed);
-    let enforced = answer.verdict.decision() != Decision::Allowed || enforcement.iter().any(|run| run.enforced);
+    let answer_acts = answer.verdict != Verdict::Pass;
+    let any_run_acted = enforcement.iter().any(|of_run| of_run.enforced);
+    let enforced = answer_acts || any_run_acted;
     Ruling {
         decision: if enforced { answer.verdict.decision() } else { strictest },
         enforced,

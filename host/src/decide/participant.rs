@@ -1,4 +1,8 @@
-//! One run, and whether it has a say in the call.
+//! One run, and whether it has a say in the call. Each of these conditions is narrower than the one before:
+//!
+//! 1. It *counts* if its policy is enforced, and the person has not set it aside.
+//! 2. It *takes effect* if its outcome also means something at this event.
+//! 3. It is *enforced* if the agent can also do what it says.
 
 use super::{Enforcement, Exemption, Situation, Waivers};
 use crate::model::{Cause, Decision, Mode, Moment, Run};
@@ -33,12 +37,10 @@ impl<'a> Participant<'a> {
         }
     }
 
-    /// Whether the run has a say at all.
     pub fn counts(&self) -> bool {
         self.mode == Mode::Enforce && self.exemption.is_none()
     }
 
-    /// Whether it has a say, and its outcome means something at this event.
     pub fn takes_effect(&self) -> bool {
         if !self.counts() {
             return false;

@@ -4,7 +4,7 @@ use serde_json::value::RawValue;
 
 use super::*;
 use crate::model::EventName::{self, PermissionRequest, PostToolUse, PreToolUse, SessionStart, Stop, UserPromptSubmit};
-use crate::model::{Branch, Cause, Failure, Mode, OnFailure, PolicyOutput, Verdict};
+use crate::model::{Branch, Cause, Failure, Mode, OnFailure, PolicyOutput};
 
 const ABLE: Abilities = Abilities {
     block: true,

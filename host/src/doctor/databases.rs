@@ -16,7 +16,7 @@ pub async fn check_databases(
     offline_reason: Option<&str>,
     findings: &mut Findings,
 ) {
-    for (name, database) in &catalog.host.databases {
+    for (name, database) in &catalog.host_config.databases {
         if let Some(reason) = offline_reason {
             findings.note(Topic::Database, format!("{name} was not tried"), reason);
             continue;

@@ -28,10 +28,15 @@ pub fn check(
     active.retain(|policy| policy.config.mode != Mode::Off);
     let any_blocks_on_failure = active
         .iter()
-        .any(|policy| policy.config.blocks_on_failure(&catalog.host));
+        .any(|policy| policy.config.blocks_on_failure(&catalog.host_config));
     for entry in entries {
         let should_fail_closed = any_blocks_on_failure && entry.event.moment().precedes_tool();
-        check_entry(entry, catalog.host.deadline.as_secs_f64(), should_fail_closed, findings);
+        check_entry(
+            entry,
+            catalog.host_config.deadline.as_secs_f64(),
+            should_fail_closed,
+            findings,
+        );
     }
     for policy in active {
         for trigger in policy.triggers() {

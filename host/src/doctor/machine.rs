@@ -48,7 +48,7 @@ pub fn check_folders(catalog: &Catalog, findings: &mut Findings) {
 }
 
 fn check_log(catalog: &Catalog) -> io::Result<()> {
-    Journal::audit(&catalog.dir, &catalog.host)?.check_writable(clock::now())
+    Journal::audit(&catalog.dir, &catalog.host_config)?.check_writable(clock::now())
 }
 
 fn check_cache(catalog: &Catalog) -> io::Result<()> {

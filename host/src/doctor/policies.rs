@@ -8,11 +8,11 @@ use crate::util::dotenv::Secrets;
 const MEND: &str = "Mend the file, then run `wasmhook check`.";
 
 pub async fn check_policies(catalog: &Catalog, policies: &[Compiled], findings: &mut Findings) {
-    if let Some(mistake) = catalog.host_problem() {
+    if let Some(mistake) = catalog.config_problem() {
         findings.problem(Topic::Failure(Cause::Config), mistake.to_string(), MEND);
     }
     // Otherwise each policy would only repeat that mistake.
-    if catalog.host_mistake.is_none() {
+    if catalog.config_mistake.is_none() {
         for compiled in policies {
             check_policy(compiled, findings);
         }

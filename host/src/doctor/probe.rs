@@ -75,10 +75,13 @@ fn start(agent: AgentRef, entry: &OurEntry<'_>, command: &str) -> io::Result<Str
         Some(project) => agent.layout().root_expands_to.resolve(project).to_owned(),
         None => std::env::current_dir()?,
     };
-    let mut child = os::process::shell(command)
+    let mut shell = os::process::shell(command);
+    if let Some(variable) = agent.layout().root_variable {
+        shell.env(variable, &root);
+    }
+    let mut child = shell
         .current_dir(&root)
         .env_remove("WASMHOOK_DIR")
-        .env(format!("{}_PROJECT_DIR", agent.name().to_uppercase()), &root)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())

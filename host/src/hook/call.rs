@@ -39,7 +39,7 @@ impl Call {
         };
         let mut timetable = Timetable {
             started,
-            deadline: catalog.host.deadline,
+            deadline: catalog.host_config.deadline,
         };
         if let Some(timeout) = request.script.as_ref().and_then(|script| script.timeout) {
             timetable.make_room_for(timeout);
@@ -73,7 +73,7 @@ impl Call {
     /// A pipeline whose services are the real ones.
     pub fn pipeline(&self, waivers: &Waivers) -> Pipeline<'_> {
         let mut environment = pipeline::environment(&self.catalog, Backend::Live);
-        environment.keeps_lookups = self.catalog.host.audit.record;
+        environment.keeps_lookups = self.catalog.host_config.audit.record;
         Pipeline {
             timetable: self.timetable,
             waivers: waivers.clone(),
@@ -86,7 +86,7 @@ impl Call {
     }
 
     pub fn journal(&self) -> io::Result<Journal> {
-        Journal::audit(&self.catalog.dir, &self.catalog.host)
+        Journal::audit(&self.catalog.dir, &self.catalog.host_config)
     }
 
     /// Decides, and writes down what was decided. From here on, only notices are added to the answer.
@@ -104,7 +104,12 @@ impl Call {
             // If this fails, `allow` will not find the call. The refusal stands either way.
             blocked_calls::add(&self.catalog.dir, &self.id, &self.event, refusal).ok();
         }
-        for notice in evaluation.notices.iter().cloned().chain(self.notice_about_host(runs)) {
+        for notice in evaluation
+            .notices
+            .iter()
+            .cloned()
+            .chain(self.notice_about_host_config(runs))
+        {
             ruling.answer.warn(notice);
         }
         if !runs.is_empty() {
@@ -154,12 +159,12 @@ impl Call {
         )
     }
 
-    fn notice_about_host(&self, runs: &[Run]) -> Option<Notice> {
-        if let Some(mistake) = &self.catalog.host_stale {
+    fn notice_about_host_config(&self, runs: &[Run]) -> Option<Notice> {
+        if let Some(mistake) = &self.catalog.config_stale {
             let text = format!("wasmhook: the last good wasmhook.toml is in use, because {mistake}");
             return Some(Notice::once("host", text));
         }
-        let mistake = self.catalog.host_mistake.as_ref()?;
+        let mistake = self.catalog.config_mistake.as_ref()?;
         // Any run would have failed on the mistake, and said so itself.
         let is_unreported = runs.is_empty() && self.event.moment() == Moment::BeforeTool;
         is_unreported.then(|| Notice::once("host", format!("wasmhook: {mistake}")))

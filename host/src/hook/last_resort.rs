@@ -1,6 +1,7 @@
-//! The reply that goes out if the process hangs, panics or crashes: agents read any other end as "go ahead".
+//! Every reply leaves through here, so that one goes out even if the process hangs, panics or crashes. Agents read
+//! silence as "go ahead".
 //!
-//! A reply is held at every moment, and each step of a call replaces it with a better one.
+//! A reply is held at every moment, and each step of a call replaces it with a better one. [`send`] writes the last.
 
 use crate::agents::{Event, wire};
 use crate::config::HostConfig;

@@ -17,10 +17,10 @@ use crate::util::runtime::block_on;
 /// `entry_agent` is the agent that the hook entry was written for, if it says.
 pub fn answer(call: &Call, entry_agent: Option<AgentRef>) -> io::Result<Reply> {
     let event = &call.event;
-    // Some agents run another's entries as well as their own. The call is judged once, through their own.
-    if let Some(lender) = entry_agent
-        && lender != event.agent
-        && has_own_entry(event, &call.catalog.dir, lender)
+    // Copilot, for one, runs Claude Code's entries as well as its own. The call is judged once, through its own.
+    if let Some(entry_agent) = entry_agent
+        && entry_agent != event.agent
+        && has_own_entry(event, &call.catalog.dir, entry_agent)
     {
         return Ok(wire::render(event, &Answer::default()));
     }
@@ -56,10 +56,10 @@ fn drafts_to_run(call: &Call) -> Drafts {
     } else {
         call.catalog.drafts_for(&call.event)
     };
-    // A file that does not parse cannot excuse its policy.
-    drafts
-        .policies
-        .retain(|draft| !draft.parses || (!draft.is_off() && call.event.fits_tools(&draft.config.tools)));
+    // `mode` and `tools` are believed only if the TOML parses.
+    let opts_out =
+        |draft: &Draft| draft.parses && (draft.config.mode == Mode::Off || !call.event.fits_tools(&draft.config.tools));
+    drafts.policies.retain(|draft| !opts_out(draft));
     drafts
 }
 
@@ -67,7 +67,7 @@ fn drafts_to_run(call: &Call) -> Drafts {
 fn strictest_on_failure(call: &Call, drafts: &Drafts) -> OnFailure {
     let blocks = |draft: &Draft| {
         let has_enforced_mistake = draft.config.mode == Mode::Enforce && draft.mistake.is_some();
-        has_enforced_mistake || draft.config.blocks_on_failure(&call.catalog.host)
+        has_enforced_mistake || draft.config.blocks_on_failure(&call.catalog.host_config)
     };
     if drafts.policies.iter().any(blocks) {
         OnFailure::Block
@@ -114,7 +114,7 @@ fn hold_if_denial(call: &Call, run: &Run, waivers: &Waivers) {
 
 /// Keeps the whole call for `replay`, if the directory asks for that. The lookups are taken from `evaluation`.
 fn record(call: &Call, evaluation: &mut Evaluation) -> io::Result<()> {
-    if !call.catalog.host.audit.record {
+    if !call.catalog.host_config.audit.record {
         // Recordings outlive the setting, and still expire.
         if let Ok(journal) = call.journal() {
             journal.recordings().expire(call.event.time);

@@ -23,7 +23,7 @@ pub fn answer(call: &Call, script: &Script) -> io::Result<Reply> {
     }
     let is_enforced = script.mode == Mode::Enforce && !is_paused;
     call.set_on_breakdown(if is_enforced {
-        script.on_failure(&call.catalog.host)
+        script.on_failure(&call.catalog.host_config)
     } else {
         OnFailure::Continue
     });
@@ -42,12 +42,12 @@ pub fn answer(call: &Call, script: &Script) -> io::Result<Reply> {
 /// A script that ends as hooks should, with 0 or 2, speaks to the agent itself. `None` if we have to answer for it.
 fn exit_code_to_pass_on(runs: &[Run], ruling: &Ruling) -> Option<u8> {
     let enforcement = ruling.enforcement[0];
-    let has_host_mistake = runs.len() > 1;
-    let blocked_by_host_mistake = has_host_mistake && ruling.answer.verdict.is_denial();
+    let has_config_mistake = runs.len() > 1;
+    let blocked_by_config_mistake = has_config_mistake && ruling.answer.verdict.is_denial();
     match runs[0].script_exit_code? {
-        0 if enforcement.counts() && !blocked_by_host_mistake => Some(0),
+        0 if enforcement.counts() && !blocked_by_config_mistake => Some(0),
         2 if enforcement.counts() => Some(2),
-        2 if enforcement.exemption == Some(Exemption::Ignored) && !blocked_by_host_mistake => Some(2),
+        2 if enforcement.exemption == Some(Exemption::Ignored) && !blocked_by_config_mistake => Some(2),
         _ => None,
     }
 }

@@ -1,14 +1,12 @@
 //! The names of hook events.
 
 use serde::{Deserialize, Serialize};
-use strum::VariantNames;
+use strum::{Display, EnumString, VariantNames};
 
 use crate::util::text::nearest;
 
 /// Claude Code's events, which are also the names that policies use under every agent.
-#[derive(
-    Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames,
-)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[serde(from = "String", into = "String")]
 pub enum EventName {
     #[default]

@@ -51,7 +51,7 @@ pub struct Evaluation {
 pub fn environment(catalog: &Catalog, backend: Backend) -> Environment {
     Environment {
         dir: catalog.dir.clone(),
-        databases: catalog.host.databases.clone(),
+        databases: catalog.host_config.databases.clone(),
         offline_reason: None,
         backend,
         keeps_lookups: false,
@@ -64,7 +64,7 @@ impl<'a> Pipeline<'a> {
         Self {
             catalog,
             environment: Arc::new(environment),
-            timetable: Timetable::from_now(catalog.host.deadline),
+            timetable: Timetable::from_now(catalog.host_config.deadline),
             waivers: Waivers::default(),
             on_run: &|_| {},
         }

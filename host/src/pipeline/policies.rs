@@ -36,12 +36,14 @@ impl Pipeline<'_> {
         let is_rewriter = |draft: &&Draft| drafts.rewriter.as_ref() == Some(&draft.name);
         let active = || drafts.policies.iter().filter(|draft| !draft.is_off());
 
-        // The policy that may rewrite the input goes first. The others load meanwhile, and then judge what it made.
+        // At most one policy may rewrite the tool's input, and it goes first. The others load meanwhile, and wait
+        // for the event that it leaves. With no rewriter, they get the agent's event at once.
         let event_for_others = SetOnce::new();
         let first = self.run_rewriter(active().find(is_rewriter), event, &event_for_others);
         let others = active().filter(|draft| !is_rewriter(draft));
         let others =
             join_all(others.map(|draft| self.load_and_run(draft, self.timetable.compile_wait(), &event_for_others)));
+        // `warm_gate` must be polled last, when the others have found out whether the cache is cold.
         let (mut evaluation, others, ()) = join3(first, others, self.warm_gate(event)).await;
 
         for contribution in others {
@@ -101,7 +103,9 @@ impl Pipeline<'_> {
     async fn load_and_run(&self, draft: &Draft, wait: CompileWait, event: &SetOnce<Arc<Event>>) -> Contribution {
         let policy = self.catalog.load(draft, wait).await;
         let event = event.wait().await;
-        let ran = self.run_policy(&policy, event, wait.without_fallback).await;
+        // The longer wait is all of this policy's share of the call, so its run must end by then too.
+        let deadline = wait.without_fallback;
+        let ran = self.run_policy(&policy, event, deadline).await;
         if let Some(ran) = &ran {
             (self.on_run)(&ran.run);
         }
@@ -144,7 +148,7 @@ impl Pipeline<'_> {
             ..Run::new(
                 &policy.name,
                 config.mode,
-                config.on_failure(&self.catalog.host),
+                config.on_failure(&self.catalog.host_config),
                 outcome,
             )
         };

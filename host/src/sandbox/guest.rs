@@ -70,6 +70,7 @@ impl Guest {
             let instance = PolicyPre::new(self.linked.clone())?
                 .instantiate_async(&mut *store)
                 .await?;
+            // An instance sees only one event, so any handle will do. `imports/hook.rs` answers for it.
             let event = Resource::new_own(0);
             let returned = instance
                 .wasmhook_policy_guest()

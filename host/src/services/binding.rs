@@ -1,10 +1,11 @@
 //! What the services' WIT bindings share.
 
 use super::{Refused, Registered, Services};
-use crate::wit::db::Failure;
+// Every service's error. It is in the interface `db` because a released WIT type cannot move.
+use crate::wit::db::Failure as GuestError;
 
 /// The outer error traps the guest. The inner one is returned to it.
-pub type GuestResult<T> = wasmtime::Result<Result<T, Failure>>;
+pub type GuestResult<T> = wasmtime::Result<Result<T, GuestError>>;
 
 impl Services {
     /// Makes a request for a guest. `pick` takes from the response the one kind that this request can have.
@@ -18,8 +19,8 @@ impl Services {
                 Some(value) => Ok(Ok(value)),
                 None => Err(wasmtime::format_err!("the recording holds an answer of the wrong kind")),
             },
-            Err(Refused::Denied(message)) => Ok(Err(Failure::Denied(message))),
-            Err(refused) => Ok(Err(Failure::Error(refused.to_string()))),
+            Err(Refused::Denied(message)) => Ok(Err(GuestError::Denied(message))),
+            Err(refused) => Ok(Err(GuestError::Error(refused.to_string()))),
         }
     }
 }

@@ -95,7 +95,10 @@ impl Services {
         self.set_note::<S>(notes_before, &request, answer.as_ref().err(), started.elapsed());
 
         match answer {
-            Err(Refused::TimedOut) => Err(Failure::new(Cause::Timeout, "timed out waiting for a database")),
+            Err(Refused::TimedOut) => Err(Failure::new(
+                Cause::Timeout,
+                format!("timed out waiting for {}", S::WAITS_FOR),
+            )),
             Err(Refused::Unrecorded) => Err(Failure::new(Cause::Error, Refused::Unrecorded.to_string())),
             answer => Ok(answer),
         }
@@ -175,7 +178,8 @@ impl Services {
 
     fn refuse<S: Registered>(&mut self, request: &S::Request, refused: Refused) -> Result<S::Response, Refused> {
         let answer = Err(refused);
-        // Shown, but never recorded: a replay checks the grants that it has, and must not take this for an answer.
+        // Kept for the commands that show lookups. A live call's lookups become its recording, and there a replay,
+        // which checks the grants that it has then, would take this for the service's answer.
         if !matches!(self.context.environment.backend, Backend::Live) {
             self.set_lookup::<S>(self.lookups.len(), request, &answer);
         }

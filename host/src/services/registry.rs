@@ -45,11 +45,25 @@ macro_rules! register_services {
             }
         }
 
-        /// A request to any service with its answer, as recordings store it. The request's own name tells whose it is.
-        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-        #[serde(untagged, expecting = "expected a request to one of the services, with an answer of its kind")]
+        /// A request to any service with its answer, as recordings store it.
+        #[derive(Clone, Debug, serde::Serialize)]
+        #[serde(untagged)]
         pub enum Lookup {
             $($service(Exchange<$module::$service>),)+
+        }
+
+        /// The request's own name tells whose it is.
+        impl<'de> serde::Deserialize<'de> for Lookup {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                use serde::de::Error;
+
+                let json = serde_json::Value::deserialize(deserializer)?;
+                let request = &json["request"];
+                $(if <$module::$service as Service>::Request::deserialize(request).is_ok() {
+                    return Exchange::deserialize(&json).map(Self::$service).map_err(D::Error::custom);
+                })+
+                Err(D::Error::custom(format!("no service has the request {request}")))
+            }
         }
 
         impl Lookup {

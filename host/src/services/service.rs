@@ -20,6 +20,8 @@ pub trait Service: Default + Send {
     type Response: Clone + Debug + Serialize + DeserializeOwned + Send;
 
     const CAP: Cap;
+    /// For the message about a request that has timed out.
+    const WAITS_FOR: &str = "a service";
     /// Under `wasmhook test` it reaches nothing but the case's fixtures, so that its effects can go ahead there.
     const HAS_FIXTURES: bool = false;
 

@@ -119,6 +119,26 @@ fn a_replay_repeats_a_read_and_nothing_else() {
 }
 
 #[test]
+fn a_stored_lookup_that_cannot_be_read_names_the_cause() {
+    for (lookup, expected) in [
+        (
+            json!({ "request": { "nope": 1 } }),
+            r#"no service has the request {"nope":1}"#,
+        ),
+        (json!({ "request": { "git": "/" } }), "missing field `answer`"),
+        (
+            json!({ "request": { "git": "/" }, "answer": { "Ok": { "sum": 1 } } }),
+            "unknown variant `sum`, expected `repository`",
+        ),
+    ] {
+        assert_eq!(
+            serde_json::from_value::<Lookup>(lookup).unwrap_err().to_string(),
+            expected
+        );
+    }
+}
+
+#[test]
 fn a_last_good_version_keeps_only_what_is_still_granted() {
     for (old, new, expected) in [
         ("git = true\napprove = true", "git = true\nstate = true", "git"),

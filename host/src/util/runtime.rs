@@ -3,7 +3,7 @@
 use std::io;
 use std::mem::ManuallyDrop;
 
-/// Runs `work` to its end on this thread. The policies take turns on it; only SQLite and name lookups get others.
+/// Runs `work` to its end on this thread. The policies take turns on it, and only blocking work gets others.
 pub fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

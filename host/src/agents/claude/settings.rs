@@ -18,6 +18,7 @@ pub static LAYOUT: Layout = Layout {
     root_expressions: &["$CLAUDE_PROJECT_DIR", "${CLAUDE_PROJECT_DIR}"],
     root_expands_to: Anchor::Project,
     root_variable: Some("CLAUDE_PROJECT_DIR"),
+    root_variable_names_project: true,
     protected_files: include_str!("protected.txt"),
 };
 

@@ -11,6 +11,7 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
         (Field::ToolName, &["tool_name"]),
         (Field::ToolInput, &["tool_input"]),
         (Field::ToolOutput, &["tool_response"]),
+        (Field::Command, &["command"]),
         (Field::Path, &["file_path", "path", "notebook_path"]),
         (Field::NewText, &["content", "new_string", "new_source"]),
     ],

@@ -16,6 +16,7 @@ pub static LAYOUT: Layout = Layout {
     root_expressions: &["$(git rev-parse --show-toplevel 2>/dev/null || pwd)"],
     root_expands_to: Anchor::Repository,
     root_variable: None,
+    root_variable_names_project: false,
     protected_files: include_str!("protected.txt"),
 };
 

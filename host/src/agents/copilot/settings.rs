@@ -21,6 +21,7 @@ pub static LAYOUT: Layout = Layout {
     root_expressions: &["$COPILOT_PROJECT_DIR"],
     root_expands_to: Anchor::Repository,
     root_variable: Some("COPILOT_PROJECT_DIR"),
+    root_variable_names_project: true,
     protected_files: include_str!("protected.txt"),
 };
 

@@ -14,7 +14,8 @@ pub static LAYOUT: Layout = Layout {
     entries_file: "hooks.json",
     root_expressions: &["${CURSOR_PROJECT_DIR:-$PWD}"],
     root_expands_to: Anchor::Project,
-    root_variable: None,
+    root_variable: Some("CURSOR_PROJECT_DIR"),
+    root_variable_names_project: false,
     protected_files: include_str!("protected.txt"),
 };
 

@@ -20,6 +20,7 @@ pub static LAYOUT: Layout = Layout {
     root_expressions: &["${GEMINI_PROJECT_DIR}"],
     root_expands_to: Anchor::Project,
     root_variable: Some("GEMINI_PROJECT_DIR"),
+    root_variable_names_project: true,
     protected_files: include_str!("protected.txt"),
 };
 

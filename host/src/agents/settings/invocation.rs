@@ -45,8 +45,8 @@ impl Invocation {
     }
 }
 
-/// Whether an agent that has run one of `lender`'s entries also has its own, for the same directory and event.
-pub fn has_own_entry(event: &Event, dir: &Path, lender: AgentRef) -> bool {
+/// Whether an agent that has run an entry of `other_agent` also has its own, for the same directory and event.
+pub fn has_own_entry(event: &Event, dir: &Path, other_agent: AgentRef) -> bool {
     let native_event = event.agent.vocabulary().native_event(&event.name);
     let mut scopes = Vec::from_iter(SettingsScope::of_policy_dir(dir));
     scopes.push(SettingsScope::User);
@@ -56,7 +56,7 @@ pub fn has_own_entry(event: &Event, dir: &Path, lender: AgentRef) -> bool {
                 && hook.matcher.is_none()
                 && let Some(invocation) = Invocation::of(&hook, &scope)
                 && invocation.runs(dir)
-                && invocation.agent != Some(lender)
+                && invocation.agent != Some(other_agent)
             {
                 return true;
             }

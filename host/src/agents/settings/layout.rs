@@ -24,8 +24,10 @@ pub struct Layout {
     pub root_expressions: &'static [&'static str],
     /// What those expand to.
     pub root_expands_to: Anchor,
-    /// The variable that tells the user's own policies which project the agent works in.
+    /// The variable that it sets for its hooks, and that those expressions read.
     pub root_variable: Option<&'static str>,
+    /// The user's own policies take that variable's value for the project.
+    pub root_variable_names_project: bool,
     /// The text of `protected.txt` in the agent's folder, which file-guard is built from too.
     pub protected_files: &'static str,
 }
@@ -137,7 +139,8 @@ pub fn agent_of_file(path: &Path) -> AgentRef {
 
 /// The project that the agent which started this process works in, if it says so.
 pub fn project_from_environment() -> Option<PathBuf> {
-    AGENTS
-        .iter()
-        .find_map(|agent| folders::from_env(agent.layout().root_variable?))
+    let layouts = AGENTS.iter().map(|agent| agent.layout());
+    layouts
+        .filter(|layout| layout.root_variable_names_project)
+        .find_map(|layout| folders::from_env(layout.root_variable?))
 }

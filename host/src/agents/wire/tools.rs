@@ -63,7 +63,7 @@ pub fn interpret_input(event: &mut Event) {
     };
     let fields = Object::of(input);
     if tool.fits("Bash") && !tool.is_mcp() {
-        event.shell_command = shell_command(&fields);
+        event.shell_command = shell_command(event.agent, &fields);
         if event.shell_command.is_some()
             && let Some(folder) = fields.first_text(event.agent.vocabulary().command_folder_keys)
         {
@@ -92,11 +92,12 @@ fn absolute(cwd: Option<&str>, path: &str) -> String {
 }
 
 /// A command is a line, or a list of words.
-fn shell_command(fields: &Object<'_>) -> Option<String> {
-    if let Some(line) = fields.get("command") {
+fn shell_command(agent: AgentRef, fields: &Object<'_>) -> Option<String> {
+    let key = keys(agent, Field::Command).into_iter().find(|key| fields.has(key))?;
+    if let Some(line) = fields.get(key) {
         return Some(line);
     }
-    let words: Vec<String> = fields.get("command")?;
+    let words: Vec<String> = fields.get(key)?;
     shlex::try_join(words.iter().map(String::as_str)).ok()
 }
 

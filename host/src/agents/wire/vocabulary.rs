@@ -15,6 +15,8 @@ pub enum Field {
     ToolName,
     ToolInput,
     ToolOutput,
+    /// In a shell tool's input: the command line, or its words.
+    Command,
     /// In a file tool's input: the file.
     Path,
     /// In a file tool's input: the text to write.

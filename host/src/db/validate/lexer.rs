@@ -131,3 +131,41 @@ fn quoted_length(text: &str, quote: char) -> Result<usize, Rejection> {
     }
     Ok(inside.len() + 2)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Rejection::{Character, Holds, Placeholder};
+    use super::check;
+
+    #[test]
+    #[rustfmt::skip]
+    fn each_rejection_names_its_cause() {
+        for (sql, rejection) in [
+            ("SELECT 1; SELECT 2", Holds("a second statement")),
+            ("SELECT 1 -- x", Holds("a comment")),
+            ("SELECT /*! 1 */", Holds("a comment")),
+            ("SELECT @@version", Holds("a variable")),
+            ("SELECT 1 INTO OUTFILE 'x'", Holds("INTO")),
+            ("SELECT 'open", Holds("an open quote")),
+            (r"SELECT 'a\', 1", Holds("a backslash before a quote; double the quote, or use ?")),
+            ("SELECT 1e1from secret", Holds("a word that starts like a number; quote it or add a space")),
+            ("SELECT 1.2.3", Holds("a word that starts like a number; quote it or add a space")),
+            ("SELECT '\0'", Character('\0')),
+            ("SELECT {x}", Character('{')),
+            ("SELECT %s", Placeholder),
+            ("SELECT :name", Placeholder),
+        ] {
+            assert_eq!(check(sql), Err(rejection), "{sql}");
+        }
+    }
+
+    #[test]
+    fn each_limit_is_exact() {
+        let nested = |depth: usize| format!("SELECT {}1{}", "(".repeat(depth), ")".repeat(depth));
+        assert_eq!(check(&nested(16)), Ok(()));
+        assert_eq!(check(&nested(17)), Err(Holds("more than 16 levels of parentheses")));
+        let padded = |length: usize| format!("{:length$}", "SELECT 1");
+        assert_eq!(check(&padded(16 << 10)), Ok(()));
+        assert_eq!(check(&padded((16 << 10) + 1)), Err(Holds("more than 16 KiB of text")));
+    }
+}

@@ -1,6 +1,6 @@
 //! What holds in every dialect. Each driver tests its own differences.
 
-use super::Rejection::{Character, Function, Holds, NotSelect, Placeholder, Schema, Table};
+use super::Rejection::{Function, Holds, NotSelect, Schema, Table};
 use super::*;
 use crate::db::DRIVERS;
 
@@ -35,19 +35,6 @@ fn everything_else_is_rejected_with_its_cause() {
     for (sql, rejection) in [
         ("", NotSelect),
         ("INSERT INTO t VALUES (1)", NotSelect),
-        ("SELECT 1; SELECT 2", Holds("a second statement")),
-        ("SELECT 1 -- x", Holds("a comment")),
-        ("SELECT /*! 1 */", Holds("a comment")),
-        ("SELECT @@version", Holds("a variable")),
-        ("SELECT 1 INTO OUTFILE 'x'", Holds("INTO")),
-        ("SELECT 'open", Holds("an open quote")),
-        (r"SELECT 'a\', 1", Holds("a backslash before a quote; double the quote, or use ?")),
-        ("SELECT 1e1from secret", Holds("a word that starts like a number; quote it or add a space")),
-        ("SELECT 1.2.3", Holds("a word that starts like a number; quote it or add a space")),
-        ("SELECT '\0'", Character('\0')),
-        ("SELECT {x}", Character('{')),
-        ("SELECT %s", Placeholder),
-        ("SELECT :name", Placeholder),
         ("SELECT * FROM t FOR UPDATE", Holds("a locking clause")),
         ("SELECT * FROM secret", Table("secret".into())),
         ("SELECT (SELECT a FROM secret) FROM t", Table("secret".into())),
@@ -55,7 +42,6 @@ fn everything_else_is_rejected_with_its_cause() {
         ("SELECT other.t.a FROM t", Schema("other.t.a".into())),
         ("SELECT * FROM json_each('[]')", Holds("a table function")),
         ("SELECT sleep(9)", Function("sleep".into())),
-        ("SELECT `abs`(1)", Function("`abs`".into())),
         ("SELECT REPLACE(a, 'x', 'yy') FROM t", Function("REPLACE".into())),
         ("SELECT CAST(1 AS CHAR(99999))", Holds("a cast to a very long type")),
         ("WITH a AS (SELECT * FROM b), b AS (SELECT 1) SELECT * FROM a", Table("b".into())),
@@ -67,22 +53,42 @@ fn everything_else_is_rejected_with_its_cause() {
 }
 
 #[test]
-fn each_limit_is_exact() {
-    let nested = |depth: usize| format!("SELECT {}1{}", "(".repeat(depth), ")".repeat(depth));
-    check(&nested(16), &Ok(()));
-    check(&nested(17), &Err(Holds("more than 16 levels of parentheses")));
-    let padded = |length: usize| format!("{:length$}", "SELECT 1");
-    check(&padded(16 << 10), &Ok(()));
-    check(&padded((16 << 10) + 1), &Err(Holds("more than 16 KiB of text")));
-}
-
-#[test]
 fn a_quoted_name_stays_one_name() {
     for driver in DRIVERS {
         let dialect = driver.dialect();
         for name in ["plain", "a`b", "a``b", "a\"b"] {
             let sql = format!("SELECT 1 FROM {}", dialect.quote(name));
             assert_eq!(check_select(&sql, dialect, &[]), Err(Table(name.into())));
+        }
+    }
+}
+
+#[test]
+fn a_quoted_function_may_be_a_stored_one() {
+    for driver in DRIVERS {
+        let name = driver.dialect().quote("abs");
+        assert_eq!(
+            check_select(&format!("SELECT {name}(1)"), driver.dialect(), &[]),
+            Err(Function(name))
+        );
+    }
+}
+
+#[test]
+fn text_that_could_hide_something_is_rejected() {
+    for driver in DRIVERS {
+        for sql in [
+            "SELECT 1; SELECT 2",
+            "SELECT 1 -- x",
+            "SELECT /*! 1 */ 1",
+            "SELECT 1 INTO x",
+            "SELECT 'open",
+        ] {
+            assert!(
+                check_select(sql, driver.dialect(), &[]).is_err(),
+                "{sql} for {}",
+                driver.url_form()
+            );
         }
     }
 }

@@ -39,7 +39,7 @@ impl Script {
 impl Pipeline<'_> {
     /// The script's run comes first. A mistake in `wasmhook.toml` follows as a second one.
     pub async fn run_script(&self, script: &Script, event: &Event) -> (Evaluation, Printed) {
-        let on_failure = script.on_failure(&self.catalog.host);
+        let on_failure = script.on_failure(&self.catalog.host_config);
         let started = Instant::now();
         let ended = match &event.fault {
             Some(fault) => Err(Failure::new(Cause::Input, fault)),
@@ -54,7 +54,7 @@ impl Pipeline<'_> {
             duration: started.elapsed(),
             ..Run::new(&script.name, script.mode, on_failure, outcome)
         }];
-        if let Some(mistake) = &self.catalog.host_mistake {
+        if let Some(mistake) = &self.catalog.config_mistake {
             runs.push(Run::new(HOST, script.mode, on_failure, Err(mistake.clone().into())));
         }
         gate::apply(self.catalog, &mut runs, self.timetable.end_of_gate()).await;

@@ -34,6 +34,7 @@ impl Service for Db {
         limit: 64,
         what: "statements",
     };
+    const WAITS_FOR: &str = "a database";
     const HAS_FIXTURES: bool = true;
 
     fn link<T: Send>(linker: &mut Linker<T>, services_of: fn(&mut T) -> &mut Services) -> wasmtime::Result<()> {

@@ -62,6 +62,7 @@ impl Service for State {
     type Response = Response;
 
     const CAP: Cap = Cap::LOCAL;
+    const WAITS_FOR: &str = "a database";
 
     fn link<T: Send>(linker: &mut Linker<T>, services_of: fn(&mut T) -> &mut Services) -> wasmtime::Result<()> {
         crate::wit::state::add_to_linker::<T, HasSelf<Services>>(linker, services_of)
