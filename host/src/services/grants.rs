@@ -100,7 +100,9 @@ impl Grants {
 
     /// `None` if it is given already.
     fn line_to_grant(&self, wanted: &GrantName) -> Option<String> {
-        match self.each().into_iter().find(|(name, _)| name == wanted) {
+        // A policy declares a database by its tables, and not by the name of the grant.
+        let mut declarable = self.each().into_iter().filter(|(name, _)| *name != GrantName::Db);
+        match declarable.find(|(name, _)| name == wanted) {
             Some((_, grant)) if grant.is_given() => None,
             Some((_, grant)) => Some(format!("{wanted} = {}", grant.least_value())),
             None => Some(format!("{wanted} = true")),

@@ -6,14 +6,16 @@ use crate::model::{Abilities, Answer, EventName, Moment};
 
 pub static VOCABULARY: Vocabulary = Vocabulary {
     keys: &[
-        (Field::EventName, &["hook_event_name", "event"]),
+        (Field::EventName, &["hook_event_name"]),
         (Field::Session, &["session_id"]),
         (Field::ToolName, &["tool_name"]),
         (Field::ToolInput, &["tool_input"]),
         (Field::ToolOutput, &["tool_response"]),
         (Field::Command, &["command"]),
         (Field::Path, &["file_path", "path", "notebook_path"]),
-        (Field::NewText, &["content", "new_string", "new_source"]),
+        (Field::FileText, &["content"]),
+        (Field::Replacement, &["new_string"]),
+        (Field::CellText, &["new_source"]),
     ],
     ..Vocabulary::COMMON
 };

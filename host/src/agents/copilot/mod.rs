@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::claude::Claude;
 use super::settings::json::JsonSettings;
-use super::settings::{Hook, Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope, TRUST_WHEN_ASKED};
+use super::settings::{Hook, Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, AgentRef, Event};
 use crate::model::{Abilities, Answer, EventName, Findings, Tool};
@@ -78,7 +78,10 @@ impl Agent for Copilot {
     }
 
     fn step_after_init(&self, scope: &SettingsScope) -> Option<&'static str> {
-        scope.project().is_some().then_some(TRUST_WHEN_ASKED)
+        scope
+            .project()
+            .is_some()
+            .then_some("Trust this folder when Copilot or Cursor asks.")
     }
 
     fn off_switches(&self) -> &'static [OffSwitch] {

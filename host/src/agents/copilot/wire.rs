@@ -34,14 +34,14 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
         ("web_fetch", "WebFetch"),
         ("task", "Agent"),
     ],
-    // It has two forms: Claude Code's, for that agent's entries, and its own.
     keys: &[
-        (Field::EventName, &["hook_event_name", "hookName"]),
-        (Field::Session, &["session_id", "sessionId"]),
-        (Field::ToolName, &["tool_name", "toolName"]),
-        (Field::ToolInput, &["tool_input", "toolArgs", "toolInput"]),
-        (Field::ToolOutput, &["tool_response", "tool_result", "toolResult"]),
-        (Field::NewText, &["content", "file_text", "new_string", "new_str"]),
+        (Field::EventName, &["hookName"]),
+        (Field::Session, &["sessionId"]),
+        (Field::ToolName, &["toolName"]),
+        (Field::ToolInput, &["toolArgs", "toolInput"]),
+        (Field::ToolOutput, &["tool_result", "toolResult"]),
+        (Field::FileText, &["file_text"]),
+        (Field::Replacement, &["new_str"]),
     ],
     quotes_json: true,
     ..Vocabulary::COMMON

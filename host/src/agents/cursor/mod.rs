@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::claude::Claude;
 use super::settings::json::JsonSettings;
-use super::settings::{Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope, TRUST_WHEN_ASKED};
+use super::settings::{Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, AgentRef, Event};
 use crate::model::{Abilities, Answer, EventName, Moment, Tool};
@@ -67,7 +67,10 @@ impl Agent for Cursor {
     }
 
     fn step_after_init(&self, scope: &SettingsScope) -> Option<&'static str> {
-        scope.project().is_some().then_some(TRUST_WHEN_ASKED)
+        scope
+            .project()
+            .is_some()
+            .then_some("Trust this folder when Copilot or Cursor asks.")
     }
 
     fn off_switches(&self) -> &'static [OffSwitch] {

@@ -32,13 +32,10 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
         ("afterFileEdit", "Write"),
     ],
     keys: &[
-        (Field::Session, &["session_id", "conversation_id"]),
+        (Field::Session, &["conversation_id"]),
         (Field::ProjectRoots, &["workspace_roots"]),
         (Field::StopCount, &["loop_count"]),
-        (
-            Field::ToolOutput,
-            &["tool_response", "tool_output", "result_json", "output"],
-        ),
+        (Field::ToolOutput, &["tool_output", "result_json", "output"]),
     ],
     command_folder_keys: &["dir_path", "cwd"],
     quotes_json: true,

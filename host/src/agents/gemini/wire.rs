@@ -26,7 +26,7 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
         ("web_fetch", "WebFetch"),
         ("google_web_search", "WebSearch"),
     ],
-    keys: &[(Field::Path, &["file_path", "path", "absolute_path", "dir_path"])],
+    keys: &[(Field::Path, &["absolute_path", "dir_path"])],
     command_folder_keys: &["dir_path", "cwd"],
     ..Vocabulary::COMMON
 };

@@ -11,4 +11,4 @@ pub use entry::Registration;
 pub use file::{Hook, OffSwitch, SettingsError, SettingsFile};
 pub use invocation::{Invocation, has_own_entry};
 pub use layout::{Anchor, Layout, SettingsScope, agent_of_file, project_from_environment};
-pub use trust::{TRUST_WHEN_ASKED, note_untrusted_folder};
+pub use trust::note_untrusted_folder;

@@ -3,8 +3,6 @@
 use crate::agents::AgentRef;
 use crate::model::{Findings, Topic};
 
-pub const TRUST_WHEN_ASKED: &str = "Trust this folder when Copilot or Cursor asks.";
-
 pub fn note_untrusted_folder(agent: AgentRef, findings: &mut Findings) {
     let message = format!("{agent} has not been told to trust this folder, and skips its hooks until then");
     findings.note(

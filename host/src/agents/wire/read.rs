@@ -64,15 +64,15 @@ fn read_fields(text: &str, hints: &Hints, time: u64) -> Event {
         agent,
         name: agent.vocabulary().common_event(&native_name),
         native_name,
-        session: payload.first_text(&keys(agent, Field::Session)),
-        cwd: payload.text("cwd").or_else(|| first_project_root(agent, &payload)),
+        session: payload.first_text(&keys(Field::Session)),
+        cwd: payload.text("cwd").or_else(|| first_project_root(&payload)),
         time,
         tool,
         tool_use_id: payload.text("tool_use_id"),
         input,
         output: json_field(agent, &payload, Field::ToolOutput),
         prompt: payload.get("prompt"),
-        stop_hook_active: is_repeated_stop(agent, &payload),
+        stop_hook_active: is_repeated_stop(&payload),
         raw,
         ..Event::default()
     }
@@ -97,10 +97,11 @@ fn check(text: &str, event: &Event) -> Result<(), BadPayload> {
 
 /// The agent's own name for the event.
 fn event_name(agent: AgentRef, payload: &Object<'_>, hints: &Hints) -> String {
-    if let Some(named) = payload
-        .first_text(&keys(agent, Field::EventName))
-        .or(hints.event.clone())
-    {
+    // No agent sends `event`, but a payload that is written by hand may.
+    let in_payload = payload
+        .first_text(&keys(Field::EventName))
+        .or_else(|| payload.text("event"));
+    if let Some(named) = in_payload.or(hints.event.clone()) {
         return named;
     }
     match agent.guess_event(payload) {
@@ -109,21 +110,19 @@ fn event_name(agent: AgentRef, payload: &Object<'_>, hints: &Hints) -> String {
     }
 }
 
-fn first_project_root(agent: AgentRef, payload: &Object<'_>) -> Option<String> {
-    let roots: Vec<String> = keys(agent, Field::ProjectRoots)
-        .iter()
-        .find_map(|key| payload.get(key))?;
+fn first_project_root(payload: &Object<'_>) -> Option<String> {
+    let roots: Vec<String> = keys(Field::ProjectRoots).iter().find_map(|key| payload.get(key))?;
     roots.into_iter().next()
 }
 
-fn is_repeated_stop(agent: AgentRef, payload: &Object<'_>) -> bool {
-    let count: Option<u64> = keys(agent, Field::StopCount).iter().find_map(|key| payload.get(key));
+fn is_repeated_stop(payload: &Object<'_>) -> bool {
+    let count: Option<u64> = keys(Field::StopCount).iter().find_map(|key| payload.get(key));
     payload.get("stop_hook_active") == Some(true) || count.unwrap_or(0) > 0
 }
 
 /// A field that holds any JSON but null, as text.
 fn json_field(agent: AgentRef, payload: &Object<'_>, field: Field) -> Option<String> {
-    let value = keys(agent, field).iter().find_map(|key| payload.raw(key))?;
+    let value = keys(field).iter().find_map(|key| payload.raw(key))?;
     if value == "null" {
         return None;
     }
@@ -168,6 +167,27 @@ mod tests {
                 expected,
                 "{payload}"
             );
+        }
+    }
+
+    #[test]
+    fn of_rival_keys_the_same_one_wins_under_every_agent() {
+        let payload = br#"{"event": "Stop", "hookName": "PreToolUse", "conversation_id": "b", "sessionId": "a",
+            "tool_name": "Edit", "tool_input": {"absolute_path": "/b", "notebook_path": "/a",
+            "new_source": "d", "new_str": "c", "new_string": "b", "file_text": "a"}}"#;
+        for &agent in crate::agents::AGENTS {
+            let event = read(
+                payload,
+                &Hints {
+                    agent: Some(agent),
+                    event: None,
+                },
+                0,
+            );
+            assert_eq!(event.name, EventName::PreToolUse);
+            assert_eq!(event.session.as_deref(), Some("a"));
+            assert_eq!(event.files[0].path, "/a");
+            assert_eq!(event.files[0].new_text.as_deref(), Some("a"));
         }
     }
 

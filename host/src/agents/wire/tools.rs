@@ -14,7 +14,7 @@ const PATCH_TOOL: &str = "apply_patch";
 
 pub fn identify(agent: AgentRef, native_event: &str, payload: &Object<'_>) -> Option<Tool> {
     let vocabulary = agent.vocabulary();
-    let native = match payload.first_text(&keys(agent, Field::ToolName)) {
+    let native = match payload.first_text(&keys(Field::ToolName)) {
         Some(named) => named,
         None => vocabulary.implied_tool(native_event)?.into(),
     };
@@ -63,7 +63,7 @@ pub fn interpret_input(event: &mut Event) {
     };
     let fields = Object::of(input);
     if tool.fits("Bash") && !tool.is_mcp() {
-        event.shell_command = shell_command(event.agent, &fields);
+        event.shell_command = shell_command(&fields);
         if event.shell_command.is_some()
             && let Some(folder) = fields.first_text(event.agent.vocabulary().command_folder_keys)
         {
@@ -76,7 +76,7 @@ pub fn interpret_input(event: &mut Event) {
             Err(fault) => event.files_fault = Some(fault.to_string()),
         }
     } else {
-        event.files = named_files(event.agent, &tool.name, &fields);
+        event.files = named_files(&tool.name, &fields);
     }
     for file in &mut event.files {
         file.path = absolute(event.cwd.as_deref(), &file.path);
@@ -92,8 +92,8 @@ fn absolute(cwd: Option<&str>, path: &str) -> String {
 }
 
 /// A command is a line, or a list of words.
-fn shell_command(agent: AgentRef, fields: &Object<'_>) -> Option<String> {
-    let key = keys(agent, Field::Command).into_iter().find(|key| fields.has(key))?;
+fn shell_command(fields: &Object<'_>) -> Option<String> {
+    let key = keys(Field::Command).into_iter().find(|key| fields.has(key))?;
     if let Some(line) = fields.get(key) {
         return Some(line);
     }
@@ -113,7 +113,7 @@ fn patch_text(input: &str, fields: &Object<'_>) -> String {
     }
 }
 
-fn named_files(agent: AgentRef, tool: &str, fields: &Object<'_>) -> Vec<FileAccess> {
+fn named_files(tool: &str, fields: &Object<'_>) -> Vec<FileAccess> {
     let is_search = matches!(tool, "Grep" | "Glob" | "LS");
     let access = match tool {
         "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => Access::Write,
@@ -122,12 +122,12 @@ fn named_files(agent: AgentRef, tool: &str, fields: &Object<'_>) -> Vec<FileAcce
         _ if is_search => Access::Read,
         _ => return Vec::new(),
     };
-    let mut paths = named_paths(agent, fields);
+    let mut paths = named_paths(fields);
     if paths.is_empty() && is_search {
         paths.push(".".into());
     }
     let new_text = if access == Access::Write {
-        added_text(agent, fields)
+        added_text(fields)
     } else {
         None
     };
@@ -141,12 +141,9 @@ fn named_files(agent: AgentRef, tool: &str, fields: &Object<'_>) -> Vec<FileAcce
         .collect()
 }
 
-fn named_paths(agent: AgentRef, fields: &Object<'_>) -> Vec<String> {
+fn named_paths(fields: &Object<'_>) -> Vec<String> {
     let mut paths = Vec::new();
-    if let Some(path) = fields
-        .first_text(&keys(agent, Field::Path))
-        .or_else(|| fields.text("paths"))
-    {
+    if let Some(path) = fields.first_text(&keys(Field::Path)).or_else(|| fields.text("paths")) {
         paths.push(path);
     }
     for key in ["paths", "include"] {
@@ -156,8 +153,10 @@ fn named_paths(agent: AgentRef, fields: &Object<'_>) -> Vec<String> {
 }
 
 /// The new text stands in a field, in each of a list of edits, or in a unified diff.
-fn added_text(agent: AgentRef, fields: &Object<'_>) -> Option<String> {
-    let text_keys = keys(agent, Field::NewText);
+fn added_text(fields: &Object<'_>) -> Option<String> {
+    let text_keys = [Field::FileText, Field::Replacement, Field::CellText]
+        .map(keys)
+        .concat();
     let text_of = |fields: &Object<'_>| text_keys.iter().find_map(|key| fields.get::<String>(key));
     if let Some(text) = text_of(fields) {
         return Some(text);

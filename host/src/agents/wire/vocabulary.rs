@@ -1,6 +1,6 @@
 //! An agent's own words for events, tools and the fields of a payload.
 
-use crate::agents::{AGENTS, AgentRef};
+use crate::agents::AGENTS;
 use crate::model::EventName;
 
 /// Something that a payload holds, under a key that differs between agents.
@@ -19,8 +19,12 @@ pub enum Field {
     Command,
     /// In a file tool's input: the file.
     Path,
-    /// In a file tool's input: the text to write.
-    NewText,
+    /// In a file tool's input: the file's whole new text.
+    FileText,
+    /// In an edit's input: the text that replaces some other.
+    Replacement,
+    /// In an edit's input: the new text of a notebook's cell.
+    CellText,
 }
 
 pub struct Vocabulary {
@@ -30,7 +34,7 @@ pub struct Vocabulary {
     pub tools: &'static [(&'static str, &'static str)],
     /// Its events that are about one tool and do not name it, each with its own name for that tool.
     pub single_tool_events: &'static [(&'static str, &'static str)],
-    /// The keys that it uses for each field, best first.
+    /// The keys that it uses for each field, besides those of the agents before it in `AGENTS`.
     pub keys: &'static [(Field, &'static [&'static str])],
     /// The keys with which a shell call names the folder that it runs in.
     pub command_folder_keys: &'static [&'static str],
@@ -76,13 +80,13 @@ impl Vocabulary {
     }
 }
 
-/// The keys to try for a field: the agent's own, then every agent's, in case it has been mistaken for another.
-pub fn keys(agent: AgentRef, field: Field) -> Vec<&'static str> {
-    let mut keys = agent.vocabulary().keys_for(field).to_vec();
-    for other in AGENTS {
-        keys.extend(other.vocabulary().keys_for(field));
-    }
-    keys
+/// The keys to try for a field. They are every agent's, since one may have been mistaken for another.
+pub fn keys(field: Field) -> Vec<&'static str> {
+    AGENTS
+        .iter()
+        .flat_map(|agent| agent.vocabulary().keys_for(field))
+        .copied()
+        .collect()
 }
 
 fn look_up<K: PartialEq, V: Clone>(table: &[(K, V)], wanted: &K) -> Option<V> {
