@@ -152,12 +152,7 @@ fn is_unparsed_substitution(part: &Node) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::last_args;
-
-    #[track_caller]
-    fn check(line: &str, expected: &[&str]) {
-        assert_eq!(last_args(line), expected, "{line}");
-    }
+    use crate::testing::check_last_args as check;
 
     #[test]
     fn command_substitution_gives_the_output() {

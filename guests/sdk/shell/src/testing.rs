@@ -38,6 +38,16 @@ pub fn command_lines(line: &str) -> Vec<String> {
     commands(line).iter().map(command_line).collect()
 }
 
+#[track_caller]
+pub fn check_last_args(line: &str, expected: &[&str]) {
+    assert_eq!(last_args(line), expected, "{line}");
+}
+
+#[track_caller]
+pub fn check_command_lines(line: &str, expected: &[&str]) {
+    assert_eq!(command_lines(line), expected, "{line}");
+}
+
 pub fn command_line(command: &Command) -> String {
     show(Word::join(&command.words, " ").text())
 }

@@ -69,12 +69,7 @@ fn words_after<'a>(words: &'a [Word], keywords: &[&str]) -> Option<&'a [Word]> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::command_lines;
-
-    #[track_caller]
-    fn check(line: &str, expected: &[&str]) {
-        assert_eq!(command_lines(line), expected, "{line}");
-    }
+    use crate::testing::check_command_lines as check;
 
     #[test]
     fn code_in_arguments() {

@@ -60,12 +60,7 @@ impl Walker<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::last_args;
-
-    #[track_caller]
-    fn check(line: &str, expected: &[&str]) {
-        assert_eq!(last_args(line), expected, "{line}");
-    }
+    use crate::testing::check_last_args as check;
 
     #[test]
     fn a_value_is_expanded_but_not_split() {

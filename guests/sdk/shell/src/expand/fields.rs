@@ -87,12 +87,7 @@ impl Fields {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::last_args;
-
-    #[track_caller]
-    fn check(line: &str, expected: &[&str]) {
-        assert_eq!(last_args(line), expected, "{line}");
-    }
+    use crate::testing::check_last_args as check;
 
     #[test]
     fn only_unquoted_expansions_are_split() {

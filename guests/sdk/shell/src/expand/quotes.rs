@@ -69,12 +69,7 @@ fn take_backquoted(chars: &mut Chars<'_>) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::last_args;
-
-    #[track_caller]
-    fn check(line: &str, expected: &[&str]) {
-        assert_eq!(last_args(line), expected, "{line}");
-    }
+    use crate::testing::check_last_args as check;
 
     #[test]
     fn quotes_are_removed() {

@@ -149,12 +149,7 @@ impl Walker<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::command_lines;
-
-    #[track_caller]
-    fn check(line: &str, expected: &[&str]) {
-        assert_eq!(command_lines(line), expected, "{line}");
-    }
+    use crate::testing::check_command_lines as check;
 
     #[test]
     fn every_branch_is_walked() {

@@ -80,12 +80,7 @@ impl Walker<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::last_args;
-
-    #[track_caller]
-    fn check(line: &str, expected: &[&str]) {
-        assert_eq!(last_args(line), expected, "{line}");
-    }
+    use crate::testing::check_last_args as check;
 
     #[test]
     fn an_assignment_before_a_command_lasts_only_for_it() {
