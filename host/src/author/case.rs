@@ -52,7 +52,7 @@ pub struct Case {
     pub times: Option<NonZeroU16>,
 
     // What is expected.
-    /// The name of an [`Expectation`].
+    /// The name of an `Expectation`.
     pub expect: String,
     pub reason: Option<String>,
     pub rule: Option<String>,

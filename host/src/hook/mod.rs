@@ -5,7 +5,7 @@
 //! 3. `Call::conclude` has `decide` rule on the runs, and writes the audit log.
 //! 4. `wire::render` puts the answer in the agent's own form.
 //!
-//! All along, [`last_resort`] holds the best reply so far. [`serve`] sends it in the end, and so does a crash.
+//! All along, `last_resort` holds the best reply so far. [`serve`] sends it in the end, and so does a crash.
 
 mod call;
 mod last_resort;
