@@ -75,9 +75,12 @@ impl Input {
         if self.received.len() > PAYLOAD_LIMIT {
             return Err(too_large());
         }
+        if is_overdue(self.received.len(), self.deadline, Instant::now()) {
+            return Err(too_late());
+        }
         self.received.try_reserve(4096)?;
         os::stdin::read(&mut self.received, self.deadline).map_err(|error| match error.kind() {
-            io::ErrorKind::TimedOut => io::Error::other("did not end before the deadline"),
+            io::ErrorKind::TimedOut => too_late(),
             _ => io::Error::other(format!("cannot be read: {error}")),
         })
     }
@@ -94,6 +97,43 @@ impl Read for Input {
     }
 }
 
+/// A read times out only when the input pauses, so input that keeps coming is stopped here.
+/// Its start is read however late it is, since the reply depends on the agent and the event.
+fn is_overdue(received: usize, deadline: Option<Instant>, now: Instant) -> bool {
+    received >= KEPT_AFTER_FAULT && deadline.is_some_and(|deadline| now >= deadline)
+}
+
 fn too_large() -> io::Error {
     io::Error::other("is larger than 16 MiB")
+}
+
+fn too_late() -> io::Error {
+    io::Error::other("did not end before the deadline")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn input_that_keeps_coming_is_overdue_once_its_start_is_read() {
+        let passed = Instant::now();
+        let now = passed + Duration::from_secs(1);
+        let to_come = now + Duration::from_secs(1);
+        let cases = [
+            (KEPT_AFTER_FAULT, Some(passed), true),
+            (KEPT_AFTER_FAULT - 1, Some(passed), false),
+            (PAYLOAD_LIMIT, Some(to_come), false),
+            (PAYLOAD_LIMIT, None, false),
+        ];
+        for (received, deadline, expected) in cases {
+            assert_eq!(
+                is_overdue(received, deadline, now),
+                expected,
+                "{received} bytes, {deadline:?}"
+            );
+        }
+    }
 }
