@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -12,6 +13,13 @@ use crate::support::*;
 /// These tests load the machine, and are not about time.
 const PATIENT: &str = "deadline = '120s'\n";
 const SLOW: &str = "[limits]\ntimeout = '100s'\n";
+
+/// Keeps the tests that start many processes apart from the one with a short deadline, which they would starve.
+fn take_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    // A test that fails in its turn must not fail the others.
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn denying() -> Machine {
     let machine = Machine::new();
@@ -24,6 +32,7 @@ fn denying() -> Machine {
 
 #[test]
 fn no_call_gets_through_while_a_denying_policy_is_replaced() {
+    let _turn = take_turn();
     let (machine, done, each) = (denying(), AtomicBool::new(false), scale(10, 313));
     machine.run(&bash("ls")).exits(2);
     let codes = thread::scope(|scope| {
@@ -58,6 +67,7 @@ fn no_call_gets_through_while_a_denying_policy_is_replaced() {
 
 #[test]
 fn many_calls_on_a_cold_cache_compile_once() {
+    let _turn = take_turn();
     let (machine, calls) = (denying(), scale(40, 200));
     fs::remove_dir_all(&machine.cache).unwrap();
     let inodes = in_parallel(calls, |_| {
@@ -184,6 +194,7 @@ fn a_hostile_machine_loses_no_denial() {
 
 #[test]
 fn input_that_never_ends_is_given_up_on() {
+    let _turn = take_turn();
     let machine = Machine::new();
     machine
         .write("wasmhook.toml", "deadline = '2s'")
