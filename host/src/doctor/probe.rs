@@ -62,11 +62,11 @@ fn is_as_init_writes_it(agent: AgentRef, entry: &OurEntry<'_>, dir: &Path, comma
         scope: entry.scope,
         dir,
         require: entry.hook.requires_binary(),
-        // Neither of these is part of the command.
+        // Neither of these is compared.
         deadline: Duration::ZERO,
         fail_closed: false,
     };
-    registration.command(&EventName::PreToolUse) == command
+    registration.writes(&EventName::PreToolUse, command)
 }
 
 /// Gives all that the entry printed.

@@ -156,7 +156,7 @@ fn doctor_knows_when_codex_trusts_the_entries() {
         .cli(&["doctor"])
         .exits(0);
     machine
-        .write("wasmhook.toml", "deadline = '5s'")
+        .write("wasmhook.toml", "deadline = '20m'")
         .sh("wasmhook init --agent codex");
     machine
         .cli(&["doctor"])

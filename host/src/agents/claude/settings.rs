@@ -11,6 +11,7 @@ use crate::os::folders;
 pub static LAYOUT: Layout = Layout {
     project_folder: ".claude",
     project_folder_in: Anchor::Project,
+    loads_project_file_in_subfolder: false,
     project_marker: ".claude",
     user_folder: ".claude",
     moved_user_folder: || folders::from_env("CLAUDE_CONFIG_DIR"),

@@ -9,6 +9,7 @@ use crate::os::folders;
 pub static LAYOUT: Layout = Layout {
     project_folder: ".codex",
     project_folder_in: Anchor::Project,
+    loads_project_file_in_subfolder: true,
     project_marker: ".codex",
     user_folder: ".codex",
     moved_user_folder: || folders::from_env("CODEX_HOME"),

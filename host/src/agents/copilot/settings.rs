@@ -13,6 +13,7 @@ use crate::os::folders;
 pub static LAYOUT: Layout = Layout {
     project_folder: ".github",
     project_folder_in: Anchor::Repository,
+    loads_project_file_in_subfolder: true,
     // Most repositories have a `.github`, whether or not anyone uses Copilot.
     project_marker: ".github/hooks",
     user_folder: ".copilot",

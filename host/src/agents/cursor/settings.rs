@@ -8,6 +8,7 @@ use crate::agents::settings::{Anchor, Layout};
 pub static LAYOUT: Layout = Layout {
     project_folder: ".cursor",
     project_folder_in: Anchor::Project,
+    loads_project_file_in_subfolder: false,
     project_marker: ".cursor",
     user_folder: ".cursor",
     moved_user_folder: || None,

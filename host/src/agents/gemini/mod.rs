@@ -60,9 +60,7 @@ impl Agent for Gemini {
 
     fn step_after_init(&self, scope: &SettingsScope) -> Option<&'static str> {
         Some(match scope {
-            SettingsScope::Project(_) => {
-                "Start gemini in the project's top folder, and trust the folder. It loads no hooks from a subfolder."
-            }
+            SettingsScope::Project(_) => "Start gemini here, and trust the folder. Until then it runs no hooks.",
             SettingsScope::User => "Trust each folder that you start gemini in, or it drops your hooks there.",
         })
     }

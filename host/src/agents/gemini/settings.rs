@@ -13,6 +13,7 @@ use crate::os::folders;
 pub static LAYOUT: Layout = Layout {
     project_folder: ".gemini",
     project_folder_in: Anchor::Project,
+    loads_project_file_in_subfolder: false,
     project_marker: ".gemini",
     user_folder: ".gemini",
     moved_user_folder: || Some(folders::from_env("GEMINI_CLI_HOME")?.join(".gemini")),

@@ -3,17 +3,29 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::SettingsScope;
+use super::{SettingsScope, Terms};
 use crate::agents::AgentRef;
 use crate::model::{EventName, Moment};
 use crate::util::text::shell_word;
 
-/// How each of our entries starts. What follows its `;` runs only on a machine that lacks the binary.
+/// How the command of each of our entries starts. What follows its `;` runs only on a machine that lacks the binary.
 pub(super) const IF_INSTALLED: &str = "command -v wasmhook >/dev/null && exec ";
+/// Where installers put the binary. An agent that is started from a desktop often has none of them on its PATH.
+pub const USUAL_FOLDERS: [&str; 4] = [
+    "$HOME/.cargo/bin",
+    "$HOME/.local/bin",
+    "/usr/local/bin",
+    "/opt/homebrew/bin",
+];
 const REFUSE: &str = "exit 2";
-const NOT_INSTALLED: &str = "wasmhook is not installed, so its policies are not checked. Install it with: \
+const NOT_FOUND: &str = "wasmhook is not installed, or its folder is not on the PATH that the agent started with, \
+    so its policies are not checked. Install it with: \
     cargo install --locked --git URL wasmhook (URL is its repository), or pipx install its wheel.";
-/// The agent waits this much longer than our own deadline, so that we always answer first.
+const NOT_FOUND_IN_0_1: &str = "wasmhook is not installed, so its policies are not checked. Install it with: \
+    cargo install --locked --git URL wasmhook (URL is its repository), or pipx install its wheel.";
+/// How long the agent waits for an entry. Only a wait that is no failure, as for a first compile, takes up this time.
+const TIMEOUT_SECONDS: u64 = 15 * 60;
+/// The agent waits at least this much longer than our own deadline, so that we always answer first.
 const TIMEOUT_MARGIN_SECONDS: u64 = 2;
 
 static EVENTS: [EventName; 8] = [
@@ -36,7 +48,7 @@ pub struct Registration<'a> {
     pub deadline: Duration,
     /// Have the agent refuse a tool if the hook crashes.
     pub fail_closed: bool,
-    /// Refuse tools on a machine that lacks the binary.
+    /// Refuse tools on a machine that lacks the binary or the policies.
     pub require: bool,
 }
 
@@ -47,19 +59,44 @@ impl Registration<'_> {
     }
 
     pub fn command(&self, event: &EventName) -> String {
-        let agent = self.agent;
-        let dir = self.dir_argument();
-        let native_event = agent.vocabulary().native_event(event);
-        let fallback = self.without_binary(event);
-        format!("{IF_INSTALLED}wasmhook run --dir {dir} --agent {agent} --event {native_event}; {fallback}")
+        let terms = Terms {
+            time_limit: Some(Duration::from_secs(self.timeout_seconds())),
+            requires_policies: self.require,
+            finds_project: *self.scope == SettingsScope::User,
+        };
+        self.command_with(terms, event)
+    }
+
+    /// Whether `command` is what this release, on any terms, or release 0.1 writes for the event.
+    pub fn writes(&self, event: &EventName, command: &str) -> bool {
+        let (terms, _) = split_terms(command);
+        command == self.command_with(terms, event) || command == self.start_or_tell(event, NOT_FOUND_IN_0_1)
     }
 
     pub fn timeout_seconds(&self) -> u64 {
-        self.deadline.as_secs_f64().ceil() as u64 + TIMEOUT_MARGIN_SECONDS
+        let past_deadline = self.deadline.as_secs_f64().ceil() as u64 + TIMEOUT_MARGIN_SECONDS;
+        TIMEOUT_SECONDS.max(past_deadline)
     }
 
     pub fn fails_closed_at(&self, event: &EventName) -> bool {
         self.fail_closed && event.moment().precedes_tool()
+    }
+
+    fn command_with(&self, terms: Terms, event: &EventName) -> String {
+        format!(
+            "export {} PATH=\"$PATH:{}\"; {}",
+            terms.assignments(),
+            USUAL_FOLDERS.join(":"),
+            self.start_or_tell(event, NOT_FOUND)
+        )
+    }
+
+    fn start_or_tell(&self, event: &EventName, not_found: &str) -> String {
+        let agent = self.agent;
+        let dir = self.dir_argument();
+        let native_event = agent.vocabulary().native_event(event);
+        let fallback = self.without_binary(event, not_found);
+        format!("{IF_INSTALLED}wasmhook run --dir {dir} --agent {agent} --event {native_event}; {fallback}")
     }
 
     /// A project's entry names its directory from the project's top, so that it can be committed.
@@ -82,19 +119,31 @@ impl Registration<'_> {
         }
     }
 
-    fn without_binary(&self, event: &EventName) -> String {
+    fn without_binary(&self, event: &EventName, message: &str) -> String {
         let before_tool = event.moment() == Moment::BeforeTool;
         if before_tool && self.require {
-            format!("echo '{NOT_INSTALLED}' >&2; {REFUSE}")
+            format!("echo '{message}' >&2; {REFUSE}")
         } else if before_tool || *event == EventName::SessionStart {
-            self.agent.shell_to_tell(event, NOT_INSTALLED)
+            self.agent.shell_to_tell(event, message)
         } else {
             "exit 0".into()
         }
     }
 }
 
+/// The terms that an entry sets first, and the rest of it.
+pub(super) fn split_terms(command: &str) -> (Terms, &str) {
+    if let Some(exported) = command.strip_prefix("export ")
+        && exported.starts_with("WASMHOOK_")
+        && let Some((assignments, rest)) = exported.split_once("; ")
+    {
+        return (Terms::from_assignments(assignments), rest);
+    }
+    (Terms::default(), command)
+}
+
 pub(super) fn is_from_init(command: &str) -> bool {
+    let (_, command) = split_terms(command);
     command
         .strip_prefix(IF_INSTALLED)
         .is_some_and(|rest| rest.starts_with("wasmhook run "))

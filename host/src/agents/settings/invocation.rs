@@ -1,8 +1,9 @@
 //! Reading back a hook entry that starts `wasmhook run`, whether `init` wrote it or a person did.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::entry::IF_INSTALLED;
+use super::entry::{IF_INSTALLED, split_terms};
 use super::{Hook, SettingsScope};
 use crate::agents::{self, AGENTS, AgentRef, Event};
 use crate::os::folders;
@@ -15,12 +16,16 @@ pub struct Invocation {
     /// The directory depends on where the agent happens to be.
     pub dir_is_relative: bool,
     pub agent: Option<AgentRef>,
+    /// It also judges the project that the agent started in.
+    pub finds_project: bool,
+    /// How long it tells wasmhook that the agent will wait.
+    pub time_limit: Option<Duration>,
 }
 
 impl Invocation {
     /// `None` if the hook does not start `wasmhook run`.
     pub fn of(hook: &Hook, scope: &SettingsScope) -> Option<Self> {
-        let command = hook.command.as_deref()?;
+        let (terms, command) = split_terms(hook.command.as_deref()?);
         let words = expanded_words(command.strip_prefix(IF_INSTALLED).unwrap_or(command), scope);
         let [program, subcommand, flags @ ..] = words.as_slice() else {
             return None;
@@ -37,6 +42,8 @@ impl Invocation {
             dir_is_relative: dir.as_ref().is_some_and(|dir| dir.is_relative()),
             dir: dir.map(|dir| real_dir(dir, scope)),
             agent: flag_value(flags, "--agent").and_then(agents::named),
+            finds_project: terms.finds_project,
+            time_limit: terms.time_limit,
         })
     }
 

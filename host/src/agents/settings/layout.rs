@@ -12,6 +12,8 @@ pub struct Layout {
     pub project_folder: &'static str,
     /// What holds `project_folder`.
     pub project_folder_in: Anchor,
+    /// It still loads the project's `entries_file` when it is started in a subfolder.
+    pub loads_project_file_in_subfolder: bool,
     /// The folder, beside `project_folder` or in it, that shows that a project uses this agent.
     pub project_marker: &'static str,
     /// Its settings folder in the home folder.
