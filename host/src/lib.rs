@@ -12,12 +12,12 @@ pub mod commands;
 pub mod config;
 pub mod db;
 pub mod decide;
-
 pub mod doctor;
 pub mod hook;
 pub mod model;
 pub mod os;
 pub mod pipeline;
+pub mod project;
 pub mod sandbox;
 pub mod services;
 pub mod state_folder;

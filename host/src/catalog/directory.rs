@@ -10,6 +10,7 @@ use super::{Cache, Loader, Module};
 use crate::config::{self, GATE, HOST_FILE, HostConfig, PolicyFiles};
 use crate::model::Failure;
 use crate::os::folders;
+use crate::util::disk;
 use crate::util::mistake::Mistake;
 use crate::util::toml_file::TomlFile;
 
@@ -198,10 +199,10 @@ impl Catalog {
     }
 }
 
-/// The real path if the directory exists, since stored files are named after it.
+/// The real path, even once the directory has gone, since stored files are named after it.
 fn absolute(dir: &Path) -> PathBuf {
     dir.canonicalize()
-        .or_else(|_| std::path::absolute(dir))
+        .or_else(|_| disk::real_path(&std::path::absolute(dir)?))
         .unwrap_or_else(|_| dir.into())
 }
 

@@ -13,7 +13,7 @@ use crate::commands::init::{self, Options, Step};
 pub struct Args {
     #[command(flatten)]
     target: TargetArgs,
-    /// Refuse tools on a machine that lacks wasmhook. It stays until `uninstall`
+    /// Refuse tools where wasmhook or the policies are missing. It stays until `uninstall`
     #[arg(long)]
     require: bool,
     /// Leave out shell-guard and file-guard
@@ -35,6 +35,7 @@ fn print(step: Step, out: &mut Out) -> io::Result<()> {
         Step::WroteFile(path) => out.line(format!("wrote {}", path.display())),
         Step::WouldWriteFile(path) => out.line(format!("would write {}", path.display())),
         Step::CheckedPolicies(findings) => out.findings(&findings),
+        Step::NotTrusted(error) => out.line(format!("your own entry will not run this project, since {error}")),
         Step::Settings(change) => out.settings_change(&change),
         Step::LeftToDo(steps) => out.line(format!("\nLeft to do:\n- {}", steps.join("\n- "))),
     }

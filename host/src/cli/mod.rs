@@ -17,6 +17,7 @@ mod pause;
 mod replay;
 mod stats;
 mod test;
+mod trust;
 mod uninstall;
 
 mod out;
@@ -43,6 +44,7 @@ use out::{Out, remark};
 enum Command {
     Init(init::Args),
     Uninstall(uninstall::Args),
+    Trust(trust::Args),
     Doctor(doctor::Args),
     Add(add::Args),
     List(list::Args),
@@ -108,6 +110,7 @@ async fn dispatch(command: Command, out: &mut Out) -> CommandResult {
     match command {
         Command::Init(args) => init::run(args, out).await,
         Command::Uninstall(args) => uninstall::run(args, out),
+        Command::Trust(args) => trust::run(args, out),
         Command::Doctor(args) => doctor::run(args, out).await,
         Command::Add(args) => add::run(args, out).await,
         Command::List(args) => list::run(args, out).await,

@@ -24,6 +24,13 @@ impl DirArg {
         Ok(Catalog::open(&self.project_or_own().ok_or(CommandError::NoDirectory)?))
     }
 
+    /// For a command that also applies to a trusted directory which has gone.
+    pub fn open_even_if_vanished(&self) -> Result<Catalog, CommandError> {
+        let project = || policy_dir::nearest_project().or_else(policy_dir::vanished_project);
+        let dir = self.named_or(|| project().or_else(policy_dir::users_own));
+        Ok(Catalog::open(&dir.ok_or(CommandError::NoDirectory)?))
+    }
+
     /// For commands that also make sense with no directory at all.
     pub fn open_or_empty(&self) -> Catalog {
         match self.project_or_own() {

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::target::{SettingsChange, Target};
 use super::{CommandError, Sink, check, policy_dir};
-use crate::agents::settings::{Hook, Registration, SettingsFile};
+use crate::agents::settings::{Hook, Invocation, Registration, SettingsFile, SettingsScope};
 use crate::agents::{AGENTS, AgentRef};
 use crate::catalog::Catalog;
 use crate::config::{Draft, HOST, HOST_FILE};
 use crate::model::Findings;
+use crate::project::{self, Standing};
+use crate::state_folder::trusted::{self, Outward};
 use crate::state_folder::used;
 use crate::util::disk;
 
@@ -44,6 +46,7 @@ pub enum Step {
     WroteFile(PathBuf),
     WouldWriteFile(PathBuf),
     CheckedPolicies(Findings),
+    NotTrusted(std::io::Error),
     Settings(SettingsChange),
     LeftToDo(Vec<&'static str>),
 }
@@ -86,6 +89,9 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
     }
     if !target.dry_run {
         report(Step::CheckedPolicies(warm_up(&target.dir).await?))?;
+        if let Err(error) = trust_project(target) {
+            report(Step::NotTrusted(error))?;
+        }
     }
     for AgentSettings { agent, file } in &settings {
         report(Step::Settings(target.save(*agent, file.as_ref())?))?;
@@ -156,6 +162,16 @@ async fn warm_up(dir: &Path) -> std::io::Result<Findings> {
     Ok(check::check(&catalog).await.findings)
 }
 
+/// Lets the user's entry run the project. Outward grants are left to `wasmhook trust`, which shows them: a directory
+/// that `init` has just made has none, and any other may have come with a clone.
+fn trust_project(target: &Target) -> std::io::Result<()> {
+    let dir = target.dir.canonicalize()?;
+    if target.scope == SettingsScope::User || trusted::read(&dir).is_some() {
+        return Ok(());
+    }
+    trusted::write(&dir, Outward::default())
+}
+
 fn left_to_do(target: &Target, settings: &[AgentSettings]) -> Vec<&'static str> {
     let mut steps = Vec::new();
     if which::which("wasmhook").is_err() {
@@ -164,6 +180,35 @@ fn left_to_do(target: &Target, settings: &[AgentSettings]) -> Vec<&'static str> 
     for AgentSettings { agent, .. } in settings {
         steps.extend(agent.step_after_init(&target.scope));
     }
+    if target.scope == SettingsScope::User {
+        steps.push("Run `wasmhook trust` once in each project that has a .wasmhook, so that these entries run it too.");
+    } else {
+        if !settings.iter().all(|chosen| has_entry_that_finds_project(chosen.agent)) {
+            steps.push(
+                "Run `wasmhook init --user`. Without it, an agent that starts in a subfolder or in a new worktree \
+                 can skip this project's entries, and is then not guarded.",
+            );
+        }
+        if has_withheld_grants(&target.dir) {
+            steps.push("Run `wasmhook trust`: until then, your own entry withholds some of these policies' grants.");
+        }
+    }
     steps.push("Run `wasmhook doctor` to see that you are guarded.");
     steps
+}
+
+fn has_entry_that_finds_project(agent: AgentRef) -> bool {
+    let scope = SettingsScope::User;
+    let Some(Ok(file)) = scope.entries_file(agent).map(|path| agent.open_settings(&path)) else {
+        return false;
+    };
+    let finds_project = |hook: &Hook| Invocation::of(hook, &scope).is_some_and(|invocation| invocation.finds_project);
+    file.hooks().iter().any(finds_project)
+}
+
+fn has_withheld_grants(dir: &Path) -> bool {
+    match project::standing(&Catalog::open_if_present(dir)) {
+        Standing::Trusted { withheld } => !withheld.is_empty(),
+        Standing::Untrusted => false,
+    }
 }

@@ -17,6 +17,7 @@ pub mod pause;
 pub mod replay;
 pub mod stats;
 pub mod test;
+pub mod trust;
 pub mod uninstall;
 
 mod audit_trail;

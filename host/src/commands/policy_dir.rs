@@ -1,20 +1,25 @@
-//! Finding and making the policy directory that a command works on. A hook call never searches for one.
+//! Finding and making the policy directory that a command works on.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use crate::model::PROJECT_DIR;
 use crate::os::folders;
+use crate::project;
 use crate::state_folder::used;
 use crate::util::disk;
 
-/// The `.wasmhook` in the working directory, or the nearest one above it.
+/// The `.wasmhook` in the working directory, the nearest one above it, or the main worktree's.
 pub fn nearest_project() -> Option<PathBuf> {
-    env::current_dir()
-        .ok()?
-        .ancestors()
-        .map(|folder| folder.join(PROJECT_DIR))
-        .find(|dir| dir.is_dir())
+    Some(project::find(&env::current_dir().ok()?)?.dir)
+}
+
+/// A trusted directory that [`nearest_project`] would find, if it had not gone.
+pub fn vanished_project() -> Option<PathBuf> {
+    project::find_vanished(&env::current_dir().ok()?)
+}
+
+pub fn is_users_own(dir: &Path) -> bool {
+    folders::config().and_then(fs::canonicalize).is_ok_and(|own| own == dir)
 }
 
 /// The user's own directory, if it exists.
@@ -24,23 +29,16 @@ pub fn users_own() -> Option<PathBuf> {
 
 /// Why a directory that was found by searching may not reach a database: it could have come with a cloned repository.
 pub fn offline_reason(dir: &Path) -> Option<String> {
-    let is_users_own = folders::config().and_then(fs::canonicalize).is_ok_and(|own| own == dir);
-    if is_users_own || used::is_marked(dir) {
+    if is_users_own(dir) || used::is_marked(dir) {
         return None;
     }
-    Some("this directory connects to no database until a hook call or `wasmhook init` has used it; or name it with --dir".into())
+    Some("this directory connects to no database until a hook call or `wasmhook init` has used it, or `wasmhook trust` has been run; or name it with --dir".into())
 }
 
 /// Makes a policy directory whose `.env` git ignores.
 pub fn create(dir: &Path) -> io::Result<()> {
-    let path = dir.join(".gitignore");
-    let mut text = disk::optional(fs::read_to_string(&path))?.unwrap_or_default();
-    if text.lines().any(|line| line.trim() == ".env") {
-        return Ok(());
-    }
-    if !text.is_empty() && !text.ends_with('\n') {
-        text += "\n";
-    }
-    text += ".env\n";
-    disk::publish(&path, text.as_bytes()).map_err(|error| disk::naming(dir, &error))
+    disk::add_line(&dir.join(".gitignore"), ".env").map_err(|error| disk::naming(dir, &error))?;
+    // The second line of defence. A repository that cannot be written to has the first.
+    project::keep_out_of_git(&dir.canonicalize()?).ok();
+    Ok(())
 }

@@ -3,11 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{CommandError, policy_dir};
+use super::CommandError;
 use crate::agents::AgentRef;
 use crate::agents::settings::{SettingsFile, SettingsScope};
 use crate::model::PROJECT_DIR;
 use crate::os::folders;
+use crate::project;
 
 pub struct Target {
     pub scope: SettingsScope,
@@ -51,9 +52,10 @@ impl Target {
     /// The project is the folder of the nearest `.wasmhook` within this repository, or else the working directory.
     pub fn project(named_dir: Option<&Path>) -> io::Result<Self> {
         let here = std::env::current_dir()?;
-        let dir = match (named_dir, policy_dir::nearest_project()) {
+        let dir = match (named_dir, project::find(&here)) {
             (Some(named), _) => here.join(named),
-            (None, Some(nearest)) if !is_outside_repository(&nearest, &here) => nearest,
+            // The entries belong to this worktree, and so does the directory that they name.
+            (None, Some(found)) if !is_outside_repository(&found.root, &here) => found.root.join(PROJECT_DIR),
             (None, _) => here.join(PROJECT_DIR),
         };
         let dir = path_clean::clean(dir);
@@ -84,8 +86,8 @@ impl Target {
     }
 }
 
-/// Whether the way up from `here` to the folder that holds `dir` leaves a repository.
-fn is_outside_repository(dir: &Path, here: &Path) -> bool {
-    let mut folders_below = here.ancestors().take_while(|folder| Some(*folder) != dir.parent());
+/// Whether the way up from `here` to `root` leaves a repository.
+fn is_outside_repository(root: &Path, here: &Path) -> bool {
+    let mut folders_below = here.ancestors().take_while(|folder| *folder != root);
     folders_below.any(|folder| folder.join(".git").exists())
 }

@@ -1,11 +1,14 @@
 //! A `[databases.NAME]` table of `wasmhook.toml`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
+use url::Url;
 
 use super::{Connection, DRIVERS, Driver};
+use crate::util::dotenv::Secrets;
 use crate::util::units::read_duration;
 
 /// Paths are as written, and start at the policy directory.
@@ -31,8 +34,9 @@ pub enum Location {
     Fixture(PathBuf),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Tls {
     #[default]
     Off,
@@ -48,6 +52,55 @@ impl Database {
     pub fn is_fixture(&self) -> bool {
         matches!(self.location, Location::Fixture(_))
     }
+
+    /// All that the policy directory `dir` says about where it connects to, and with which secrets, by key.
+    /// No password is in it. Trust is stored in this form, so the keys and values never change.
+    pub fn destination(&self, dir: &Path) -> BTreeMap<String, String> {
+        let mut keys = BTreeMap::new();
+        match &self.location {
+            Location::Url(url) => keys.insert("url".into(), without_password(url)),
+            Location::Fixture(script) => keys.insert("fixture".into(), script.display().to_string()),
+            Location::EnvPrefix(prefix) => {
+                keys.extend(address_in_env_file(prefix, dir));
+                keys.insert("env_prefix".into(), prefix.clone())
+            }
+        };
+        let path_text = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        for (key, value) in [
+            ("password_env", self.password_env.clone()),
+            ("socket", path_text(&self.socket)),
+            ("tls", (self.tls != Tls::Off).then(|| self.tls.to_string())),
+            ("tls_ca", path_text(&self.tls_ca)),
+            ("log_table", self.log_table.clone()),
+        ] {
+            if let Some(value) = value {
+                keys.insert(key.into(), value);
+            }
+        }
+        keys
+    }
+}
+
+fn without_password(text: &str) -> String {
+    match Url::parse(text) {
+        Ok(mut url) if url.password().is_some() => {
+            url.set_password(None).ok();
+            url.into()
+        }
+        _ => text.into(),
+    }
+}
+
+/// An agent can write to the directory's `.env`, and so send the user's password to another server.
+fn address_in_env_file(prefix: &str, dir: &Path) -> Vec<(String, String)> {
+    let mut variables = Vec::new();
+    for suffix in ["HOST", "PORT"] {
+        let name = format!("{prefix}{suffix}");
+        if let Some(value) = Secrets::in_own_file(dir, &name) {
+            variables.push((name, value));
+        }
+    }
+    variables
 }
 
 #[derive(Deserialize)]

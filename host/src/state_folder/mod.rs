@@ -7,6 +7,7 @@ pub mod allowances;
 pub mod blocked_calls;
 pub mod pauses;
 pub mod told;
+pub mod trusted;
 pub mod used;
 mod waiver;
 

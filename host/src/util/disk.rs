@@ -141,6 +141,20 @@ pub fn publish_in_place(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
 }
 
+/// Adds a line to a list such as `.gitignore`, unless it is there.
+pub fn add_line(path: &Path, line: &str) -> io::Result<()> {
+    let mut bytes = optional(read(path, MAX_TEXT_FILE))?.unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    if text.trim_start_matches(BOM).lines().any(|listed| listed.trim() == line) {
+        return Ok(());
+    }
+    if !bytes.is_empty() && !bytes.ends_with(b"\n") {
+        bytes.push(b'\n');
+    }
+    writeln!(bytes, "{line}")?;
+    publish_in_place(path, &bytes)
+}
+
 /// Write, fsync and rename, so that a reader finds the old file or the new one, even after a crash.
 fn replace(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder_of(path))?;

@@ -11,3 +11,4 @@ pub mod runtime;
 pub mod text;
 pub mod toml_file;
 pub mod units;
+pub mod worktree;

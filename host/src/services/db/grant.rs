@@ -89,7 +89,7 @@ impl Grant for DbGrants {
 }
 
 impl DbGrant {
-    fn reads(&self, table: &str) -> bool {
+    pub fn reads(&self, table: &str) -> bool {
         self.read
             .iter()
             .any(|granted| granted == EVERY_TABLE || granted == table)

@@ -37,6 +37,13 @@ impl Secrets {
         Ok(Self { files })
     }
 
+    /// What the directory's own `.env` gives a variable, whatever wins over that.
+    pub fn in_own_file(dir: &Path, name: &str) -> Option<String> {
+        let path = dir.join(".env");
+        let mut file = EnvFile::parse(&path, &disk::read_text(&path).ok()?);
+        file.values.remove(name)
+    }
+
     /// A skipped line that names the variable is an error, since its default would be the wrong account.
     pub fn get(&self, name: &str) -> Result<Option<String>, Mistake> {
         if let Ok(value) = env::var(name) {

@@ -1,0 +1,9 @@
+//! The project that an agent started in: finding its policy directory, and how far the person trusts that.
+
+mod find;
+mod secrets;
+mod trust;
+
+pub use find::{Found, find, find_vanished};
+pub use secrets::keep_out_of_git;
+pub use trust::{Consent, Standing, Withheld, outward_grants, standing};
