@@ -1,7 +1,7 @@
 """What is particular to each client. To add one, add a function here under the agent's name.
 
-Each starts headless, trusts the project and its hooks, and approves the scripted calls. So the
-clients' own steps for trust and approval are not tested.
+Each starts headless and approves the scripted calls. Unless the job says otherwise, it also trusts
+the project and its hooks.
 """
 
 import json
@@ -22,6 +22,7 @@ class Place:
     home: Path
     project: Path
     model_url: str
+    trusting: bool
 
 
 @dataclass(frozen=True)
@@ -64,24 +65,28 @@ def claude(place: Place) -> Client:
 
 @client
 def codex(place: Place) -> Client:
-    config = f"""
-        model = "gpt-5.5"
-        model_provider = "mock"
-        allow_login_shell = false  # a login shell would reset the PATH
-        analytics.enabled = false
-        features.plugins = false
-        projects.{json.dumps(str(place.project), ensure_ascii=False)}.trust_level = "trusted"
-
-        [model_providers.mock]
-        name = "mock"
-        base_url = "{place.model_url}/v1"
-        wire_api = "responses"
-        env_key = "MOCK_API_KEY"
-    """
+    settings = [
+        'model="gpt-5.5"',
+        'model_provider="mock"',
+        'model_providers.mock.name="mock"',
+        f'model_providers.mock.base_url="{place.model_url}/v1"',
+        'model_providers.mock.wire_api="responses"',
+        'model_providers.mock.env_key="MOCK_API_KEY"',
+        "allow_login_shell=false",  # a login shell would reset the PATH
+        "analytics.enabled=false",
+        "features.plugins=false",
+    ]
+    args = ["exec", "--sandbox", "danger-full-access"]
+    args += [f"--config={setting}" for setting in settings]
+    config = ""
+    if place.trusting:
+        args.append("--dangerously-bypass-hook-trust")
+        project = json.dumps(str(place.project), ensure_ascii=False)
+        config = f'projects.{project}.trust_level = "trusted"\n'
     return Client(
         api=apis.OpenAiResponses(),
         shell=lambda command: ToolCall("exec_command", {"cmd": command, "yield_time_ms": 30_000}),
-        args=["exec", "--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust", PROMPT],
+        args=[*args, PROMPT],
         env={"CODEX_HOME": str(place.home / ".codex"), "MOCK_API_KEY": "dummy"},
         home_files={".codex/config.toml": config},
     )
@@ -101,7 +106,7 @@ def gemini(place: Place) -> Client:
         args=["--model", "gemini-2.5-flash", "--yolo", "--prompt", PROMPT],
         env={
             "GEMINI_CLI_HOME": str(place.home),
-            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true" if place.trusting else "",
             "GEMINI_API_KEY": "dummy",
             "GOOGLE_GEMINI_BASE_URL": place.model_url,
         },
@@ -118,7 +123,8 @@ def copilot(place: Place) -> Client:
         env={
             "COPILOT_HOME": str(place.home / ".copilot"),
             "COPILOT_OFFLINE": "true",
-            "COPILOT_ALLOW_ALL": "true",  # exactly "true" also trusts the folder and its hooks
+            # Exactly "true" also trusts the folder and its hooks.
+            "COPILOT_ALLOW_ALL": "true" if place.trusting else "1",
             "COPILOT_PROVIDER_BASE_URL": f"{place.model_url}/v1",
             "COPILOT_PROVIDER_API_KEY": "dummy",
             "COPILOT_MODEL": "gpt-4.1",

@@ -6,6 +6,9 @@ The job comes on standard input, as JSON:
     executable  its program
     path, env   the PATH and the other variables that it starts with
     calls       the model's tool calls, as [name, input]; "Bash" means the client's shell tool
+    home        optional: a scratch folder to be its HOME, with the user's settings in it
+    etc         optional: a folder whose files it finds in /etc, such as managed settings
+    trusting    optional: if false, it trusts only the folders and hooks that its settings list
 
 The report goes to standard output:
 
@@ -13,13 +16,14 @@ The report goes to standard output:
     requests    every request to the model: all that it was told
     mcp_calls   what reached the MCP server
 
-The client gets its own network, mount and PID namespaces, an emptied environment, a scratch HOME
-and a dummy key. Files are NOT sandboxed, so script harmless calls only.
+The client gets its own network, mount and PID namespaces, an emptied environment, a scratch HOME,
+an /etc of its own and a dummy key. Other files are NOT sandboxed, so script harmless calls only.
 """
 
 import fcntl
 import json
 import os
+import shutil
 import socket
 import struct
 import subprocess
@@ -33,6 +37,11 @@ from clients import CLIENTS, Client, Place
 from model import ScriptedModel
 
 TIMEOUT_SECONDS = 120
+# All that a client gets of the machine's /etc. An agent's managed settings are not among it.
+SHARED_FROM_ETC = [
+    *["passwd", "group", "hosts", "nsswitch.conf", "ld.so.cache"],
+    *["alternatives", "ssl/certs"],  # Copilot does not start without root certificates
+]
 
 
 def enter_namespaces() -> int:
@@ -51,8 +60,14 @@ def run_session(job: Json, scratch: Path) -> Json:
     if os.getpid() != 1:
         sys.exit("refusing to run a client outside new namespaces")
     bring_up_loopback()
+    replace_etc(scratch / "etc", job.get("etc"))
     model = ScriptedModel()
-    place = Place(home=scratch / "home", project=Path.cwd(), model_url=model.url)
+    place = Place(
+        home=Path(job.get("home", scratch / "home")),
+        project=Path.cwd(),
+        model_url=model.url,
+        trusting=job.get("trusting", True),
+    )
     client = CLIENTS[job["agent"]](place)
     calls = [native_call(client, name, tool_input) for name, tool_input in job["calls"]]
 
@@ -75,6 +90,19 @@ def bring_up_loopback() -> None:
         fcntl.ioctl(any_socket, siocsifflags, struct.pack("16sH22x", b"lo", iff_up))
 
 
+def replace_etc(etc: Path, extra_files: str | None) -> None:
+    etc.mkdir(mode=0o755)
+    for name in SHARED_FROM_ETC:
+        source = Path("/etc", name)
+        if source.is_dir():
+            shutil.copytree(source, etc / name, symlinks=True)
+        elif source.exists():
+            shutil.copy(source, etc / name)
+    if extra_files and Path(extra_files).is_dir():
+        shutil.copytree(extra_files, etc, dirs_exist_ok=True)
+    subprocess.run(["mount", "--bind", etc, "/etc"], check=True)
+
+
 def native_call(client: Client, name: str, tool_input: Json) -> ToolCall:
     if name == "Bash":
         return client.shell(tool_input["command"])
@@ -82,10 +110,17 @@ def native_call(client: Client, name: str, tool_input: Json) -> ToolCall:
 
 
 def write_home(home: Path, client: Client) -> None:
-    home.mkdir()
+    """A file that the job has put there stays. One of plain JSON gains the keys that it lacks."""
+    home.mkdir(exist_ok=True)
     for name, text in client.home_files.items():
-        (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).write_text(text, encoding="utf-8")
+        path = home / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists():
+            try:
+                text = json.dumps(json.loads(text) | json.loads(path.read_text("utf-8")))
+            except ValueError:
+                continue
+        path.write_text(text, encoding="utf-8")
 
 
 def run_client(job: Json, client: Client, home: Path, scratch: Path) -> None:

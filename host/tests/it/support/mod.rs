@@ -315,6 +315,7 @@ impl Machine {
             .env_clear()
             .env("HOME", &self.home)
             .env("TMPDIR", self.root.join("tmp"))
+            .env("WASMHOOK_SYSTEM_ROOT", &self.root)
             .env("PATH", self.path());
         command.current_dir(&self.project);
         command
