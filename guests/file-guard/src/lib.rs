@@ -6,7 +6,7 @@ mod inspection;
 mod secrets;
 mod stores;
 
-use guard_kit::{Folders, Rulebook};
+use guard_kit::{Folders, PausedRules, Rulebook};
 use serde::Deserialize;
 use wasmhook_sdk::{Event, Grant, Policy, Result, Setup, Verdict};
 
@@ -18,6 +18,7 @@ struct FileGuard {
     /// Globs of further secret files.
     secrets: Vec<String>,
     rules: Rulebook,
+    paused_rules: PausedRules,
 }
 
 impl Policy for FileGuard {
@@ -25,7 +26,7 @@ impl Policy for FileGuard {
         setup.summary("Protects secrets, and wasmhook's own files");
         setup.needs(Grant::Files);
         setup.on("PreToolUse", &["Bash", "Read", "Grep", "Write", "Edit", "NotebookEdit"]);
-        self.rules.check_names(inspection::RULES)
+        self.rules.check_names(inspection::RULES, &self.paused_rules)
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
@@ -37,7 +38,7 @@ impl Policy for FileGuard {
         for file in event.files()? {
             inspection.tool_file(event, file)?;
         }
-        Ok(self.rules.verdict(&inspection.objections, &folders))
+        Ok(self.rules.verdict(&inspection.objections, &folders, &self.paused_rules))
     }
 }
 

@@ -3,6 +3,7 @@
 mod folders;
 mod messages;
 mod paths;
+mod pauses;
 mod rulebook;
 mod touches;
 mod words;
@@ -10,6 +11,7 @@ mod words;
 pub use folders::Folders;
 pub use messages::{quoted, unparsed_question};
 pub use paths::{FinalSymlink, could_cover, is_within, resolve};
+pub use pauses::PausedRules;
 pub use rulebook::{Objection, Rule, Rulebook, UNPARSED};
 pub use touches::{Extent, Touch, touches};
 pub use words::{WordList, wildcard_matches};

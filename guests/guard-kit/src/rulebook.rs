@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use wasmhook_sdk::{Error, Result, Verdict, reply};
+use wasmhook_sdk::{Result, Verdict, reply};
 use wasmhook_shell::Script;
 
-use crate::{Folders, unparsed_question, wildcard_matches};
+use crate::pauses::check_rule_name;
+use crate::{Folders, PausedRules, unparsed_question, wildcard_matches};
 
 /// Every guard that reads shell lines has this rule.
 pub const UNPARSED: Rule = Rule::asking("unparsed");
@@ -101,21 +102,22 @@ pub struct Rulebook {
 }
 
 impl Rulebook {
-    /// Fails if the settings name a rule that the guard does not have.
-    pub fn check_names(&self, rules: &[Rule]) -> Result<()> {
+    /// Fails if the settings or a pause name a rule that the guard does not have.
+    pub fn check_names(&self, rules: &[Rule], paused: &PausedRules) -> Result<()> {
         let names: Vec<&str> = rules.iter().map(|rule| rule.name).collect();
         for name in self.settings.keys() {
-            if !names.contains(&name.as_str()) {
-                let names = names.join(", ");
-                return Err(Error::new(format!("there is no rule `{name}`; the rules are {names}")));
-            }
+            check_rule_name(name, &names)?;
         }
-        Ok(())
+        paused.check_names(&names)
     }
 
     /// Also tells the host which rule decided.
-    pub fn verdict(&self, objections: &[Objection], folders: &Folders) -> Verdict {
-        let Some((action, objection)) = self.strictest(objections, folders) else {
+    pub fn verdict(&self, objections: &[Objection], folders: &Folders, paused: &PausedRules) -> Verdict {
+        let (lifted, enforced): (Vec<_>, Vec<_>) = objections
+            .iter()
+            .partition(|objection| paused.contains(objection.rule.name));
+        let deciding = self.strictest(&enforced, folders);
+        let Some((action, objection)) = deciding.or_else(|| self.strictest(&lifted, folders)) else {
             return Verdict::Pass;
         };
         reply::rule(objection.rule.name);
@@ -128,10 +130,10 @@ impl Rulebook {
     }
 
     /// The first of the strictest objections, unless all are off.
-    fn strictest<'a>(&self, objections: &'a [Objection], folders: &Folders) -> Option<(Action, &'a Objection)> {
+    fn strictest<'a>(&self, objections: &[&'a Objection], folders: &Folders) -> Option<(Action, &'a Objection)> {
         let mut strictest_action = Action::Off;
         let mut strictest = None;
-        for objection in objections {
+        for &objection in objections {
             let action = self.action(objection, folders);
             if action > strictest_action {
                 strictest_action = action;
@@ -176,7 +178,7 @@ mod tests {
             command: Some("rm x".into()),
             path: Some("/data/x".into()),
         });
-        let strictest = rulebook.strictest(&objections, &Folders::default());
+        let strictest = rulebook.strictest(&objections.each_ref(), &Folders::default());
         assert_eq!(
             strictest.map(|(action, objection)| (action, objection.rule.name)),
             expected,
@@ -206,7 +208,7 @@ mod tests {
     #[test]
     fn an_unknown_rule_is_a_mistake() {
         let rulebook: Rulebook = json::from_str(r#"{ "d": "off" }"#).unwrap();
-        let error = rulebook.check_names(&RULES).unwrap_err();
+        let error = rulebook.check_names(&RULES, &PausedRules::default()).unwrap_err();
         assert_eq!(error.to_string(), "there is no rule `d`; the rules are a, b, c");
     }
 }

@@ -29,7 +29,10 @@ impl<'a> Findings<'a> {
             Counting::Off
         };
         match rule.first_match(call, counting) {
-            Ok(Some(fields)) => self.add_messages(rule, call.event, &fields),
+            Ok(Some(fields)) => {
+                self.add_reasons(rule, call.event, &fields);
+                self.add_remarks(rule, call.event, &fields);
+            }
             Ok(None) => {
                 if let Some(text) = call.unparsed_question()
                     && rule.could_hide_in_shell(call)
@@ -44,8 +47,18 @@ impl<'a> Findings<'a> {
         }
     }
 
-    /// Context and notices go to the host at once.
-    fn add_messages(&mut self, rule: &'a Rule, event: &Event, fields: &Fields) {
+    /// A paused rule is asked only while nothing objects. Its context, its notice and its failure are dropped.
+    pub fn apply_paused(&mut self, rule: &'a Rule, call: &Call<'_>) {
+        let is_objected_to = !self.denials.is_empty() || !self.questions.is_empty() || self.failure.is_some();
+        if is_objected_to {
+            return;
+        }
+        if let Ok(Some(fields)) = rule.first_match(call, Counting::On) {
+            self.add_reasons(rule, call.event, &fields);
+        }
+    }
+
+    fn add_reasons(&mut self, rule: &'a Rule, event: &Event, fields: &Fields) {
         if let Some(message) = &rule.deny {
             let text = message.fill(event, fields);
             self.denials.push(Reason { rule: &rule.name, text });
@@ -54,6 +67,10 @@ impl<'a> Findings<'a> {
             let text = message.fill(event, fields);
             self.questions.push(Reason { rule: &rule.name, text });
         }
+    }
+
+    /// Context and notices go to the host at once.
+    fn add_remarks(&mut self, rule: &'a Rule, event: &Event, fields: &Fields) {
         if let Some(message) = &rule.context {
             reply::add_context(&message.fill(event, fields));
             self.first_to_remark.get_or_insert(&rule.name);

@@ -13,6 +13,7 @@ mod sql;
 mod template;
 mod values;
 
+use guard_kit::PausedRules;
 use serde::Deserialize;
 use wasmhook_sdk::{Error, Event, Json, Policy, Result, Setup, Verdict};
 
@@ -26,6 +27,8 @@ struct Rules {
     /// Read one by one, so that a mistake can name its rule.
     #[serde(default)]
     rule: Vec<Json>,
+    #[serde(default)]
+    paused_rules: PausedRules,
 }
 
 impl Rules {
@@ -62,6 +65,7 @@ impl Policy for Rules {
             ));
         }
         let names: Vec<&str> = rules.iter().map(|rule| rule.name.as_str()).collect();
+        self.paused_rules.check_names(&names)?;
         setup.summary(&format!("Rules: {}", names.join(", ")));
         for rule in &rules {
             rule.declare(setup);
@@ -74,9 +78,14 @@ impl Policy for Rules {
         let mut rules = self.read()?;
         // Rules that count go last, so that a call which another rule refuses is not counted.
         rules.sort_by_key(|rule| rule.count.is_some());
+        let (paused, enforced): (Vec<_>, Vec<_>) =
+            rules.iter().partition(|rule| self.paused_rules.contains(&rule.name));
         let mut findings = Findings::default();
-        for rule in &rules {
+        for rule in enforced {
             findings.apply(rule, &call);
+        }
+        for rule in paused {
+            findings.apply_paused(rule, &call);
         }
         findings.conclude()
     }

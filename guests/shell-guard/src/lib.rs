@@ -10,7 +10,7 @@ mod sql;
 #[cfg(test)]
 mod testing;
 
-use guard_kit::{Folders, Objection, Rule, Rulebook, quoted, touches};
+use guard_kit::{Folders, Objection, PausedRules, Rule, Rulebook, quoted, touches};
 use serde::Deserialize;
 use wasmhook_sdk::{Event, Grant, Policy, Result, Setup, Verdict};
 use wasmhook_shell::{Command, Script};
@@ -37,6 +37,7 @@ const RULES: &[Rule] = &[
 struct ShellGuard {
     protected_branches: Vec<String>,
     rules: Rulebook,
+    paused_rules: PausedRules,
 }
 
 impl Policy for ShellGuard {
@@ -47,7 +48,7 @@ impl Policy for ShellGuard {
         if !self.protected_branches.is_empty() {
             setup.needs(Grant::Git);
         }
-        self.rules.check_names(RULES)
+        self.rules.check_names(RULES, &self.paused_rules)
     }
 
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
@@ -55,7 +56,7 @@ impl Policy for ShellGuard {
         let line = event.shell_command().unwrap_or_default();
         let script = wasmhook_shell::parse(&line, &folders.shell_context(event));
         let objections = self.objections(&script, &folders)?;
-        Ok(self.rules.verdict(&objections, &folders))
+        Ok(self.rules.verdict(&objections, &folders, &self.paused_rules))
     }
 }
 

@@ -18,6 +18,7 @@ mod installer;
 mod limits;
 mod mistakes;
 mod operators;
+mod paused_rules;
 mod payloads;
 mod properties;
 mod release_0_1;
