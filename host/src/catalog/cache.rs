@@ -35,10 +35,12 @@ pub enum Section {
     Locks,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Cache {
-    /// `None` if no folder is private enough.
+    /// Where new entries go. `None` if no private folder can be written to.
     pub root: Option<PathBuf>,
+    /// Private folders that cannot be written to, as on a read-only mount. They are read after `root`.
+    read_only: Vec<PathBuf>,
 }
 
 struct CachedFile {
@@ -48,35 +50,65 @@ struct CachedFile {
 }
 
 impl Cache {
+    /// The user's cache folder, with one in the temp folder if that cannot be written to.
     pub fn open() -> Self {
-        if let Ok(root) = folders::cache()
-            && is_private(&root)
-        {
-            return Self { root: Some(root) };
+        let mut cache = Self::default();
+        if let Ok(usual) = folders::cache() {
+            cache.add_if_private(usual);
         }
-        let fallback = folders::fallback_cache();
-        // Anyone can plant a symlink in the temp folder.
-        let usable = !fallback.is_symlink() && is_private(&fallback);
+        if cache.root.is_none() {
+            let fallback = folders::fallback_cache();
+            // Anyone can plant a symlink in the temp folder.
+            if !fallback.is_symlink() {
+                cache.add_if_private(fallback);
+            }
+        }
+        cache
+    }
+
+    /// For a worker, which is given the folder that its call has checked.
+    pub fn at(root: PathBuf) -> Self {
         Self {
-            root: usable.then_some(fallback),
+            root: Some(root),
+            read_only: Vec::new(),
+        }
+    }
+
+    fn add_if_private(&mut self, folder: PathBuf) {
+        if !is_private(&folder) {
+            return;
+        }
+        if os::files::is_writable(&folder) {
+            self.root = Some(folder);
+        } else {
+            self.read_only.push(folder);
         }
     }
 
     fn folder(&self, section: Section) -> io::Result<PathBuf> {
         match &self.root {
             Some(root) => Ok(root.join(section.as_ref())),
-            None => Err(io::Error::other("there is no private folder for a cache")),
+            None => Err(io::Error::other("no private folder for a cache can be written to")),
         }
     }
 
+    /// Where to write an entry.
     pub fn path(&self, section: Section, name: &str) -> io::Result<PathBuf> {
         Ok(self.folder(section)?.join(name))
     }
 
+    /// Where to look for an entry, in order.
+    pub fn paths_to_read(&self, section: Section, name: &str) -> impl Iterator<Item = PathBuf> {
+        let folders = self.root.iter().chain(&self.read_only);
+        folders.map(move |folder| folder.join(section.as_ref()).join(name))
+    }
+
     /// A damaged entry reads as a missing one.
     pub fn get<T: DeserializeOwned>(&self, section: Section, name: &str) -> Option<T> {
-        let sealed = disk::read(&self.path(section, name).ok()?, MAX_ENTRY).ok()?;
-        postcard::from_bytes(envelope::open(name, &sealed)?).ok()
+        self.paths_to_read(section, name).find_map(|path| {
+            let sealed = disk::read(&path, MAX_ENTRY).ok()?;
+            postcard::from_bytes(envelope::open(name, &sealed)?).ok()
+        })
     }
 
     pub fn put(&self, section: Section, name: &str, value: &impl Serialize) -> io::Result<()> {
@@ -90,21 +122,25 @@ impl Cache {
 
     /// The path of compiled code that is whole.
     pub fn verified_code(&self, name: &str) -> Option<PathBuf> {
-        let path = self.path(Section::Code, name).ok()?;
-        let code = RegularFile::open(&path).ok()?;
+        self.paths_to_read(Section::Code, name)
+            .find(|path| self.is_whole_code(name, path).unwrap_or(false))
+    }
+
+    fn is_whole_code(&self, name: &str, path: &Path) -> io::Result<bool> {
+        let code = RegularFile::open(path)?;
         let is_large = code.meta.len() > ALWAYS_VERIFIED;
         let stamp_name = format!("{name}.verified");
         if is_large && self.get(Section::Facts, &stamp_name) == Some(Stamp::of(&code.meta)) {
-            return Some(path);
+            return Ok(true);
         }
         let stamp = code.settled_stamp();
-        if !envelope::is_whole(name, code.file, code.meta.len()).ok()? {
-            return None;
+        if !envelope::is_whole(name, code.file, code.meta.len())? {
+            return Ok(false);
         }
         if is_large && let Some(stamp) = stamp {
             self.put(Section::Facts, &stamp_name, &stamp).ok();
         }
-        Some(path)
+        Ok(true)
     }
 
     pub fn lock_file(&self, name: &str) -> io::Result<File> {
@@ -161,5 +197,5 @@ fn is_private(root: &Path) -> bool {
         os::files::create_private_dir(root)?;
         root.metadata()
     });
-    meta.is_ok_and(|meta| os::files::is_private_dir(root, &meta))
+    meta.is_ok_and(|meta| os::files::is_private_dir(&meta))
 }

@@ -57,7 +57,7 @@ pub fn run_worker(cache_root: PathBuf, sha256: &str) -> u8 {
     // SAFETY: nothing in this process has opened a file yet. What the agent left open must not be held.
     unsafe { os::process::close_inherited_files() };
     os::process::limit_memory(MEMORY_LIMIT);
-    let cache = Cache { root: Some(cache_root) };
+    let cache = Cache::at(cache_root);
     let stored = compile_into(&cache, sha256);
     cache.trim(cache_limit().as_u64());
     if stored.is_ok() { 0 } else { CACHE_UNUSABLE }

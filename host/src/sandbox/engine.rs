@@ -12,6 +12,7 @@ use super::guest::{Guest, unloadable};
 use super::imports::{self, HostState};
 use crate::model::Failure;
 use crate::os;
+use crate::util::disk;
 
 pub struct Sandbox {
     engine: Engine,
@@ -72,21 +73,35 @@ impl Sandbox {
         compile(&self.engine, bytes)
     }
 
+    /// Maps the file, or reads it into memory where code may not run from a file, as on a `noexec` mount.
+    ///
     /// # Safety
     /// The file must hold the output of [`Self::compile`], and must not be changed in place.
     pub unsafe fn load_file(&self, path: &Path) -> Result<Guest, Failure> {
         // SAFETY: passed on to the caller.
-        let component = unsafe { Component::deserialize_file(&self.engine, path) }.map_err(unloadable)?;
-        self.link(&component).map_err(unloadable)
+        if let Ok(component) = unsafe { Component::deserialize_file(&self.engine, path) } {
+            return self.link(&component).map_err(unloadable);
+        }
+        let code = std::fs::read(path).map_err(|error| unloadable(disk::naming(path, &error)))?;
+        // SAFETY: passed on to the caller.
+        unsafe { self.load_bytes(&code) }
     }
 
     /// Compiles on another thread of this process, for when the cache cannot be used.
     pub async fn compile_and_load(&self, bytes: Vec<u8>) -> Result<Guest, Failure> {
+        check_sections(&bytes)?;
         let engine = self.engine.clone();
         let code = tokio::task::spawn_blocking(move || compile(&engine, &bytes))
             .await
             .map_err(unloadable)??;
         // SAFETY: this engine has just made these bytes.
+        unsafe { self.load_bytes(&code) }
+    }
+
+    /// # Safety
+    /// `code` must be the output of [`Self::compile`].
+    unsafe fn load_bytes(&self, code: &[u8]) -> Result<Guest, Failure> {
+        // SAFETY: passed on to the caller.
         let component = unsafe { Component::deserialize(&self.engine, code) }.map_err(unloadable)?;
         self.link(&component).map_err(unloadable)
     }

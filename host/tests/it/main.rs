@@ -4,6 +4,7 @@ mod architecture;
 mod audit;
 mod authoring;
 mod built_guests;
+mod cache;
 mod clients;
 mod completion_guard;
 mod databases;

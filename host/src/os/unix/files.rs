@@ -64,12 +64,14 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER).create(path)
 }
 
-/// Whether this user owns the folder and can write to it, and nobody else can.
-pub fn is_private_dir(path: &Path, meta: &Metadata) -> bool {
-    meta.is_dir()
-        && meta.uid() == super::process::effective_user_id()
-        && meta.mode() & WRITABLE_BY_OTHERS == 0
-        && rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
+/// Whether this user owns the folder, and nobody else can write to it.
+pub fn is_private_dir(meta: &Metadata) -> bool {
+    meta.is_dir() && meta.uid() == super::process::effective_user_id() && meta.mode() & WRITABLE_BY_OTHERS == 0
+}
+
+/// Whether the permissions and the mount let this user write there. The disk may still be full.
+pub fn is_writable(path: &Path) -> bool {
+    rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
 }
 
 pub fn open_to_read(path: &Path) -> io::Result<File> {
