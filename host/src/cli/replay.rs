@@ -25,7 +25,7 @@ pub struct Args {
     /// A .wasm module or a .toml file to try in the place of the policy's own
     #[arg(long, value_name = "FILE")]
     with: Option<PathBuf>,
-    /// From this age (2h, 7d), date or UTC time on
+    /// From this age (2h, 7d), date or time (2026-12-25T10:00+01:00) on
     #[arg(long, value_name = "TIME", value_parser = clock::parse)]
     since: Option<u64>,
     /// Turn this call into a test case, and replay nothing

@@ -120,10 +120,10 @@ impl TargetArgs {
 pub struct SelectionArgs {
     #[command(flatten)]
     dir: DirArg,
-    /// From this age (2h, 7d), date or UTC time on
+    /// From this age (2h, 7d), date or time (2026-12-25T10:00+01:00) on
     #[arg(long, value_name = "TIME", value_parser = clock::parse)]
     since: Option<u64>,
-    /// Before this age, date or UTC time
+    /// Before this age, date or time
     #[arg(long, value_name = "TIME", value_parser = clock::parse)]
     until: Option<u64>,
     /// Only this hookName

@@ -22,6 +22,7 @@ mod operators;
 mod paused_rules;
 mod payloads;
 mod properties;
+mod records;
 mod release_0_1;
 mod replay;
 mod reports;

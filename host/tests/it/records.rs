@@ -1,0 +1,58 @@
+//! Reading what is stored: by time, while it grows, and from a later version.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// A policy that has judged one call, with recording on.
+fn recorded() -> Machine {
+    let machine = Machine::new();
+    machine
+        .write("wasmhook.toml", "audit.record = true")
+        .probe("p", "", "")
+        .run(&bash("ls"))
+        .is_silent();
+    machine
+}
+
+fn record(time: &str, call: &str) -> Value {
+    json!({ "v": 1, "time": time, "call": call, "kind": "call" })
+}
+
+#[test]
+fn a_time_may_have_an_offset() {
+    let machine = recorded();
+    let (early, late) = (
+        record("2001-01-01T06:59:59.000Z", "early"),
+        record("2001-01-01T07:00:01.000Z", "late"),
+    );
+    std::fs::write(
+        machine.audit_dir().join("2001-01-01.jsonl"),
+        format!("{early}\n{late}\n"),
+    )
+    .unwrap();
+    let log = |flags: &[&str]| json_lines(&machine.cli(&[&["log", "--json"], flags].concat()).exits(0).stdout);
+    assert_eq!(log(&["--until", "2001-01-01T09:00:00.5+02:00"]), [early]);
+    assert_eq!(
+        log(&["--since", "2000-12-31T23:00-08:00", "--until", "2002-01-01"]),
+        [late]
+    );
+    machine
+        .cli(&["replay", "p", "--since", "2001-01-01T09:00:00+02:00"])
+        .says("1 calls");
+}
+
+#[test]
+fn a_cases_time_may_have_an_offset() {
+    let machine = Machine::new();
+    machine.write("p.wasm", guest("plain"));
+    for time in ["2026-12-25T09:00:00+02:00", "'2026-12-25T02:00:00-05:00'"] {
+        let case = format!("[[case]]\nbash = 'ls'\ntime = {time}\nexpect = 'deny'");
+        // The guest logs the event's time in milliseconds. This is 07:00 UTC.
+        machine
+            .write("tests/p.toml", case)
+            .cli(&["test", "--json"])
+            .exits(0)
+            .says("1798182000000");
+    }
+}
