@@ -4,12 +4,15 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
+use super::Versioned;
 use crate::model::{Decision, Mode};
 
 /// The fields of a record that `log` and `stats` go by. A later version's values pass through as text.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Entry<'a> {
+    #[serde(default)]
+    v: u64,
     #[serde(borrow)]
     pub time: Cow<'a, str>,
     #[serde(borrow)]
@@ -26,6 +29,12 @@ pub struct Entry<'a> {
     pub duration_ms: Option<f64>,
     pub fuel: Option<u64>,
     pub fuel_limit: Option<u64>,
+}
+
+impl Versioned for Entry<'_> {
+    fn version(&self) -> u64 {
+        self.v
+    }
 }
 
 impl Entry<'_> {

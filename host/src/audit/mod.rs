@@ -2,6 +2,7 @@
 
 mod entry;
 mod expiry;
+mod format;
 mod journal;
 mod lines;
 mod mask;
@@ -9,6 +10,7 @@ mod record;
 mod recording;
 
 pub use entry::{Entry, Kind};
+pub use format::{UnreadLines, Versioned, parse_line};
 pub use journal::Journal;
 pub use lines::Lines;
 pub use record::{Action, ActionBody, Batch, new_call_id};

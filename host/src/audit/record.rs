@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Journal;
+use super::format::VERSION;
 use super::mask::mask;
 use crate::agents::Event;
 use crate::config::GATE;
@@ -17,7 +18,6 @@ use crate::os;
 use crate::util::clock::{self, fractional_ms};
 use crate::util::text::cut_chars;
 
-const VERSION: u8 = 1;
 /// The most that is kept of a text from the payload, in characters.
 const MAX_FIELD: usize = 500;
 
@@ -39,7 +39,7 @@ pub struct Batch<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Record<'a, T> {
-    v: u8,
+    v: u64,
     time: String,
     call: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -6,16 +6,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Journal;
+use super::format::VERSION;
+use super::{Journal, Versioned};
 use crate::agents::wire::{self, Hints};
 use crate::agents::{AgentRef, Event};
 use crate::services::{Backend, Lookup};
 
-const VERSION: u32 = 1;
-
 #[derive(Serialize, Deserialize)]
 pub struct Recording {
-    v: u32,
+    v: u64,
     pub call: String,
     /// Milliseconds since the Unix epoch.
     pub time: u64,
@@ -61,24 +60,6 @@ impl Recording {
         }
     }
 
-    /// `None` for a torn line, or one in a later format.
-    pub fn parse(line: &[u8]) -> Option<Self> {
-        let recording: Self = serde_json::from_slice(line).ok()?;
-        (recording.v == VERSION).then_some(recording)
-    }
-
-    pub fn find(recordings: &Journal, call_id: &str) -> io::Result<Option<Self>> {
-        let mut lines = recordings.lines(None);
-        while let Some(line) = lines.next_line()? {
-            if let Some(recording) = Self::parse(line)
-                && recording.call == call_id
-            {
-                return Ok(Some(recording));
-            }
-        }
-        Ok(None)
-    }
-
     pub fn append_to(&self, recordings: &Journal) -> io::Result<()> {
         let line = serde_json::to_string(self)? + "\n";
         recordings.append(self.time, line.as_bytes())
@@ -114,6 +95,12 @@ impl Recording {
             answers.insert(name.clone(), std::mem::take(&mut run.answers));
         }
         Backend::Replay(answers)
+    }
+}
+
+impl Versioned for Recording {
+    fn version(&self) -> u64 {
+        self.v
     }
 }
 

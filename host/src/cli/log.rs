@@ -7,7 +7,7 @@ use std::time::Duration;
 use console::Color;
 use serde_json::Value;
 
-use super::out::{remark_skipped, remark_torn_lines};
+use super::out::{remark_skipped, remark_unread};
 use super::shared_args::SelectionArgs;
 use super::{CommandResult, Out};
 use crate::audit::{Entry, Kind};
@@ -47,7 +47,7 @@ pub fn run(args: Args, out: &mut Out) -> CommandResult {
     }
     log.records.follow();
     loop {
-        remark_torn_lines(print_new_records(&mut log, &args, out)?.torn_lines);
+        remark_unread(print_new_records(&mut log, &args, out)?.lines);
         out.flush()?;
         std::thread::sleep(POLL_INTERVAL);
     }

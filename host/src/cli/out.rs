@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 use console::{Color, style};
 use serde::Serialize;
 
+use crate::audit::UnreadLines;
 use crate::commands::records::Skipped;
 use crate::commands::target::{Change, SettingsChange};
 use crate::model::{Findings, Level};
@@ -109,14 +110,19 @@ pub fn remark_all(texts: impl IntoIterator<Item = impl Display>) {
     }
 }
 
-pub fn remark_torn_lines(count: u64) {
-    if count > 0 {
-        remark(format!("skipped {count} torn or unreadable line(s)"));
+pub fn remark_unread(UnreadLines { torn, later_format }: UnreadLines) {
+    if torn > 0 {
+        remark(format!("skipped {torn} torn or unreadable line(s)"));
+    }
+    if later_format > 0 {
+        remark(format!(
+            "skipped {later_format} line(s) in a later format; upgrade wasmhook to read them"
+        ));
     }
 }
 
 pub fn remark_skipped(skipped: &Skipped) {
-    remark_torn_lines(skipped.torn_lines);
+    remark_unread(skipped.lines);
     if skipped.other_directories {
         remark("the records of other policy directories are left out; --all takes them in");
     }

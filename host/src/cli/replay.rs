@@ -8,7 +8,7 @@ use console::Color;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde_json::json;
 
-use super::out::{remark_all, remark_torn_lines};
+use super::out::{remark_all, remark_unread};
 use super::shared_args::DirArg;
 use super::{CommandResult, Out};
 use crate::commands::replay::{self, Difference, Options, Step, Totals};
@@ -54,9 +54,9 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
     };
     let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left").map_err(io::Error::other)?;
     let progress = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style);
-    let totals = replay::run(&catalog, &options, &mut |step| print_step(step, &args, &progress, out)).await?;
+    let (totals, unread) = replay::run(&catalog, &options, &mut |step| print_step(step, &args, &progress, out)).await?;
     progress.finish_and_clear();
-    remark_torn_lines(totals.skipped_lines);
+    remark_unread(unread);
     if args.json {
         out.json(&json!({ "totals": totals }))?;
     } else {

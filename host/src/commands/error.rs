@@ -24,6 +24,11 @@ pub enum CommandError {
     NoBlockedCall(String),
     #[error("{0} is neither a file nor a recorded call. Calls are recorded with `record = true` under [audit]")]
     NoRecording(String),
+    #[error(
+        "{0} is neither a file nor a recorded call that this version can read. Some recordings are in a later format; \
+         upgrade wasmhook to read them"
+    )]
+    NoReadableRecording(String),
     #[error("there are no recordings. Calls are recorded with `record = true` under [audit] in wasmhook.toml")]
     NoRecordings,
     #[error("there are no cases in {}", .0.display())]

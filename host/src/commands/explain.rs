@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::CommandError;
+use super::replay::find_recording;
 use crate::agents::wire::{self, Hints, PAYLOAD_LIMIT};
 use crate::agents::{AgentRef, Event};
-use crate::audit::{Journal, Recording};
 use crate::catalog::{Catalog, Compiled, Policy};
 use crate::decide::{Enforcement, Situation, decide};
 use crate::model::{Answer, Branch, Decision, EventName, Mode, Note, Reply, Run};
@@ -54,9 +54,7 @@ impl Subject {
     }
 
     pub fn from_recording(catalog: &Catalog, call_id: &str) -> Result<Self, CommandError> {
-        let recordings = Journal::audit(&catalog.dir, &catalog.host_config)?.recordings();
-        let found = Recording::find(&recordings, call_id)?;
-        let mut recording = found.ok_or_else(|| CommandError::NoRecording(call_id.into()))?;
+        let mut recording = find_recording(catalog, call_id)?;
         Ok(Self {
             event: recording.event(),
             backend: recording.take_backend(),

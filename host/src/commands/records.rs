@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::audit::{Entry, Journal, Lines};
+use crate::audit::{Entry, Journal, Lines, UnreadLines, parse_line};
 use crate::catalog::Catalog;
 use crate::config::canonical_name;
 use crate::util::clock;
@@ -19,7 +19,7 @@ pub struct Selection {
 /// What a pass over the log left out.
 #[derive(Default)]
 pub struct Skipped {
-    pub torn_lines: u64,
+    pub lines: UnreadLines,
     /// Some selected records are another directory's.
     pub other_directories: bool,
 }
@@ -58,9 +58,12 @@ impl Records {
     pub fn read(&mut self, mut each: impl FnMut(Entry<'_>, &[u8]) -> io::Result<()>) -> io::Result<Skipped> {
         let mut skipped = Skipped::default();
         while let Some(line) = self.lines.next_line()? {
-            let Ok(entry) = serde_json::from_slice::<Entry<'_>>(line) else {
-                skipped.torn_lines += 1;
-                continue;
+            let entry: Entry<'_> = match parse_line(line) {
+                Ok(entry) => entry,
+                Err(cause) => {
+                    skipped.lines.count(cause);
+                    continue;
+                }
             };
             if let (Some(dir), Some(owner)) = (&entry.dir, &self.owner) {
                 let is_foreign = *dir != owner.to_string_lossy();

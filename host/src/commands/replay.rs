@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{CommandError, Sink, find_draft};
-use crate::audit::{Journal, Recording};
+use crate::audit::{Journal, Recording, UnreadLines, parse_line};
 use crate::author::{self, AuthorError};
 use crate::catalog::{Catalog, Policy};
 use crate::config::{Draft, PolicyFiles, canonical_name};
@@ -52,7 +52,11 @@ pub struct Totals {
     pub skipped_lines: u64,
 }
 
-pub async fn run(catalog: &Catalog, options: &Options, report: Sink<'_, Step>) -> Result<Totals, CommandError> {
+pub async fn run(
+    catalog: &Catalog,
+    options: &Options,
+    report: Sink<'_, Step>,
+) -> Result<(Totals, UnreadLines), CommandError> {
     let recordings = recordings(catalog)?;
     let draft = candidate(catalog, &canonical_name(&options.policy), options.with.as_deref())?;
     let policy = catalog.compile(&draft).await.into_enforced()?;
@@ -61,31 +65,32 @@ pub async fn run(catalog: &Catalog, options: &Options, report: Sink<'_, Step>) -
     }
     let mut lines = recordings.lines(options.since);
     let mut totals = Totals::default();
+    let mut unread = UnreadLines::default();
     report(Step::Started {
         total_bytes: lines.total_bytes(),
     })?;
     while let Some(line) = lines.next_line()? {
-        match Recording::parse(line) {
-            Some(recording) if is_selected(&recording, &recordings, options.since) => {
+        match parse_line(line) {
+            Ok(recording) if is_selected(&recording, &recordings, options.since) => {
                 if let Some(difference) = replay_call(catalog, &policy, recording, &mut totals).await {
                     report(Step::Differs(difference))?;
                 }
             }
-            Some(_) => {}
-            None => totals.skipped_lines += 1,
+            Ok(_) => {}
+            Err(cause) => unread.count(cause),
         }
         report(Step::Advanced {
             bytes_read: lines.bytes_read,
         })?;
     }
-    Ok(totals)
+    totals.skipped_lines = unread.total();
+    Ok((totals, unread))
 }
 
 /// Turns a recorded call into a test case, and gives the new file.
 pub fn save(catalog: &Catalog, policy: &str, call_id: &str) -> Result<PathBuf, CommandError> {
-    let recordings = recordings(catalog)?;
     let name = find_draft(catalog, &canonical_name(policy))?.name;
-    let recording = Recording::find(&recordings, call_id)?.ok_or_else(|| CommandError::NoRecording(call_id.into()))?;
+    let recording = find_recording(catalog, call_id)?;
     let path = catalog
         .dir
         .join("tests")
@@ -96,6 +101,22 @@ pub fn save(catalog: &Catalog, policy: &str, call_id: &str) -> Result<PathBuf, C
     let text = author::case_file_from(&recording, &name).map_err(io::Error::other)?;
     disk::publish(&path, text.as_bytes())?;
     Ok(path)
+}
+
+pub(super) fn find_recording(catalog: &Catalog, call_id: &str) -> Result<Recording, CommandError> {
+    let mut lines = recordings(catalog)?.lines(None);
+    let mut unread = UnreadLines::default();
+    while let Some(line) = lines.next_line()? {
+        match parse_line::<Recording>(line) {
+            Ok(recording) if recording.call == call_id => return Ok(recording),
+            Ok(_) => {}
+            Err(cause) => unread.count(cause),
+        }
+    }
+    if unread.later_format > 0 {
+        return Err(CommandError::NoReadableRecording(call_id.into()));
+    }
+    Err(CommandError::NoRecording(call_id.into()))
 }
 
 fn recordings(catalog: &Catalog) -> io::Result<Journal> {

@@ -63,7 +63,7 @@ pub fn run(catalog: &Catalog, selection: Selection) -> io::Result<(Stats, Skippe
     Ok((
         Stats {
             policies,
-            skipped_lines: skipped.torn_lines,
+            skipped_lines: skipped.lines.total(),
         },
         skipped,
     ))

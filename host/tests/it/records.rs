@@ -56,3 +56,26 @@ fn a_cases_time_may_have_an_offset() {
             .says("1798182000000");
     }
 }
+
+#[test]
+fn each_reader_warns_of_a_later_format() {
+    let machine = recorded();
+    let call = machine.last("call")["call"].as_str().unwrap().to_owned();
+    for file in files(&machine.audit_dir()) {
+        let text = std::fs::read_to_string(&file).unwrap();
+        std::fs::write(file, text.replace(r#""v":1"#, r#""v":2"#)).unwrap();
+    }
+    let log = machine.cli(&["log"]).exits(0).says("2 line(s) in a later format");
+    assert_eq!(log.stdout, "");
+    let stats = machine.cli(&["stats", "--json"]).says("2 line(s) in a later format");
+    assert_eq!(stats.json(), json!({ "policies": [], "skippedLines": 2 }));
+    let replay = machine
+        .cli(&["replay", "p", "--json"])
+        .says("1 line(s) in a later format");
+    assert_fields(&replay.json()["totals"], json!({ "calls": 0, "skippedLines": 1 }));
+    machine.cli(&["explain", &call]).exits(1).says("later format");
+    machine
+        .cli(&["replay", "p", "--save", &call])
+        .exits(1)
+        .says("later format");
+}
