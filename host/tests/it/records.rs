@@ -1,5 +1,8 @@
 //! Reading what is stored: by time, while it grows, and from a later version.
 
+use std::fs;
+use std::io::Write;
+
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -26,7 +29,7 @@ fn a_time_may_have_an_offset() {
         record("2001-01-01T06:59:59.000Z", "early"),
         record("2001-01-01T07:00:01.000Z", "late"),
     );
-    std::fs::write(
+    fs::write(
         machine.audit_dir().join("2001-01-01.jsonl"),
         format!("{early}\n{late}\n"),
     )
@@ -62,8 +65,8 @@ fn each_reader_warns_of_a_later_format() {
     let machine = recorded();
     let call = machine.last("call")["call"].as_str().unwrap().to_owned();
     for file in files(&machine.audit_dir()) {
-        let text = std::fs::read_to_string(&file).unwrap();
-        std::fs::write(file, text.replace(r#""v":1"#, r#""v":2"#)).unwrap();
+        let text = fs::read_to_string(&file).unwrap();
+        fs::write(file, text.replace(r#""v":1"#, r#""v":2"#)).unwrap();
     }
     let log = machine.cli(&["log"]).exits(0).says("2 line(s) in a later format");
     assert_eq!(log.stdout, "");
@@ -78,4 +81,31 @@ fn each_reader_warns_of_a_later_format() {
         .cli(&["replay", "p", "--save", &call])
         .exits(1)
         .says("later format");
+}
+
+#[test]
+fn follow_shows_a_call_that_began_before_midnight_and_ended_after_it() {
+    let machine = recorded();
+    let yesterday = machine.sh("date -u -d yesterday +%F").stdout.trim().to_owned();
+    let output = machine.root.join("followed");
+    let mut follower = machine
+        .command(BINARY)
+        .args(["log", "--follow"])
+        .stdout(fs::File::create(&output).unwrap())
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    let times_shown = |text: &str| fs::read_to_string(&output).unwrap().matches(text).count();
+    eventually(|| times_shown("claude") == 1);
+
+    let path = machine.audit_dir().join(format!("{yesterday}.jsonl"));
+    let mut file = fs::File::options().create(true).append(true).open(path).unwrap();
+    for call in ["late", "slowest"] {
+        writeln!(file, "{}", record(&format!("{yesterday}T23:59:59.000Z"), call)).unwrap();
+        eventually(|| times_shown(call) > 0);
+    }
+    machine.run(&bash("ls"));
+    eventually(|| times_shown("claude") > 1);
+    follower.kill().and_then(|()| follower.wait()).unwrap();
+    assert_eq!(["claude", "late", "slowest"].map(times_shown), [2, 1, 1]);
 }
