@@ -50,7 +50,7 @@ impl Journal {
     pub fn append(&self, time: u64, lines: &[u8]) -> io::Result<()> {
         let path = self.file(&clock::date(time));
         let appended = append_to_file(&path, lines);
-        self.expire(time);
+        self.start_expiry(time);
         appended.map_err(|error| disk::naming(&path, &error))
     }
 

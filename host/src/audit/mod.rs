@@ -10,6 +10,7 @@ mod record;
 mod recording;
 
 pub use entry::{Entry, Kind};
+pub use expiry::{EXPIRY_COMMAND, run_expiry_worker};
 pub use format::{UnreadLines, Versioned, parse_line};
 pub use journal::Journal;
 pub use lines::Lines;

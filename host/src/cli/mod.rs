@@ -29,6 +29,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
+use crate::audit;
 use crate::catalog;
 use crate::commands::CommandError;
 use crate::util::runtime::block_on;
@@ -74,7 +75,7 @@ enum Command {
 /// A command that ends with `ExitCode::FAILURE` has already said why.
 type CommandResult = Result<ExitCode, CommandError>;
 
-/// The binary has three roles: an agent's hook, the worker that compiles a module, and a person's commands.
+/// The binary has three roles: an agent's hook, a worker that compiles a module or expires records, and a person's commands.
 pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     if hook::is_hook_call(&arguments) {
@@ -84,6 +85,12 @@ pub fn main() -> ExitCode {
         && command == catalog::WORKER_COMMAND
     {
         return catalog::run_worker(cache_root.into(), &sha256.to_string_lossy()).into();
+    }
+    if let [command, rest @ ..] = arguments.as_slice()
+        && command == audit::EXPIRY_COMMAND
+    {
+        audit::run_expiry_worker(rest);
+        return ExitCode::SUCCESS;
     }
     match run_command() {
         Ok(exit_code) => exit_code,

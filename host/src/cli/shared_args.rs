@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::out::{remark, remark_all};
 use crate::agents::AgentRef;
 use crate::catalog::Catalog;
-use crate::commands::records::Selection;
+use crate::commands::records::{Selection, expiry_failures};
 use crate::commands::target::Target;
 use crate::commands::{CommandError, policy_dir};
 use crate::model::PROJECT_DIR;
@@ -139,6 +139,9 @@ impl SelectionArgs {
         let catalog = self.dir.open_or_empty();
         // While wasmhook.toml is broken, the log that is read is the default one.
         remark_all(&catalog.config_mistake);
+        for cause in expiry_failures(&catalog) {
+            remark(format!("records older than keep_days could not be removed: {cause}"));
+        }
         catalog
     }
 

@@ -82,6 +82,15 @@ impl Records {
     }
 }
 
+/// Why the log or the recordings still hold days that have expired.
+pub fn expiry_failures(catalog: &Catalog) -> Vec<String> {
+    let Ok(log) = Journal::audit(&catalog.dir, &catalog.host_config) else {
+        return Vec::new();
+    };
+    let failures = [log.expiry_failure(), log.recordings().expiry_failure()];
+    failures.into_iter().flatten().collect()
+}
+
 impl Selection {
     fn includes(&self, entry: &Entry<'_>) -> bool {
         let time = || humantime::parse_rfc3339_weak(&entry.time).map_or(0, clock::of);

@@ -117,7 +117,7 @@ fn record(call: &Call, evaluation: &mut Evaluation) -> io::Result<()> {
     if !call.catalog.host_config.audit.record {
         // Recordings outlive the setting, and still expire.
         if let Ok(journal) = call.journal() {
-            journal.recordings().expire(call.event.time);
+            journal.recordings().start_expiry(call.event.time);
         }
         return Ok(());
     }

@@ -119,10 +119,8 @@ fn a_torn_line_does_not_swallow_the_next_record_and_old_days_expire() {
         json_lines(fs::read_to_string(&today).unwrap().strip_prefix("{\"torn\n").unwrap()).len(),
         2
     );
-    assert_eq!(
-        files(&machine.dir.join("log")),
-        [today, machine.dir.join("log/notes.jsonl")]
-    );
+    let kept = [today, machine.dir.join("log/notes.jsonl")];
+    eventually(|| files(&machine.dir.join("log")) == kept);
 }
 
 #[test]
@@ -146,10 +144,10 @@ fn keep_days_leaves_other_directories_records_in_the_shared_folder() {
     }
     assert_eq!(expected.len(), 2);
     machine.write("wasmhook.toml", "audit.keep_days = 2");
-    (0..2).for_each(|_| machine.run(&bash("ls")).is_silent());
+    machine.run(&bash("ls")).is_silent();
     for (today, others) in expected {
+        eventually(|| fs::read_to_string(old(&today, 2002)).unwrap() == others);
         assert!(today.exists() && !old(&today, 2001).exists());
-        assert_eq!(fs::read_to_string(old(&today, 2002)).unwrap(), others);
     }
 }
 

@@ -11,6 +11,7 @@ mod databases;
 mod dialects;
 mod doctor;
 mod every_agent;
+mod expiry;
 mod faults;
 mod gate;
 mod guards;

@@ -2,6 +2,7 @@
 
 use std::fs::{DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
@@ -90,6 +91,14 @@ pub fn open_beneath(root: &Path, below: &Path) -> io::Result<File> {
 /// If `options` create the file, only this user can read it.
 pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     options.mode(PRIVATE_FILE).custom_flags(libc::O_NONBLOCK).open(path)
+}
+
+/// Gives a name to a file that was made without one. Only Linux can, and not on every file system.
+pub fn link_unnamed(file: &File, path: &Path) -> io::Result<()> {
+    use rustix::fs::{AtFlags, CWD, linkat};
+
+    let open_file = format!("/proc/self/fd/{}", file.as_raw_fd());
+    Ok(linkat(CWD, open_file, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
 }
 
 pub fn byte_at(file: &File, offset: u64) -> io::Result<u8> {

@@ -48,6 +48,11 @@ pub fn limit_memory(bytes: u64) {
     .ok();
 }
 
+/// For work that nobody waits for.
+pub fn lower_priority() {
+    rustix::process::nice(10).ok();
+}
+
 /// Closes what the parent left open, apart from the three standard streams.
 ///
 /// # Safety
