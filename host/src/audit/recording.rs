@@ -12,7 +12,7 @@ use crate::agents::wire::{self, Hints};
 use crate::agents::{AgentRef, Event};
 use crate::services::{Backend, Lookup};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Recording {
     v: u64,
     pub call: String,
@@ -36,7 +36,7 @@ pub struct Rewrite {
     pub input: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct RecordedRun {
     /// The name of the verdict, or of the failure's cause.
     pub outcome: String,

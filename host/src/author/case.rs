@@ -103,16 +103,15 @@ pub enum BadCase {
 
 impl Case {
     /// The case that holds a policy to what it did with a recorded call.
-    pub(super) fn from_recording(recording: &Recording, policy: &str) -> Self {
+    pub(super) fn from_recording(recording: &Recording, policy: &str, borrowed: Vec<Lookup>) -> Self {
         let event = recording.event();
-        let (expectation, answers) = match recording.policies.get(policy) {
+        let mut answers = borrowed;
+        let mut expectation = Expectation::Pass;
+        if let Some(run) = recording.policies.get(policy) {
+            answers.extend_from_slice(&run.answers);
             // Some causes, such as `load`, cannot be expected by name.
-            Some(run) => (
-                run.outcome.parse().unwrap_or(Expectation::Failure),
-                run.answers.as_slice(),
-            ),
-            None => (Expectation::Pass, [].as_slice()),
-        };
+            expectation = run.outcome.parse().unwrap_or(Expectation::Failure);
+        }
         Self {
             name: Some(format!("call {}", recording.call)),
             payload: Some(recording.payload.as_str().into()),
@@ -120,7 +119,7 @@ impl Case {
             event: Some(event.native_name),
             agent: Some(event.agent),
             time: Some(clock::rfc3339(recording.time).into()),
-            answers: serde_json::to_string(answers).ok(),
+            answers: serde_json::to_string(&answers).ok(),
             expect: expectation.to_string(),
             ..Self::default()
         }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Case;
 use crate::audit::Recording;
 use crate::config::canonical_name;
+use crate::services::Lookup;
 use crate::util::disk;
 use crate::util::mistake::Mistake;
 use crate::util::text::line_at;
@@ -66,13 +67,14 @@ fn cases_in(parsed: CaseFile, file: &TomlFile, policy: &str, dir: &Path) -> Resu
     Ok(cases)
 }
 
-/// The text of a file whose one case holds a policy to what it did with a recorded call.
-pub fn case_file_from(recording: &Recording, policy: &str) -> Result<String, toml::ser::Error> {
+/// The text of a file whose one case holds a policy to what it did with a recorded call. `borrowed` are the
+/// answers that it needs beside its own.
+pub fn case_file_from(recording: &Recording, policy: &str, borrowed: Vec<Lookup>) -> Result<String, toml::ser::Error> {
     #[derive(Serialize)]
     struct OneCase {
         case: [Case; 1],
     }
     toml::to_string_pretty(&OneCase {
-        case: [Case::from_recording(recording, policy)],
+        case: [Case::from_recording(recording, policy, borrowed)],
     })
 }

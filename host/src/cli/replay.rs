@@ -41,7 +41,7 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
     // While wasmhook.toml is broken, the recordings that are read are the default ones.
     remark_all(&catalog.config_mistake);
     if let Some(call_id) = &args.save {
-        let path = replay::save(&catalog, &args.name, call_id)?;
+        let path = replay::save(&catalog, &args.name, call_id).await?;
         out.line(format!("wrote {}", path.display()))?;
         out.line("It holds the whole payload and the lookups' answers: read it before you commit it.")?;
         return Ok(ExitCode::SUCCESS);

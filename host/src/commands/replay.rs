@@ -12,6 +12,7 @@ use crate::catalog::{Catalog, Policy};
 use crate::config::{Draft, PolicyFiles, canonical_name};
 use crate::model::Verdict;
 use crate::pipeline::{Pipeline, PolicyRun, environment};
+use crate::services::Lookup;
 use crate::util::text::cut_chars;
 use crate::util::{clock, disk};
 
@@ -88,8 +89,9 @@ pub async fn run(
 }
 
 /// Turns a recorded call into a test case, and gives the new file.
-pub fn save(catalog: &Catalog, policy: &str, call_id: &str) -> Result<PathBuf, CommandError> {
-    let name = find_draft(catalog, &canonical_name(policy))?.name;
+pub async fn save(catalog: &Catalog, policy: &str, call_id: &str) -> Result<PathBuf, CommandError> {
+    let draft = find_draft(catalog, &canonical_name(policy))?;
+    let name = &draft.name;
     let recording = find_recording(catalog, call_id)?;
     let path = catalog
         .dir
@@ -98,9 +100,20 @@ pub fn save(catalog: &Catalog, policy: &str, call_id: &str) -> Result<PathBuf, C
     if path.exists() {
         return Err(AuthorError::Exists(path).into());
     }
-    let text = author::case_file_from(&recording, &name).map_err(io::Error::other)?;
+    let borrowed = borrowed_lookups(catalog, &draft, recording.clone()).await;
+    let text = author::case_file_from(&recording, name, borrowed).map_err(io::Error::other)?;
     disk::publish(&path, text.as_bytes())?;
     Ok(path)
+}
+
+/// The other policies' answers that this one needs for the call. A policy that does not load needs none.
+async fn borrowed_lookups(catalog: &Catalog, draft: &Draft, mut recording: Recording) -> Vec<Lookup> {
+    let Ok(policy) = catalog.compile(draft).await.into_enforced() else {
+        return Vec::new();
+    };
+    let ran = run_again(catalog, &policy, &mut recording).await;
+    let services = ran.and_then(|ran| ran.services);
+    services.map(|services| services.borrowed).unwrap_or_default()
 }
 
 pub(super) fn find_recording(catalog: &Catalog, call_id: &str) -> Result<Recording, CommandError> {
@@ -158,8 +171,7 @@ async fn replay_call(
     mut recording: Recording,
     totals: &mut Totals,
 ) -> Option<Difference> {
-    let pipeline = Pipeline::new(catalog, environment(catalog, recording.take_backend()));
-    let now = pipeline.run_one(policy, recording.event_for(&policy.name)).await;
+    let now = run_again(catalog, policy, &mut recording).await;
     let then = recording.policies.get(&policy.name);
     if then.is_none() && now.is_none() {
         return None;
@@ -190,6 +202,12 @@ async fn replay_call(
         after,
         run.as_ref().and_then(|run| run.message()),
     ))
+}
+
+/// Takes the answers out of `recording`. `None` if the policy does not ask for the call.
+async fn run_again(catalog: &Catalog, policy: &Policy, recording: &mut Recording) -> Option<PolicyRun> {
+    let pipeline = Pipeline::new(catalog, environment(catalog, recording.take_backend()));
+    pipeline.run_one(policy, recording.event_for(&policy.name)).await
 }
 
 fn unrecorded_request(ran: &PolicyRun) -> Option<&String> {

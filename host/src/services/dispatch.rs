@@ -34,6 +34,8 @@ pub struct Services {
     pub notes: Vec<Note>,
     /// Each request with its answer, if the environment keeps them.
     pub lookups: Vec<Lookup>,
+    /// The lookups that a replay took from other policies' recordings.
+    pub borrowed: Vec<Lookup>,
     /// A request that a replay found no answer to, described for people.
     pub unrecorded: Option<String>,
 }
@@ -49,6 +51,7 @@ impl Services {
             replayed: BTreeSet::new(),
             notes: Vec::new(),
             lookups: Vec::new(),
+            borrowed: Vec::new(),
             unrecorded: None,
         }
     }
@@ -219,11 +222,13 @@ impl Services {
         }
         let environment = Arc::clone(&self.context.environment);
         if let Backend::Replay(recordings) = &environment.backend {
-            let recording = recordings
-                .get(&self.context.policy)
-                .map(Vec::as_slice)
-                .unwrap_or_default();
-            return self.replay::<S>(recording, request);
+            let answer = self
+                .own_answer::<S>(recordings, request)
+                .or_else(|| self.borrowed_answer::<S>(recordings, request));
+            return answer.unwrap_or_else(|| {
+                self.unrecorded = Some(S::describe_request(request));
+                Err(Refused::Unrecorded)
+            });
         }
         S::instance(&mut self.instances)
             .answer(request, S::grant(&self.grants), &self.context)
@@ -242,25 +247,48 @@ impl Services {
     }
 
     /// Equal requests get their answers in the recorded order, and a read can have the last one again.
-    fn replay<S: Registered>(&mut self, recording: &[Lookup], request: &S::Request) -> Result<S::Response, Refused> {
+    fn own_answer<S: Registered>(
+        &mut self,
+        recordings: &BTreeMap<String, Vec<Lookup>>,
+        request: &S::Request,
+    ) -> Option<Result<S::Response, Refused>> {
         let mut last_answer = None;
-        for (position, lookup) in recording.iter().enumerate() {
+        for (position, lookup) in recordings.get(&self.context.policy)?.iter().enumerate() {
             if let Some(exchange) = S::from_lookup(lookup)
                 && exchange.request == *request
             {
                 let is_unused = self.replayed.insert(position);
                 if is_unused {
-                    return exchange.answer.clone();
+                    return Some(exchange.answer.clone());
                 }
                 last_answer = Some(&exchange.answer);
             }
         }
-        if let Some(answer) = last_answer
-            && matches!(S::effect(request), Effect::None)
-        {
-            return answer.clone();
+        match S::effect(request) {
+            Effect::None => last_answer.cloned(),
+            Effect::OwnState | Effect::Outside { .. } => None,
         }
-        self.unrecorded = Some(S::describe_request(request));
-        Err(Refused::Unrecorded)
+    }
+
+    /// What another policy was told when it made the same request.
+    fn borrowed_answer<S: Registered>(
+        &mut self,
+        recordings: &BTreeMap<String, Vec<Lookup>>,
+        request: &S::Request,
+    ) -> Option<Result<S::Response, Refused>> {
+        if !S::may_borrow(request, S::grant(&self.grants), &self.context) {
+            return None;
+        }
+        for lookup in recordings.values().flatten() {
+            if let Some(exchange) = S::from_lookup(lookup)
+                && exchange.request == *request
+                // A denial or a timeout came of that policy's own grants and limits.
+                && matches!(exchange.answer, Ok(_) | Err(Refused::Error(_)))
+            {
+                self.borrowed.push(lookup.clone());
+                return Some(exchange.answer.clone());
+            }
+        }
+        None
     }
 }

@@ -38,6 +38,12 @@ pub trait Service: Default + Send {
         Ok(())
     }
 
+    /// Whether a replay may answer an authorized request with what another policy was told in the same call. That needs
+    /// an answer that is the same whoever asks, and a grant that passes any check which `answer` would make.
+    fn may_borrow(_request: &Self::Request, _grant: &Self::Grant, _context: &Context) -> bool {
+        false
+    }
+
     /// The live implementation.
     fn answer(
         &mut self,

@@ -119,6 +119,43 @@ fn a_replay_repeats_a_read_and_nothing_else() {
 }
 
 #[test]
+fn a_replay_borrows_an_answer_that_is_granted_and_the_same_for_every_policy() {
+    fn borrows<S: Registered>(grants: &str, request: &Value, answer: Value) -> bool {
+        let lookups = serde_json::from_value(json!([{ "request": request, "answer": answer }])).unwrap();
+        let mut services = services(grants, Backend::Replay([("other".into(), lookups)].into()), false);
+        call::<S>(&mut services, request) == Ok(answer)
+    }
+
+    let (home, found) = (json!({ "locate": "home" }), json!({ "Ok": { "text": "/home/ann" } }));
+    assert!(borrows::<Files>("files = {}", &home, found.clone()));
+    assert!(!borrows::<Files>("git = true", &home, found.clone()));
+    assert!(!borrows::<State>(ALL_GRANTS, &get_key(), found));
+
+    let read = json!({ "read": crate::os::folders::temp().join("notes") });
+    for (grants, answer, expected) in [
+        ("files.read = ['temp']", json!({ "Ok": { "bytes": "78" } }), true),
+        ("files.read = ['temp/a']", json!({ "Ok": { "bytes": "78" } }), false),
+        ("files.read = ['temp']", json!({ "Err": { "error": "missing" } }), true),
+        (
+            "files.read = ['temp']",
+            json!({ "Err": { "denied": "no root" } }),
+            false,
+        ),
+    ] {
+        assert_eq!(
+            borrows::<Files>(grants, &read, answer.clone()),
+            expected,
+            "{grants} {answer}"
+        );
+    }
+
+    let query = json!({ "query": { "database": "shop", "sql": "SELECT a FROM t", "params": [], "maxRows": 1 } });
+    let rows = json!({ "Ok": { "rows": { "columns": ["a"], "rows": [], "truncated": false } } });
+    assert!(borrows::<Db>("db.shop.read = ['t']", &query, rows.clone()));
+    assert!(!borrows::<Db>("db.shop.read = ['u']", &query, rows));
+}
+
+#[test]
 fn a_stored_lookup_that_cannot_be_read_names_the_cause() {
     for (lookup, expected) in [
         (

@@ -103,6 +103,55 @@ fn a_lookup_that_was_not_granted_then_is_unknown_now() {
     );
 }
 
+/// One call is recorded, in which the policy `old` made these lookups with every grant.
+fn recorded_by_another(steps: &str) -> Machine {
+    let machine = Machine::new();
+    let grants = "grants = { git = true, state = true, files.read = ['project'] }";
+    machine
+        .write("wasmhook.toml", "audit.record = true")
+        .write("../docs/a", "public")
+        .write("../b", "private")
+        .probe("old", grants, steps)
+        .run(&bash("ls"))
+        .is_silent();
+    machine
+}
+
+#[test]
+fn a_new_policy_gets_anothers_answers_as_far_as_its_grants_go() {
+    let machine = recorded_by_another(
+        "'folders', { git = '.' }, { read = 'docs/a' }, { read = 'b' }, { exists = 'b' }, { get = ['project', 'n'] }",
+    );
+    machine.remove("../docs/a");
+    let docs = "grants.files.read = ['project/docs']";
+    for (grants, step, expected) in [
+        ("grants.files = {}", "'folders'", "deny"),
+        ("", "'folders'", "error"),
+        ("grants.git = true", "{ git = '.' }", "deny"),
+        ("grants.git = true", "{ git = 'docs' }", "unknown"),
+        (docs, "{ read = 'docs/a' }", "deny"),
+        (docs, "{ read = 'b' }", "unknown"),
+        (docs, "{ exists = 'b' }", "unknown"),
+        ("grants.state = true", "{ get = ['project', 'n'] }", "unknown"),
+    ] {
+        machine.probe("new", grants, &format!("{step}, {{ deny = 'answered' }}"));
+        assert_eq!(replay(&machine, &["new"])[0]["after"], expected, "{step} with {grants}");
+    }
+}
+
+#[test]
+fn a_saved_case_holds_the_answers_that_were_borrowed_and_no_others() {
+    let machine = recorded_by_another("'folders', { read = 'b' }");
+    let call = machine.last("call")["call"].as_str().unwrap().to_owned();
+    machine
+        .probe("new", "grants.files = {}", "'folders'")
+        .cli(&["replay", "new", "--save", &call])
+        .exits(0);
+    machine.cli(&["test", "new"]).exits(0).says("1 passed");
+    let case = machine.read(&format!("tests/new.{call}.toml"));
+    assert!(!case.contains(&hex::encode("private")), "{case}");
+}
+
 /// These files are format 1, as the first release wrote it. Never regenerate them.
 #[test]
 fn stored_formats_of_the_first_release_still_open() {

@@ -60,6 +60,10 @@ impl Service for Db {
         Ok(authorize::check(request, grants, context)?)
     }
 
+    fn may_borrow(request: &Request, _grants: &DbGrants, _context: &Context) -> bool {
+        matches!(request, Request::Query { .. })
+    }
+
     async fn answer(&mut self, request: &Request, grants: &DbGrants, context: &Context) -> Result<Response, Refused> {
         let (name, grant) = authorize::find_grant(request, grants, context)?;
         let connection = self.connections.get(name, context)?;

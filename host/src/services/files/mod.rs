@@ -57,6 +57,13 @@ impl Service for Files {
         }
     }
 
+    fn may_borrow(request: &Request, grant: &Self::Grant, context: &Context) -> bool {
+        match request {
+            Request::Locate(_) | Request::Resolve(_) => true,
+            Request::Exists(path) | Request::Read(path) => GrantedPath::check(path, grant, context).is_ok(),
+        }
+    }
+
     async fn answer(&mut self, request: &Request, grant: &Self::Grant, context: &Context) -> Result<Response, Refused> {
         Ok(match request {
             Request::Locate(folder) => Response::Path(context.locate_as_text(*folder)),

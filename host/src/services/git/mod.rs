@@ -47,6 +47,10 @@ impl Service for Git {
         }
     }
 
+    fn may_borrow(_request: &Request, _grant: &bool, _context: &Context) -> bool {
+        true
+    }
+
     async fn answer(&mut self, request: &Request, _grant: &bool, context: &Context) -> Result<Response, Refused> {
         match request {
             Request::Find(folder) => Ok(Response::Repository(find(folder, context)?)),
