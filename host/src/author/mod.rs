@@ -13,9 +13,10 @@ pub use case::Case;
 pub use case_files::{case_file_from, read_cases};
 pub use install::{Installable, Installed, Pin, install};
 pub use scaffold::{Language, create};
-pub use toolchain::{build, source_folders};
+pub use toolchain::build;
 pub use trial::{Miss, Trial, run_case};
 
+use crate::catalog::NotBuilt;
 use crate::model::Failure;
 use crate::util::mistake::Mistake;
 
@@ -37,6 +38,8 @@ pub enum AuthorError {
         "the new {name} needs more grants than the running one has, which is unchanged. Add to {name}.toml:\n{toml}"
     )]
     NeedsMoreGrants { name: String, toml: String },
+    #[error(transparent)]
+    NotBuilt(#[from] NotBuilt),
     #[error(transparent)]
     Unloadable(#[from] Failure),
     #[error(transparent)]

@@ -38,13 +38,6 @@ const JCO: Program = Program {
     install: "npm install -g @bytecodealliance/jco@1.42.0",
 };
 
-/// The folders under a policy directory's `src/`, in order of name.
-pub fn source_folders(dir: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut folders = disk::list(&dir.join("src"))?;
-    folders.retain(|path| path.is_dir());
-    Ok(folders)
-}
-
 /// Builds the policy in `folder`, and gives the module's path.
 pub fn build(folder: &Path) -> Result<PathBuf, AuthorError> {
     if folder.join("Cargo.toml").is_file() {

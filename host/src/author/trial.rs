@@ -49,7 +49,10 @@ pub async fn run_case(catalog: &Catalog, case: &Case) -> Result<Trial, AuthorErr
 /// The policy, enforced whatever its mode, with the case's settings over its own.
 async fn policy_for(catalog: &Catalog, case: &Case) -> Result<Policy, AuthorError> {
     let Some(mut draft) = catalog.draft(&case.policy) else {
-        let problem = format!("there is no policy {} yet; run `wasmhook build`", case.policy);
+        if let Some(not_built) = catalog.not_built(&case.policy) {
+            return Err(not_built.into());
+        }
+        let problem = format!("there is no policy {}, which {} is a case of", case.policy, case.place);
         return Err(Mistake::in_file(&catalog.dir, problem).into());
     };
     if let Some(overrides) = &case.settings

@@ -206,7 +206,9 @@ impl Catalog {
         let builtin = named.and_then(|named| named.strip_prefix(BUILTIN_PREFIX));
         if let (Some(path), None) = (named, builtin) {
             let path = self.dir.join(path);
-            let module = self.read_module(draft, &path)?;
+            let module = self
+                .read_module(draft, &path)
+                .map_err(|failure| self.failure_if_not_built(draft).unwrap_or(failure))?;
             let location = ModuleLocation::Named(path, module.stamp);
             return Ok((module, location));
         }
@@ -219,13 +221,19 @@ impl Catalog {
         } else {
             // It was not listed, but may have appeared since. If not, this gives the error.
             self.read_module(draft, &self.dir.join(format!("{}.wasm", draft.name)))
-                .map_err(|failure| Failure {
-                    message: format!("{failure}; for a built-in policy, add module = \"builtin:NAME\""),
-                    ..failure
+                .map_err(|failure| {
+                    let advice =
+                        "install it with `wasmhook add FILE`, or for a built-in policy add module = \"builtin:NAME\"";
+                    self.failure_if_not_built(draft)
+                        .unwrap_or_else(|| Failure::new(failure.cause, format!("{failure}; {advice}")))
                 })?
         };
         let location = ModuleLocation::BesideToml(module.stamp);
         Ok((module, location))
+    }
+
+    fn failure_if_not_built(&self, draft: &Draft) -> Option<Failure> {
+        Some(Failure::new(Cause::Load, self.not_built(&draft.name)?.to_string()))
     }
 
     /// Skips reading and hashing a file whose stamp shows it to be the last good one.

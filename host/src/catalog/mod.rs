@@ -14,6 +14,7 @@ mod load;
 mod loader;
 mod module;
 mod policy;
+mod sources;
 
 pub use cache::Cache;
 pub use compiler::{WORKER_COMMAND, run_worker};
@@ -23,3 +24,4 @@ pub use load::CompileWait;
 pub use loader::Loader;
 pub use module::{BUILTINS, Module};
 pub use policy::{Compiled, Policy};
+pub use sources::{NotBuilt, Source};

@@ -1,10 +1,10 @@
 //! `wasmhook build`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{CommandError, Sink, add};
 use crate::author::{self, Installable, Installed, Pin};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Source};
 use crate::config::{canonical_name, check_name};
 
 pub struct Options {
@@ -31,9 +31,9 @@ pub async fn run(catalog: &Catalog, options: &Options, report: Sink<'_, Step>) -
             .as_deref()
             .is_none_or(|wanted| canonical_name(wanted) == name)
     };
-    let mut folders = author::source_folders(&catalog.dir)?;
-    folders.retain(|folder| is_wanted(&policy_name(folder)));
-    if folders.is_empty() {
+    let mut sources = catalog.sources()?;
+    sources.retain(|source| is_wanted(&source.policy));
+    if sources.is_empty() {
         if !catalog.all_drafts().policies.iter().any(|draft| is_wanted(&draft.name)) {
             let missing = catalog
                 .dir
@@ -43,8 +43,8 @@ pub async fn run(catalog: &Catalog, options: &Options, report: Sink<'_, Step>) -
         }
         report(Step::NothingToBuild)?;
     }
-    for folder in folders {
-        let name = check_name(&policy_name(&folder))?;
+    for Source { policy, folder } in sources {
+        let name = check_name(&policy)?;
         report(Step::Building(name.clone()))?;
         let module = author::build(&folder)?;
         if options.dry_run {
@@ -57,8 +57,4 @@ pub async fn run(catalog: &Catalog, options: &Options, report: Sink<'_, Step>) -
         }
     }
     Ok(())
-}
-
-fn policy_name(source_folder: &Path) -> String {
-    canonical_name(&source_folder.file_name().unwrap_or_default().to_string_lossy())
 }

@@ -28,16 +28,23 @@ pub mod target;
 
 pub use error::CommandError;
 
+use crate::author::AuthorError;
 use crate::catalog::Catalog;
 use crate::config::Draft;
 
 /// Takes each part of a report as soon as it is ready, for a command that is long or may fail halfway.
 pub type Sink<'a, T> = &'a mut dyn FnMut(T) -> std::io::Result<()>;
 
-/// If the policy is not there because the directory is broken, that is the error.
+/// If the policy is not there because the directory is broken, or it is yet to be built, that is the error.
 fn find_draft(catalog: &Catalog, name: &str) -> Result<Draft, CommandError> {
-    catalog.draft(name).ok_or_else(|| match &catalog.config_mistake {
-        Some(mistake) => mistake.clone().into(),
-        None => CommandError::NoPolicy(name.into()),
-    })
+    if let Some(draft) = catalog.draft(name) {
+        return Ok(draft);
+    }
+    if let Some(mistake) = &catalog.config_mistake {
+        return Err(mistake.clone().into());
+    }
+    match catalog.not_built(name) {
+        Some(not_built) => Err(AuthorError::from(not_built).into()),
+        None => Err(CommandError::NoPolicy(name.into())),
+    }
 }

@@ -30,6 +30,7 @@ mod reports;
 mod rules;
 mod services;
 mod support;
+mod unloadable;
 mod validator;
 mod verdicts;
 mod ways_out;
