@@ -169,6 +169,10 @@ impl Catalog {
         }
     }
 
+    pub fn has_own_gate(&self) -> bool {
+        self.gate.is_some()
+    }
+
     pub(super) fn remember(&self, name: &str, last_good: LastGood) {
         self.index_changes.borrow_mut().insert(name.into(), Some(last_good));
     }

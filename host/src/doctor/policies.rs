@@ -1,11 +1,15 @@
 //! Whether the directory's files load. This needs no database and no agent.
 
 use crate::catalog::{Catalog, CompileWait, Compiled, Policy};
-use crate::model::{Cause, Findings, Mode, Topic};
+use crate::config::{BUILTIN_PREFIX, Draft};
+use crate::model::{Cause, Failure, Findings, Mode, Topic};
 use crate::pipeline::classify;
 use crate::util::dotenv::Secrets;
 
 const MEND: &str = "Mend the file, then run `wasmhook check`.";
+const BUILD: &str = "Build it, then run `wasmhook check`.";
+const MEND_MACHINE: &str =
+    "It is built in, so look to this machine, such as its limits on memory, then run `wasmhook check`.";
 
 pub async fn check_policies(catalog: &Catalog, policies: &[Compiled], findings: &mut Findings) {
     if let Some(mistake) = catalog.config_problem() {
@@ -14,12 +18,18 @@ pub async fn check_policies(catalog: &Catalog, policies: &[Compiled], findings: 
     // Otherwise each policy would only repeat that mistake.
     if catalog.config_mistake.is_none() {
         for compiled in policies {
-            check_policy(compiled, findings);
+            check_policy(catalog, compiled, findings);
         }
     }
+    note_unbuilt_sources(catalog, findings);
     if let Err(failure) = classify(catalog, "{}", CompileWait::unhurried().without_fallback).await {
         let message = format!("the failure gate does not work: {failure}");
-        findings.problem(Topic::Gate, message, "Replace or remove failure-gate.wasm.");
+        let fix = if catalog.has_own_gate() {
+            "Replace or remove failure-gate.wasm."
+        } else {
+            MEND_MACHINE
+        };
+        findings.problem(Topic::Gate, message, fix);
     }
     match Secrets::read(&catalog.dir) {
         Ok(secrets) => {
@@ -31,7 +41,7 @@ pub async fn check_policies(catalog: &Catalog, policies: &[Compiled], findings: 
     }
 }
 
-fn check_policy(Compiled { draft, policy }: &Compiled, findings: &mut Findings) {
+fn check_policy(catalog: &Catalog, Compiled { draft, policy }: &Compiled, findings: &mut Findings) {
     let name = &policy.name;
     match policy.problem() {
         None => findings.ok(
@@ -42,7 +52,7 @@ fn check_policy(Compiled { draft, policy }: &Compiled, findings: &mut Findings) 
             findings.note(
                 Topic::Off,
                 format!("{name} is off, and cannot run as it is: {problem}"),
-                MEND,
+                fix_for(catalog, draft, problem),
             );
         }
         Some(problem) => {
@@ -54,7 +64,7 @@ fn check_policy(Compiled { draft, policy }: &Compiled, findings: &mut Findings) 
             findings.problem(
                 Topic::Failure(problem.cause),
                 format!("{name}{meanwhile}: {problem}"),
-                MEND,
+                fix_for(catalog, draft, problem),
             );
         }
     }
@@ -65,6 +75,34 @@ fn check_policy(Compiled { draft, policy }: &Compiled, findings: &mut Findings) 
     for path in &draft.files.shadowed {
         let message = format!("{} is ignored for a newer file of the same name", path.display());
         findings.note(Topic::Shadowed, message, "Remove it.");
+    }
+}
+
+fn fix_for(catalog: &Catalog, draft: &Draft, problem: &Failure) -> &'static str {
+    if problem.cause != Cause::Load {
+        return MEND;
+    }
+    if catalog.not_built(&draft.name).is_some() {
+        return BUILD;
+    }
+    let named = draft.config.module.as_deref().unwrap_or_default();
+    let is_builtin = named.starts_with(BUILTIN_PREFIX) && draft.files.wasm.is_none();
+    // Even a built-in policy can break a pin.
+    if is_builtin && draft.config.sha256.is_none() {
+        MEND_MACHINE
+    } else {
+        MEND
+    }
+}
+
+/// Source with neither a module nor a TOML is no policy yet, so nothing else speaks of it.
+fn note_unbuilt_sources(catalog: &Catalog, findings: &mut Findings) {
+    for source in catalog.sources().unwrap_or_default() {
+        if catalog.draft(&source.policy).is_none()
+            && let Some(not_built) = catalog.not_built(&source.policy)
+        {
+            findings.note(Topic::Policy, not_built.to_string(), BUILD);
+        }
     }
 }
 
