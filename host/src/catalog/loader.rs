@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fs::TryLockError;
 use std::process::{Child, ExitStatus};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::cache::{Cache, Section};
@@ -20,6 +21,8 @@ pub struct Loader {
     sandbox: OnceCell<Result<Sandbox, Failure>>,
     /// By their modules' digests.
     guests: RefCell<HashMap<String, Guest>>,
+    /// What this process compiles itself, by digest, so that policies which share a module share that work.
+    compiled_here: RefCell<HashMap<String, Rc<tokio::sync::OnceCell<Guest>>>>,
     had_to_compile: Cell<bool>,
 }
 
@@ -38,6 +41,7 @@ impl Loader {
             cache,
             sandbox: OnceCell::new(),
             guests: RefCell::default(),
+            compiled_here: RefCell::default(),
             had_to_compile: Cell::new(false),
         }
     }
@@ -148,11 +152,17 @@ impl Loader {
     }
 
     async fn compile_here(&self, sandbox: &Sandbox, module: &Module, until: Instant) -> Result<Guest, Failure> {
-        let compiling = sandbox.compile_and_load(module.bytes(&self.cache)?);
+        let shared = Rc::clone(
+            self.compiled_here
+                .borrow_mut()
+                .entry(module.sha256.clone())
+                .or_default(),
+        );
+        let compiling = shared.get_or_try_init(|| async { sandbox.compile_and_load(module.bytes(&self.cache)?).await });
         let guest = tokio::time::timeout_at(until.into(), compiling)
             .await
-            .map_err(|_| still_compiling())??;
-        Ok(self.keep(module, guest))
+            .map_err(|_| not_compiled_here())??;
+        Ok(self.keep(module, guest.clone()))
     }
 
     fn keep(&self, module: &Module, guest: Guest) -> Guest {
@@ -175,5 +185,14 @@ fn still_compiling() -> Failure {
     Failure::new(
         Cause::Compile,
         "is still being compiled, and will run once that is done",
+    )
+}
+
+/// The work ends with this process, so the next call fares no better.
+fn not_compiled_here() -> Failure {
+    Failure::new(
+        Cause::Compile,
+        "was not compiled in time, and cannot be compiled for later calls: wasmhook cannot write to its cache, or \
+         cannot start a process. Set XDG_CACHE_HOME to a folder that it can write to",
     )
 }

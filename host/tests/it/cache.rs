@@ -80,6 +80,22 @@ fn a_read_only_cache_that_is_open_to_others_is_not_used() {
 #[test]
 fn with_a_cold_cache_and_nowhere_to_write_a_call_is_still_judged() {
     let machine = refusing_rm(Machine::cold());
+    machine.probe("same-module", "limits.timeout = '100s'", "");
     assert_judges(&machine, "ro", "$HOME $TMPDIR");
     assert!(!machine.cache.exists());
+}
+
+#[test]
+fn a_compile_that_ends_with_its_call_is_not_said_to_go_on() {
+    let machine = refusing_rm(Machine::new());
+    machine.cli(&["check"]).exits(0);
+    machine
+        .write("wasmhook.toml", "deadline = '10s'")
+        .write("p.wasm", variant(guest("shell-guard"), 8));
+    // The payload comes once the half of the deadline that a replacement is given has gone.
+    let late = format!("sh -c '(sleep 6; cat) | {RUN}'");
+    with_mounts(&machine, "ro", "$HOME $TMPDIR", &late, &bash("rm x").to_string())
+        .exits(2)
+        .says("[p] no rm here")
+        .says("cannot write to its cache");
 }
