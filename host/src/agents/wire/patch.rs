@@ -2,6 +2,8 @@
 
 use crate::model::{Access, FileAccess};
 
+pub const BEGINNING: &str = "*** Begin Patch";
+
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum BadPatch {
     #[error("the patch has no `*** Begin Patch` line")]
@@ -13,7 +15,8 @@ pub enum BadPatch {
 }
 
 enum Line<'a> {
-    Write(&'a str),
+    Add(&'a str),
+    Update(&'a str),
     Delete(&'a str),
     /// The file named just before gets this path.
     MoveTo(&'a str),
@@ -24,18 +27,21 @@ enum Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    /// Codex takes an indented header for a header in some places, so here it counts in all of them.
-    fn read(line: &'a str) -> Self {
+    /// A header may be indented, except in an update: there a leading space marks a line of the file's own text.
+    fn read(line: &'a str, is_in_update: bool) -> Self {
+        let is_context = is_in_update && line.starts_with(' ');
         let line = line.trim();
         let Some(header) = line.strip_prefix("*** ") else {
             return if line.is_empty() { Self::Filler } else { Self::Other };
         };
         match header.split_once(": ") {
-            Some(("Add File" | "Update File", path)) => Self::Write(path.trim()),
+            _ if header == "End Patch" => Self::End,
+            _ if is_context => Self::Other,
+            Some(("Add File", path)) => Self::Add(path.trim()),
+            Some(("Update File", path)) => Self::Update(path.trim()),
             Some(("Delete File", path)) => Self::Delete(path.trim()),
             Some(("Move to", path)) => Self::MoveTo(path.trim()),
-            _ if header == "End Patch" => Self::End,
-            _ if header == "End of File" => Self::Filler,
+            _ if header == "End of File" || header.starts_with("Environment ID:") => Self::Filler,
             _ => Self::Other,
         }
     }
@@ -44,15 +50,26 @@ impl<'a> Line<'a> {
 /// The files that a patch touches, with their paths as written.
 pub fn read(patch: &str) -> Result<Vec<FileAccess>, BadPatch> {
     let mut lines = patch.lines().zip(1..);
-    if !lines.any(|(line, _)| line.trim() == "*** Begin Patch") {
+    if !lines.any(|(line, _)| line.trim() == BEGINNING) {
         return Err(BadPatch::NoBeginning);
     }
     let mut files = Vec::new();
     let mut ended = false;
+    let mut is_in_update = false;
     for (line, number) in lines {
-        match Line::read(line) {
-            Line::Write(path) => files.push(written(path)),
-            Line::Delete(path) => files.push(deleted(path)),
+        match Line::read(line, is_in_update) {
+            Line::Add(path) => {
+                is_in_update = false;
+                files.push(written(path));
+            }
+            Line::Update(path) => {
+                is_in_update = true;
+                files.push(written(path));
+            }
+            Line::Delete(path) => {
+                is_in_update = false;
+                files.push(deleted(path));
+            }
             Line::MoveTo(path) if let Some(source) = files.last_mut() => {
                 *source = deleted(&source.path);
                 files.push(written(path));
@@ -129,6 +146,12 @@ mod tests {
                 Ok(vec![written("a"), deleted("b")]),
             ),
             ("*** End Patch\nEOF\n*** Delete File: late", Ok(vec![deleted("late")])),
+            ("*** Environment ID: local\n*** Delete File: a", Ok(vec![deleted("a")])),
+            (" *** Environment ID:local\n*** Delete File: a", Ok(vec![deleted("a")])),
+            (
+                "*** Update File: a\n *** Move to: b\n *** Delete File: c\n *** Add File: d\n+x",
+                Ok(vec![with_text("a", "x\n")]),
+            ),
             ("*** Move to: b", Err(BadPatch::Line(2))),
             ("*** Delete File: a\n+x", Err(BadPatch::Line(3))),
             ("*** Add File: a\nno sign", Err(BadPatch::Line(3))),
