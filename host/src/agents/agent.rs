@@ -40,12 +40,24 @@ pub trait Agent: Sync {
     /// Adds what a table of names cannot say, such as how it spells an MCP server's tool.
     fn refine_tool(&self, _tool: &mut Tool, _payload: &Object<'_>) {}
 
+    /// What else it may take a path in a tool's input to mean.
+    fn other_readings_of_path(&self, _path: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     // Answering it. None of this touches the machine either.
 
     fn abilities(&self, event: &Event) -> Abilities;
 
     /// `answer` asks for no more than [`Self::abilities`] allows.
     fn write_reply(&self, event: &Event, answer: &Answer) -> ReplyBody;
+
+    // Checking a call against the machine.
+
+    /// Why the call would not act on the files that it names, where only the disk can tell.
+    fn find_path_fault(&self, _event: &Event) -> Option<String> {
+        None
+    }
 
     // Its settings files, and our entries in them.
 

@@ -1,7 +1,7 @@
 //! One hook call, in the same form whichever agent made it.
 
 use super::AgentRef;
-use crate::model::{Abilities, EventName, FileAccess, Moment, Tool, Trigger};
+use crate::model::{Abilities, EventName, FileAccess, Moment, Notice, Tool, Trigger};
 
 #[derive(Clone, Debug, Default)]
 pub struct Event {
@@ -23,6 +23,9 @@ pub struct Event {
     pub files: Vec<FileAccess>,
     /// Why `files` is not the whole list.
     pub files_fault: Option<String>,
+    /// Why the command or the files of a known tool could not be found. Unlike `fault`, it concerns only the policies
+    /// that ask for that tool.
+    pub input_fault: Option<String>,
     pub prompt: Option<String>,
     /// The agent is already going on because a hook told it to.
     pub stop_hook_active: bool,
@@ -50,6 +53,23 @@ impl Event {
     pub fn subject(&self) -> Option<&str> {
         let path = self.files.first().map(|file| file.path.as_str());
         self.shell_command.as_deref().or(path).or(self.input.as_deref())
+    }
+
+    /// What the person should know about how well this call was understood.
+    pub fn notice(&self) -> Option<Notice> {
+        let text = "wasmhook: PowerShell is only partly understood. Its commands are judged as if they were Bash, so \
+            git and other programs are checked, but cmdlets such as Remove-Item are not.";
+        (self.tool_name() == Some(Tool::POWERSHELL)).then(|| Notice::once("powershell", text))
+    }
+
+    /// The call without the names of the tools that it only resembles, if there are any.
+    pub fn without_resemblances(&self) -> Option<Self> {
+        let tool = self.tool.as_ref().filter(|tool| !tool.resembles.is_empty())?;
+        let tool = Some(Tool {
+            resembles: Vec::new(),
+            ..tool.clone()
+        });
+        Some(Self { tool, ..self.clone() })
     }
 
     pub fn fires(&self, trigger: &Trigger) -> bool {

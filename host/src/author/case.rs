@@ -187,7 +187,12 @@ impl Case {
         // Beside a whole payload, `input` is what another policy had rewritten the tool's input to.
         match (&self.payload, &self.input) {
             (Some(_), Some(toml::Value::String(input))) => wire::with_input(&event, input),
-            _ => event,
+            (Some(_), _) => event,
+            // A case need only give the fields that its policy reads.
+            (None, _) => Event {
+                input_fault: None,
+                ..event
+            },
         }
     }
 

@@ -27,7 +27,11 @@ pub fn read_event(hints: &Hints, deadline: Option<Instant>) -> Event {
         Err(error) => (KEPT_AFTER_FAULT, Some(format!("the payload {error}"))),
     };
     input.received.truncate(length);
-    wire::read_with_fault(&input.received, fault, hints, time)
+    let mut event = wire::read_with_fault(&input.received, fault, hints, time);
+    if let Some(fault) = event.agent.find_path_fault(&event) {
+        event.input_fault = Some(fault);
+    }
+    event
 }
 
 /// Standard input, with a copy of all that has come.

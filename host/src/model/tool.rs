@@ -10,6 +10,8 @@ pub struct Tool {
     pub name: String,
     /// Other names that select it, and other readings of an ambiguous MCP name.
     pub aliases: Vec<String>,
+    /// Tools that it is only partly like. Their policies may stop the call, but not approve or rewrite it.
+    pub resembles: Vec<&'static str>,
     /// The agent turns `-` into `_`.
     pub loses_hyphens: bool,
     /// An MCP tool's own name, where the agent leaves out the server.
@@ -17,6 +19,8 @@ pub struct Tool {
 }
 
 impl Tool {
+    pub const POWERSHELL: &str = "PowerShell";
+
     /// The common name of an MCP server's tool.
     pub fn mcp_name(server: &str, tool: &str) -> String {
         format!("mcp__{server}__{tool}")
@@ -44,7 +48,9 @@ impl Tool {
     }
 
     fn has_name(&self, pattern: &str) -> bool {
-        matches(pattern, &self.name) || self.aliases.iter().any(|alias| matches(pattern, alias))
+        matches(pattern, &self.name)
+            || self.aliases.iter().any(|alias| matches(pattern, alias))
+            || self.resembles.iter().any(|other| matches(pattern, other))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::audit::Rewrite;
 use crate::catalog::{CompileWait, Drafts, Policy};
 use crate::config::Draft;
 use crate::decide::carries_rewrite;
-use crate::model::{Cause, EventName, Failure, Mode, Notice, Run};
+use crate::model::{Cause, EventName, Failure, Mode, Notice, PolicyOutput, Run, Verdict};
 use crate::sandbox::Guest;
 use crate::services::{Context, Services};
 
@@ -175,7 +175,7 @@ impl Pipeline<'_> {
         let run = Run {
             usage: Some(finished.usage),
             notes: finished.services.notes.clone(),
-            ..run_with(finished.result)
+            ..run_with(limit_to_what_was_read(finished.result, policy, event))
         };
         Some(PolicyRun {
             run,
@@ -206,6 +206,31 @@ impl Evaluation {
         }
         self.runs.push(run);
     }
+}
+
+/// A policy's objection always stands. Its consent is only as good as the reading of the call that it was given.
+fn limit_to_what_was_read(
+    result: Result<PolicyOutput, Failure>,
+    policy: &Policy,
+    event: &Event,
+) -> Result<PolicyOutput, Failure> {
+    let objects = |output: &PolicyOutput| matches!(output.verdict, Verdict::Deny(_) | Verdict::Ask(_));
+    if let Some(fault) = &event.input_fault
+        && !result.as_ref().is_ok_and(objects)
+    {
+        return Err(Failure::new(Cause::Input, fault));
+    }
+    let mut output = result?;
+    // A policy that approves reads has not approved an upload, and one that rewrites Bash cannot write PowerShell.
+    if let Some(plain_event) = event.without_resemblances()
+        && policy.asks_for(&plain_event).is_none()
+    {
+        output.rewrite = None;
+        if !objects(&output) {
+            output.verdict = Verdict::Pass;
+        }
+    }
+    Ok(output)
 }
 
 fn notices_about_files(draft: &Draft, policy: &Policy) -> Vec<Notice> {

@@ -30,6 +30,7 @@ mod reports;
 mod rules;
 mod services;
 mod support;
+mod tools;
 mod unloadable;
 mod validator;
 mod verdicts;

@@ -31,7 +31,10 @@ fn an_unreadable_payload_is_an_input_failure() {
 
 #[test]
 fn the_largest_payload_is_read() {
-    let (machine, frame) = (Machine::new(), tool("Read", json!({ "pad": "" })).to_string());
+    let (machine, frame) = (
+        Machine::new(),
+        tool("Read", json!({ "file_path": "a", "pad": "" })).to_string(),
+    );
     let sized = |bytes: usize| frame.replace("\"\"", &format!("\"{}\"", "x".repeat(bytes - frame.len())));
     machine
         .write("wasmhook.toml", "deadline = '60s'")
@@ -90,7 +93,7 @@ fn the_event_is_named_by_the_payload_then_the_flag() {
         ),
         (r#"{"event": "Setup"}"#, &["--event", "SessionEnd"], "Setup"),
         ("{}", &["--event", "SessionEnd"], "SessionEnd"),
-        (r#"{"tool_name": "Bash"}"#, &[], "PreToolUse"),
+        (r#"{"tool_name": "Agent"}"#, &[], "PreToolUse"),
     ] {
         machine.run_raw(flags, payload).is_silent();
         assert_eq!(machine.last("call")["event"], event);

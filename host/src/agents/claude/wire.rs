@@ -2,7 +2,7 @@
 
 use crate::agents::Event;
 use crate::agents::wire::{Field, JsonReply, ReplyBody, Vocabulary};
-use crate::model::{Abilities, Answer, EventName, Moment};
+use crate::model::{Abilities, Access, Answer, EventName, Moment};
 
 pub static VOCABULARY: Vocabulary = Vocabulary {
     keys: &[
@@ -12,10 +12,25 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
         (Field::ToolInput, &["tool_input"]),
         (Field::ToolOutput, &["tool_response"]),
         (Field::Command, &["command"]),
-        (Field::Path, &["file_path", "path", "notebook_path"]),
+        (Field::Path, &["file_path"]),
+        (Field::NotebookPath, &["notebook_path"]),
+        (Field::SearchPath, &["path"]),
         (Field::FileText, &["content"]),
         (Field::Replacement, &["new_string"]),
         (Field::CellText, &["new_source"]),
+    ],
+    carried_files: &[
+        ("Artifact", "file_path", Access::Read),
+        ("Artifact", "file_paths", Access::Read),
+        ("Artifact", "out_dir", Access::Write),
+        ("DesignSync", "localDir", Access::Read),
+        ("LSP", "filePath", Access::Read),
+        // Its `path` is a document's name on the server.
+        ("Projects", "local_path", Access::Read),
+        ("SendFile", "files", Access::Read),
+        ("SendUserFile", "files", Access::Read),
+        ("SendUserMessage", "attachments", Access::Read),
+        ("Workflow", "scriptPath", Access::Read),
     ],
     ..Vocabulary::COMMON
 };
@@ -110,6 +125,9 @@ mod tests {
         check_reading(&Claude, &[
             (call("Bash", json!({ "command": "ls", "cwd": "web" })), "PreToolUse Bash `ls` in /shop"),
             (call("Monitor", json!({ "command": "tail -f log" })), "PreToolUse Monitor `tail -f log` in /shop"),
+            (call("PowerShell", json!({ "command": "git status" })), "PreToolUse PowerShell `git status` in /shop"),
+            (call("Artifact", json!({ "file_paths": ["a", "b"], "out_dir": "c" })), "PreToolUse Artifact Read(/shop/a) Read(/shop/b) Write(/shop/c)"),
+            (call("Projects", json!({ "path": "notes", "local_path": "a" })), "PreToolUse Projects Read(/shop/a)"),
             (call("mcp__box__Bash", json!({ "command": "ls" })), "PreToolUse mcp__box__Bash"),
             (call("Read", json!({ "file_path": "web/../.env" })), "PreToolUse Read Read(/shop/.env)"),
             (call("Grep", json!({ "pattern": "x" })), "PreToolUse Grep Read(/shop)"),

@@ -1,11 +1,13 @@
 //! Codex's payloads and replies.
 
-use crate::agents::wire::{ReplyBody, Vocabulary};
+use crate::agents::wire::{Field, ReplyBody, Vocabulary};
 use crate::agents::{Event, claude};
-use crate::model::{Abilities, Answer, EventName, Moment, Verdict};
+use crate::model::{Abilities, Access, Answer, EventName, Moment, Verdict};
 
 pub static VOCABULARY: Vocabulary = Vocabulary {
     tools: &[("apply_patch", "Edit"), ("view_image", "Read")],
+    keys: &[(Field::Path, &["path"]), (Field::Patch, &["command"])],
+    carried_files: &[("*imagegen", "referenced_image_paths", Access::Read)],
     ..Vocabulary::COMMON
 };
 

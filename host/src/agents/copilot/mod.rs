@@ -43,8 +43,8 @@ impl Agent for Copilot {
         wire::guess_event(payload)
     }
 
-    fn refine_tool(&self, tool: &mut Tool, _payload: &Object<'_>) {
-        wire::name_mcp_tool(tool);
+    fn refine_tool(&self, tool: &mut Tool, payload: &Object<'_>) {
+        wire::refine_tool(tool, payload);
     }
 
     fn abilities(&self, event: &Event) -> Abilities {

@@ -2,10 +2,12 @@
 
 use crate::agents::Event;
 use crate::agents::wire::{Field, JsonReply, ReplyBody, Vocabulary};
-use crate::model::{Abilities, Answer, EventName, Moment, Tool};
+use crate::model::{Abilities, Access, Answer, EventName, Moment, Tool};
 use crate::util::json::Object;
 
 const MAX_MCP_READINGS: usize = 32;
+/// One tool that views, creates or edits a file, as its `command` says.
+const EDITOR_TOOL: &str = "str_replace_editor";
 
 pub static VOCABULARY: Vocabulary = Vocabulary {
     events: &[
@@ -24,14 +26,18 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
     ],
     tools: &[
         ("bash", "Bash"),
+        ("local_shell", "Bash"),
+        ("powershell", Tool::POWERSHELL),
         ("view", "Read"),
         ("create", "Write"),
         ("edit", "Edit"),
         ("apply_patch", "Edit"),
+        (EDITOR_TOOL, "Edit"),
         ("grep", "Grep"),
         ("rg", "Grep"),
         ("glob", "Glob"),
         ("web_fetch", "WebFetch"),
+        ("web_search", "WebSearch"),
         ("task", "Agent"),
     ],
     keys: &[
@@ -40,9 +46,14 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
         (Field::ToolName, &["toolName"]),
         (Field::ToolInput, &["toolArgs", "toolInput"]),
         (Field::ToolOutput, &["tool_result", "toolResult"]),
+        // The second is that of a permission request.
+        (Field::Path, &["path", "file_path"]),
+        (Field::SearchPath, &["paths", "path"]),
+        (Field::Patch, &["input", "patch"]),
         (Field::FileText, &["file_text"]),
         (Field::Replacement, &["new_str"]),
     ],
+    carried_files: &[("lsp", "file", Access::Read)],
     quotes_json: true,
     ..Vocabulary::COMMON
 };
@@ -66,8 +77,31 @@ pub fn guess_event(payload: &Object<'_>) -> Option<&'static str> {
     None
 }
 
+pub fn refine_tool(tool: &mut Tool, payload: &Object<'_>) {
+    // Through Claude Code's entries, the editor tool is called `Edit` whatever it does.
+    if tool.native == EDITOR_TOOL || tool.native == "Edit" {
+        name_editor_command(tool, payload);
+    }
+    // Policies of release 0.1 could ask for these only by Copilot's names.
+    if matches!(&*tool.native, EDITOR_TOOL | "local_shell" | "powershell" | "web_search") {
+        tool.aliases.push(tool.native.clone());
+    }
+    name_mcp_tool(tool);
+}
+
+fn name_editor_command(tool: &mut Tool, payload: &Object<'_>) {
+    let input = payload.raw("toolArgs").or(payload.raw("tool_input"));
+    let input = Object::of(input.unwrap_or_default());
+    let edits = input.has("old_str") || input.has("new_str");
+    match input.text("command").as_deref() {
+        Some("view") if !edits => tool.name = "Read".into(),
+        Some("create") if !edits => tool.name = "Write".into(),
+        _ => {}
+    }
+}
+
 /// Copilot joins server and tool with a hyphen, which both may hold. Any split can select the tool.
-pub fn name_mcp_tool(tool: &mut Tool) {
+fn name_mcp_tool(tool: &mut Tool) {
     if tool.native.starts_with("mcp__") {
         return;
     }
@@ -130,6 +164,15 @@ mod tests {
             (call("create", json!({ "path": "a", "file_text": "x" })), "PreToolUse Write Write(/shop/a) +x"),
             (call("edit", json!({ "path": "a", "diff": "+++ b/a\n@@\n-old\n+new" })), "PreToolUse Edit Write(/shop/a) +new"),
             (call("apply_patch", json!("*** Begin Patch\n*** Delete File: a\n*** End Patch")), "PreToolUse Edit Delete(/shop/a)"),
+            (call("Edit", json!({ "input": "*** Begin Patch\n*** Delete File: a\n*** End Patch" })), "PreToolUse Edit Delete(/shop/a)"),
+            (call("powershell", json!({ "command": "ls" })), "PreToolUse PowerShell `ls` in /shop"),
+            (call("grep", json!({ "paths": ["a", "b"] })), "PreToolUse Grep Read(/shop/a) Read(/shop/b)"),
+            (call("lsp", json!({ "operation": "hover", "file": "a" })), "PreToolUse lsp Read(/shop/a)"),
+            (call("str_replace_editor", json!({ "command": "view", "path": "a" })), "PreToolUse Read Read(/shop/a)"),
+            (call("str_replace_editor", json!({ "command": "create", "path": "a", "file_text": "x" })), "PreToolUse Write Write(/shop/a) +x"),
+            (call("str_replace_editor", json!({ "command": "insert", "path": "a", "new_str": "x" })), "PreToolUse Edit Write(/shop/a) +x"),
+            (call("Edit", json!({ "command": "view", "path": "a" })), "PreToolUse Read Read(/shop/a)"),
+            (call("Edit", json!({ "command": "view", "path": "a", "new_str": "x" })), "PreToolUse Edit Write(/shop/a) +x"),
             (call("my-tasks/get-status", json!({})), "PreToolUse mcp__my-tasks__get-status"),
             (json!({ "toolName": "view", "toolResult": {} }), "PostToolUse Read"),
             (json!({ "toolName": "view", "error": "no" }), "PostToolUseFailure Read"),

@@ -32,12 +32,14 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
         ("afterFileEdit", "Write"),
     ],
     keys: &[
-        (Field::Session, &["conversation_id"]),
+        (Field::Session, &["session_id", "conversation_id"]),
         (Field::ProjectRoots, &["workspace_roots"]),
         (Field::StopCount, &["loop_count"]),
         (Field::ToolOutput, &["tool_output", "result_json", "output"]),
+        (Field::SearchPath, &["file_path"]),
     ],
-    command_folder_keys: &["dir_path", "cwd"],
+    carried_files: &[],
+    command_folder_keys: &["cwd"],
     quotes_json: true,
     input_at_top_level: true,
 };

@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod paths;
 mod settings;
 mod wire;
 
@@ -32,6 +33,14 @@ impl Agent for Gemini {
 
     fn refine_tool(&self, tool: &mut Tool, payload: &Object<'_>) {
         wire::name_mcp_tool(tool, payload);
+    }
+
+    fn other_readings_of_path(&self, path: &str) -> Vec<String> {
+        paths::other_readings(path)
+    }
+
+    fn find_path_fault(&self, event: &Event) -> Option<String> {
+        paths::find_fault(event)
     }
 
     fn abilities(&self, event: &Event) -> Abilities {

@@ -26,8 +26,14 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
         ("web_fetch", "WebFetch"),
         ("google_web_search", "WebSearch"),
     ],
-    keys: &[(Field::Path, &["absolute_path", "dir_path"])],
-    command_folder_keys: &["dir_path", "cwd"],
+    keys: &[
+        (Field::Path, &["file_path", "absolute_path"]),
+        (Field::SearchPath, &["dir_path"]),
+        (Field::MorePaths, &["paths", "include"]),
+        (Field::FileText, &["content"]),
+        (Field::Replacement, &["new_string"]),
+    ],
+    command_folder_keys: &["dir_path"],
     ..Vocabulary::COMMON
 };
 
@@ -84,6 +90,8 @@ mod tests {
         mcp_call["mcp_context"] = json!({ "server_name": "my-tasks", "tool_name": "status" });
         check_reading(&Gemini, &[
             (call("run_shell_command", json!({ "command": "ls", "dir_path": "web" })), "PreToolUse Bash `ls` in /shop/web"),
+            (call("run_shell_command", json!({ "command": "ls", "cwd": "/tmp" })), "PreToolUse Bash `ls` in /shop"),
+            (call("read_file", json!({ "file_path": "@a" })), "PreToolUse Read Read(/shop/@a) Read(/shop/a)"),
             (call("read_many_files", json!({ "include": ["a", "/b"] })), "PreToolUse Read Read(/shop/a) Read(/b)"),
             (call("list_directory", json!({ "dir_path": "web" })), "PreToolUse LS Read(/shop/web)"),
             (call("replace", json!({ "file_path": "a", "new_string": "x" })), "PreToolUse Edit Write(/shop/a) +x"),

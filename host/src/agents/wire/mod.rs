@@ -1,6 +1,7 @@
 //! A payload becomes an event, and an answer becomes a reply. Nothing here touches the machine.
 
 mod detect;
+mod files;
 mod patch;
 mod printed;
 mod read;

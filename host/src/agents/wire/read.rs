@@ -64,15 +64,15 @@ fn read_fields(text: &str, hints: &Hints, time: u64) -> Event {
         agent,
         name: agent.vocabulary().common_event(&native_name),
         native_name,
-        session: payload.first_text(&keys(Field::Session)),
-        cwd: payload.text("cwd").or_else(|| first_project_root(&payload)),
+        session: payload.first_text(&keys(agent, &[Field::Session])),
+        cwd: payload.text("cwd").or_else(|| first_project_root(agent, &payload)),
         time,
         tool,
         tool_use_id: payload.text("tool_use_id"),
         input,
         output: json_field(agent, &payload, Field::ToolOutput),
         prompt: payload.get("prompt"),
-        stop_hook_active: is_repeated_stop(&payload),
+        stop_hook_active: is_repeated_stop(agent, &payload),
         raw,
         ..Event::default()
     }
@@ -99,7 +99,7 @@ fn check(text: &str, event: &Event) -> Result<(), BadPayload> {
 fn event_name(agent: AgentRef, payload: &Object<'_>, hints: &Hints) -> String {
     // No agent sends `event`, but a payload that is written by hand may.
     let in_payload = payload
-        .first_text(&keys(Field::EventName))
+        .first_text(&keys(agent, &[Field::EventName]))
         .or_else(|| payload.text("event"));
     if let Some(named) = in_payload.or(hints.event.clone()) {
         return named;
@@ -110,19 +110,21 @@ fn event_name(agent: AgentRef, payload: &Object<'_>, hints: &Hints) -> String {
     }
 }
 
-fn first_project_root(payload: &Object<'_>) -> Option<String> {
-    let roots: Vec<String> = keys(Field::ProjectRoots).iter().find_map(|key| payload.get(key))?;
+fn first_project_root(agent: AgentRef, payload: &Object<'_>) -> Option<String> {
+    let roots: Vec<String> = keys(agent, &[Field::ProjectRoots])
+        .iter()
+        .find_map(|key| payload.get(key))?;
     roots.into_iter().next()
 }
 
-fn is_repeated_stop(payload: &Object<'_>) -> bool {
-    let count: Option<u64> = keys(Field::StopCount).iter().find_map(|key| payload.get(key));
+fn is_repeated_stop(agent: AgentRef, payload: &Object<'_>) -> bool {
+    let count: Option<u64> = keys(agent, &[Field::StopCount]).iter().find_map(|key| payload.get(key));
     payload.get("stop_hook_active") == Some(true) || count.unwrap_or(0) > 0
 }
 
 /// A field that holds any JSON but null, as text.
 fn json_field(agent: AgentRef, payload: &Object<'_>, field: Field) -> Option<String> {
-    let value = keys(field).iter().find_map(|key| payload.raw(key))?;
+    let value = keys(agent, &[field]).iter().find_map(|key| payload.raw(key))?;
     if value == "null" {
         return None;
     }
@@ -171,23 +173,33 @@ mod tests {
     }
 
     #[test]
-    fn of_rival_keys_the_same_one_wins_under_every_agent() {
-        let payload = br#"{"event": "Stop", "hookName": "PreToolUse", "conversation_id": "b", "sessionId": "a",
-            "tool_name": "Edit", "tool_input": {"absolute_path": "/b", "notebook_path": "/a",
-            "new_source": "d", "new_str": "c", "new_string": "b", "file_text": "a"}}"#;
-        for &agent in crate::agents::AGENTS {
-            let event = read(
-                payload,
-                &Hints {
-                    agent: Some(agent),
-                    event: None,
-                },
-                0,
-            );
-            assert_eq!(event.name, EventName::PreToolUse);
-            assert_eq!(event.session.as_deref(), Some("a"));
-            assert_eq!(event.files[0].path, "/a");
-            assert_eq!(event.files[0].new_text.as_deref(), Some("a"));
+    fn of_rival_keys_the_agents_own_wins() {
+        for (agent, tool, path, text) in [
+            ("claude", "Write", "file_path", Some("content")),
+            ("claude", "Edit", "file_path", Some("new_string")),
+            ("claude", "NotebookEdit", "notebook_path", Some("new_source")),
+            ("claude", "Grep", "path", None),
+            ("codex", "view_image", "path", None),
+            ("gemini", "write_file", "file_path", Some("content")),
+            ("gemini", "replace", "file_path", Some("new_string")),
+            ("gemini", "grep_search", "dir_path", None),
+            ("copilot", "view", "path", None),
+            ("copilot", "create", "path", Some("file_text")),
+            ("copilot", "edit", "path", Some("new_str")),
+            ("copilot", "grep", "paths", None),
+            ("cursor", "Write", "file_path", Some("content")),
+            ("cursor", "Grep", "file_path", None),
+        ] {
+            // Each key holds its own name.
+            let keys = "file_path path paths notebook_path dir_path content file_text new_string new_str new_source";
+            let input: serde_json::Map<_, _> = keys.split(' ').map(|key| (key.into(), key.into())).collect();
+            let payload = serde_json::json!({ "tool_name": tool, "tool_input": input });
+            let event = super::super::testing::event(crate::agents::named(agent).unwrap(), &payload);
+            let [file] = event.files.as_slice() else {
+                panic!("{agent}'s {tool} has {:?}", event.files);
+            };
+            assert_eq!(file.path, format!("/{path}"), "{agent}'s {tool}");
+            assert_eq!(file.new_text.as_deref(), text, "{agent}'s {tool}");
         }
     }
 

@@ -1,7 +1,7 @@
 //! An agent's own words for events, tools and the fields of a payload.
 
-use crate::agents::AGENTS;
-use crate::model::EventName;
+use crate::agents::{AGENTS, AgentRef};
+use crate::model::{Access, EventName};
 
 /// Something that a payload holds, under a key that differs between agents.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,6 +19,14 @@ pub enum Field {
     Command,
     /// In a file tool's input: the file.
     Path,
+    /// In a notebook tool's input: the notebook.
+    NotebookPath,
+    /// In a search tool's input: the files or folders to look in.
+    SearchPath,
+    /// In a file or search tool's input: a list of paths, which count beside any other.
+    MorePaths,
+    /// In a patch tool's input: the patch.
+    Patch,
     /// In a file tool's input: the file's whole new text.
     FileText,
     /// In an edit's input: the text that replaces some other.
@@ -34,8 +42,11 @@ pub struct Vocabulary {
     pub tools: &'static [(&'static str, &'static str)],
     /// Its events that are about one tool and do not name it, each with its own name for that tool.
     pub single_tool_events: &'static [(&'static str, &'static str)],
-    /// The keys that it uses for each field, besides those of the agents before it in `AGENTS`.
+    /// The keys that it uses for each field, in the order in which it looks for them. It may leave out a field for
+    /// which it has Claude Code's keys.
     pub keys: &'static [(Field, &'static [&'static str])],
+    /// Its tools that have another job but carry local files: a pattern for the tool, the key, and what it does to them.
+    pub carried_files: &'static [(&'static str, &'static str, Access)],
     /// The keys with which a shell call names the folder that it runs in.
     pub command_folder_keys: &'static [&'static str],
     /// It may send a tool's input or output as JSON inside a string.
@@ -51,6 +62,7 @@ impl Vocabulary {
         tools: &[],
         single_tool_events: &[],
         keys: &[],
+        carried_files: &[],
         command_folder_keys: &[],
         quotes_json: false,
         input_at_top_level: false,
@@ -80,13 +92,22 @@ impl Vocabulary {
     }
 }
 
-/// The keys to try for a field. They are every agent's, since one may have been mistaken for another.
-pub fn keys(field: Field) -> Vec<&'static str> {
-    AGENTS
-        .iter()
-        .flat_map(|agent| agent.vocabulary().keys_for(field))
-        .copied()
-        .collect()
+/// The keys to try for some fields.
+///
+/// The agent's own come first, since it acts on those and may pass on any other that the model adds. Then come every
+/// agent's, since one may have been mistaken for another.
+pub fn keys(agent: AgentRef, fields: &[Field]) -> Vec<&'static str> {
+    let mut keys = Vec::new();
+    for agent in [agent].iter().chain(AGENTS) {
+        for &field in fields {
+            for key in agent.vocabulary().keys_for(field) {
+                if !keys.contains(key) {
+                    keys.push(*key);
+                }
+            }
+        }
+    }
+    keys
 }
 
 fn look_up<K: PartialEq, V: Clone>(table: &[(K, V)], wanted: &K) -> Option<V> {
