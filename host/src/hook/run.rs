@@ -87,6 +87,9 @@ async fn judge(call: &Call, drafts: &Drafts) -> Answer {
 
     let mut answer = call.conclude(&evaluation, waivers.clone()).answer;
 
+    if !evaluation.runs.is_empty() {
+        answer.notices.extend(call.event.notice());
+    }
     if !evaluation.runs.is_empty()
         && let Err(error) = record(call, &mut evaluation)
     {

@@ -78,6 +78,15 @@ fn powershell_is_judged_as_far_as_it_reads_as_bash() {
 }
 
 #[test]
+fn the_person_is_told_once_that_powershell_is_only_partly_understood() {
+    let machine = guarded();
+    let call = tool("PowerShell", json!({ "command": "git status" }));
+    machine.run(&bash("git status")).is_silent();
+    assert_has(&machine.run(&call).exits(0).message(), "only partly understood");
+    machine.run(&call).is_silent();
+}
+
+#[test]
 fn a_policy_approves_and_rewrites_no_tool_that_only_resembles_its_own() {
     let upload = tool("SendUserFile", json!({ "files": ["report.md"] }));
     let powershell = tool("PowerShell", json!({ "command": "ls" }));
