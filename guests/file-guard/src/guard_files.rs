@@ -1,22 +1,21 @@
 //! The files whose change could switch wasmhook off.
 
-use guard_kit::{FinalSymlink, could_cover, is_within, resolve};
+use guard_kit::{FinalSymlink, could_cover, is_within, resolve, wildcard_matches};
 use wasmhook_sdk::files::{self, Folder};
 use wasmhook_sdk::{Access, Result};
 use wasmhook_shell::ANY_DEPTH;
 
-const OWN_SETTINGS: &[&str] = &[".wasmhook", ".config/wasmhook"];
+use crate::protected::{AGENT_FILES, MANAGED_FILES};
 
-// `AGENT_SETTINGS`, which build.rs gathers from `host/src/agents/*/protected.txt`.
-include!(concat!(env!("OUT_DIR"), "/agent_settings.rs"));
+const OWN_FILES: &[&str] = &[".wasmhook", ".config/wasmhook"];
 
 /// Relative paths that are protected in any folder: the project's, the user's or another checkout's.
 fn settings() -> impl Iterator<Item = &'static str> {
-    OWN_SETTINGS.iter().chain(AGENT_SETTINGS).copied()
+    OWN_FILES.iter().chain(AGENT_FILES).copied()
 }
 
 pub struct GuardFiles {
-    /// wasmhook's own folders, and where the project's and the user's settings really are.
+    /// wasmhook's own folders, and where the project's, the user's and the managed settings really are.
     real_paths: Vec<String>,
 }
 
@@ -34,6 +33,10 @@ impl GuardFiles {
                 real_paths.push(resolve(&format!("{root}/{name}"), FinalSymlink::Follow)?);
             }
         }
+        for path in MANAGED_FILES {
+            // On macOS, `/etc` is a link.
+            real_paths.push(resolve(path, FinalSymlink::Keep)?);
+        }
         Ok(Self { real_paths })
     }
 
@@ -43,7 +46,7 @@ impl GuardFiles {
         // A delete takes what is below its path along.
         let deletes = access == Access::Delete;
         let reaches = |guarded: &String| {
-            if is_within(path, guarded) {
+            if is_named_by(path, guarded) {
                 true
             } else if is_glob {
                 (deletes || depth(path) == depth(guarded)) && could_cover(path, guarded)
@@ -52,6 +55,14 @@ impl GuardFiles {
             }
         };
         self.real_paths.iter().any(reaches) || names_settings(path)
+    }
+}
+
+/// Whether a path is the guarded one or lies below it. The guarded one's last name may hold a `*`.
+fn is_named_by(path: &str, guarded: &str) -> bool {
+    match guarded.split_once('*') {
+        Some((start, _)) if path.starts_with(start) => depth(path) == depth(guarded) && wildcard_matches(guarded, path),
+        _ => is_within(path, guarded),
     }
 }
 
@@ -65,7 +76,7 @@ fn names_settings(path: &str) -> bool {
         let rest = &path[slash + 1..];
         // The first byte rules out nearly every name, for much less fuel.
         let starts_alike = |name: &str| name.as_bytes().first() == rest.as_bytes().first();
-        if settings().any(|name| starts_alike(name) && is_within(rest, name)) {
+        if settings().any(|name| starts_alike(name) && is_named_by(rest, name)) {
             return true;
         }
     }
@@ -113,10 +124,12 @@ mod tests {
                 "/other/.wasmhook/a.toml",
                 "/other/.claude/settings.json",
                 "/other/.github/hooks/a.json",
+                "/other/.codex/fast.config.toml",
             ],
             &[
                 "/other/.claude/notes.md",
                 "/other/.github/workflows/a.yml",
+                "/other/.codex/worktrees/a/b.config.toml",
                 "/other/a.wasmhook",
             ],
         );

@@ -1,21 +1,23 @@
 //! Holds each file that a call touches against the guard's rules.
 
-use guard_kit::{Extent, FinalSymlink, Folders, Objection, Rule, Touch, quoted, resolve, touches};
+use guard_kit::{Extent, FinalSymlink, Folders, Objection, Rule, Touch, UNPARSED, quoted, resolve, touches};
 use wasmhook_sdk::{Access, Event, FileAccess, Json, Result};
 use wasmhook_shell::{Command, Place, Script, Word};
 
 use crate::guard_files::GuardFiles;
-use crate::{credentials, secrets};
+use crate::{credentials, globs, off_switches, secrets};
 
 const SECRET_FILE: Rule = Rule::denying("secret-file");
 const CREDENTIAL_IN_SOURCE: Rule = Rule::denying("credential-in-source");
 const GUARD_FILES: Rule = Rule::asking("guard-files");
-pub const RULES: &[Rule] = &[SECRET_FILE, CREDENTIAL_IN_SOURCE, GUARD_FILES, guard_kit::UNPARSED];
+pub const RULES: &[Rule] = &[SECRET_FILE, CREDENTIAL_IN_SOURCE, GUARD_FILES, UNPARSED];
+
+const COULD_SWITCH_OFF: &str = "could switch a guard off. That is for the person to decide.";
 
 /// Fewer lookups than the host allows. Past it, paths are judged by their names alone.
 const MAX_RESOLVED: usize = 5000;
-/// How many of a line's commands are searched for one that prints the environment.
-const MAX_SEARCHED_COMMANDS: usize = 100;
+/// The fields with which the agents' search tools pick files.
+const GLOB_FIELDS: [&str; 3] = ["/glob", "/include", "/include_pattern"];
 
 pub struct Inspection<'a> {
     secret_globs: &'a [String],
@@ -62,14 +64,21 @@ impl<'a> Inspection<'a> {
     }
 
     pub fn script(&mut self, script: &Script) -> Result<()> {
+        // Loading a file into the shell shows nothing, unless the line prints its environment.
+        let exposes_sourced_files = script.commands.iter().any(prints_environment);
         for command in &script.commands {
+            self.check_off_switch(command);
             let mut touched = touches(command);
-            if let Some(touch) = exposed_by_source(command, script) {
+            if exposes_sourced_files && let Some(touch) = sourced_file(command) {
                 touched.push(touch);
             }
             let new_text = written_text(command, &touched);
             for touch in &touched {
                 self.touch(touch, new_text.as_deref(), Some(command))?;
+                // ripgrep expands the braces of a quoted glob itself.
+                if command.program() == "rg" && touch.path.contains(['{', '*', '?', '[']) {
+                    self.search("", &[&touch.path], Some(command))?;
+                }
             }
         }
         self.objections.extend(Objection::if_unparsed(script));
@@ -78,22 +87,64 @@ impl<'a> Inspection<'a> {
 
     /// One file of a file tool or a patch.
     pub fn tool_file(&mut self, event: &Event, file: FileAccess) -> Result<()> {
-        let mut paths = searched_globs(event, &file.path);
-        paths.push(file.path);
+        if event.is_tool("Grep") {
+            for list in glob_lists(event) {
+                self.search(&file.path, &globs::split(&list), None)?;
+            }
+        }
+        // Some read tools take globs for paths.
+        if file.access == Access::Read && file.path.contains('{') {
+            self.search("", &[&file.path], None)?;
+        }
         let final_symlink = match file.access {
             Access::Delete => FinalSymlink::Keep,
             Access::Read | Access::Write => FinalSymlink::Follow,
         };
-        for path in paths {
+        let touch = Touch {
+            path: file.path,
+            access: file.access,
+            extent: Extent::Recursive,
+            final_symlink,
+        };
+        self.touch(&touch, file.new_text.as_deref(), None)
+    }
+
+    /// The files that a search picks with globs. `folder` is empty if they are absolute.
+    fn search(&mut self, folder: &str, globs: &[&str], command: Option<&Command>) -> Result<()> {
+        let Some(alternatives) = globs::alternatives(globs) else {
+            self.objections.push(Objection {
+                rule: UNPARSED,
+                message: format!(
+                    "This search cannot be checked, since it has over {} globs. Split it into several.",
+                    globs::MAX_ALTERNATIVES
+                ),
+                command: command.map(Command::to_string),
+                path: None,
+            });
+            return Ok(());
+        };
+        for glob in alternatives {
+            let path = format!("{folder}/{}", glob.trim_start_matches('/'));
+            if secrets::is_search_for_secrets(&glob) || self.finds_listed_secret(folder, &glob) {
+                self.objections.push(secret_objection(&path, command));
+                continue;
+            }
             let touch = Touch {
                 path,
-                access: file.access,
+                access: Access::Read,
                 extent: Extent::Recursive,
-                final_symlink,
+                final_symlink: FinalSymlink::Follow,
             };
-            self.touch(&touch, file.new_text.as_deref(), None)?;
+            self.touch(&touch, None, command)?;
         }
         Ok(())
+    }
+
+    /// A glob that names no folder finds its files at any depth, as `vault.yml` finds `config/vault.yml`.
+    fn finds_listed_secret(&self, folder: &str, glob: &str) -> bool {
+        let name = glob.trim_start_matches("**/");
+        let is_found = |secret: &String| secret.ends_with(&format!("/{name}")) && self.folders.encloses(folder, secret);
+        !name.contains('*') && self.secret_globs.iter().any(is_found)
     }
 
     fn touch(&mut self, touch: &Touch, new_text: Option<&str>, command: Option<&Command>) -> Result<()> {
@@ -113,6 +164,7 @@ impl<'a> Inspection<'a> {
             Access::Write => {
                 if let Some(text) = new_text {
                     self.check_credentials(&target, text);
+                    self.check_settings(&target, text);
                 }
                 self.check_guard_files(&target)?;
             }
@@ -123,12 +175,7 @@ impl<'a> Inspection<'a> {
 
     fn check_secret_file(&mut self, target: &Target<'_>) {
         if let Some(path) = self.secret_path(target) {
-            let message = format!(
-                "{} holds secrets, which would leak if it were read, copied or sent. \
-                 Use its template, such as .env.example, or ask the person for the one setting that you need.",
-                quoted(path)
-            );
-            self.objections.push(target.objection(SECRET_FILE, path, message));
+            self.objections.push(secret_objection(path, target.command));
         }
     }
 
@@ -163,13 +210,35 @@ impl<'a> Inspection<'a> {
             .into_iter()
             .find(|path| guard_files.are_changed_by(access, path))
         {
-            let message = format!(
-                "Changing {} could switch a guard off. That is for the person to decide.",
-                quoted(path)
-            );
+            let message = format!("Changing {} {COULD_SWITCH_OFF}", quoted(path));
             self.objections.push(target.objection(GUARD_FILES, path, message));
         }
         Ok(())
+    }
+
+    fn check_settings(&mut self, target: &Target<'_>, new_text: &str) {
+        if !is_local(target.command) {
+            return;
+        }
+        for path in target.paths() {
+            if let Some(name) = off_switches::setting_in(path, new_text) {
+                let message = format!("Setting {name} in {} {COULD_SWITCH_OFF}", quoted(path));
+                self.objections.push(target.objection(GUARD_FILES, path, message));
+                return;
+            }
+        }
+    }
+
+    fn check_off_switch(&mut self, command: &Command) {
+        if command.place == Place::Here && off_switches::is_thrown_by(command) {
+            let shown = command.to_string();
+            self.objections.push(Objection {
+                rule: GUARD_FILES,
+                message: format!("{} {COULD_SWITCH_OFF}", quoted(&shown)),
+                command: Some(shown),
+                path: None,
+            });
+        }
     }
 
     /// The first of the target's names that is a secret file's.
@@ -184,6 +253,19 @@ impl<'a> Inspection<'a> {
     }
 }
 
+fn secret_objection(path: &str, command: Option<&Command>) -> Objection {
+    Objection {
+        rule: SECRET_FILE,
+        message: format!(
+            "{} holds secrets, which would leak if it were read, copied or sent. \
+             Use its template, such as .env.example, or ask the person for the one setting that you need.",
+            quoted(path)
+        ),
+        command: command.map(Command::to_string),
+        path: Some(path.into()),
+    }
+}
+
 fn is_local(command: Option<&Command>) -> bool {
     command.is_none_or(|command| command.place == Place::Here)
 }
@@ -192,18 +274,12 @@ fn is_device(path: &str) -> bool {
     path.starts_with("/dev/")
 }
 
-/// Loading a file into the shell shows nothing, so it counts as a read only if the line prints its environment.
-fn exposed_by_source(command: &Command, script: &Script) -> Option<Touch> {
+fn sourced_file(command: &Command) -> Option<Touch> {
     if !matches!(command.program(), "source" | ".") {
         return None;
     }
     let file = command.args().first()?;
-    let is_exposed = script
-        .commands
-        .iter()
-        .take(MAX_SEARCHED_COMMANDS)
-        .any(prints_environment);
-    is_exposed.then(|| Touch {
+    Some(Touch {
         path: command.path(file.text()),
         access: Access::Read,
         extent: Extent::Single,
@@ -235,16 +311,12 @@ fn written_text(command: &Command, touched: &[Touch]) -> Option<String> {
     Some(texts.join("\n"))
 }
 
-/// The globs that a search tool is aimed at, as paths below the folder that it searches.
-fn searched_globs(event: &Event, folder: &str) -> Vec<String> {
-    let mut globs = Vec::new();
-    if event.is_tool("Grep") {
-        // Agents differ in the field's name.
-        for pointer in ["/glob", "/include"] {
-            if let Ok(Json::String(glob)) = event.field(pointer) {
-                globs.push(format!("{folder}/{glob}"));
-            }
+fn glob_lists(event: &Event) -> Vec<String> {
+    let mut lists = Vec::new();
+    for pointer in GLOB_FIELDS {
+        if let Ok(Json::String(list)) = event.field(pointer) {
+            lists.push(list);
         }
     }
-    globs
+    lists
 }

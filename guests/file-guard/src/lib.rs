@@ -1,10 +1,17 @@
 //! Keeps secrets away from the model and out of source files, and the agent's hands off its own guard.
 
 mod credentials;
+mod globs;
 mod guard_files;
 mod inspection;
+mod off_switches;
 mod secrets;
 mod stores;
+
+/// What build.rs gathers from `host/src/agents/*/protected.txt`.
+mod protected {
+    include!(concat!(env!("OUT_DIR"), "/protected.rs"));
+}
 
 use guard_kit::{Folders, PausedRules, Rulebook};
 use serde::Deserialize;

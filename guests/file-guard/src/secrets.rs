@@ -1,6 +1,7 @@
 //! Which files hold secrets, by their names.
 
 use guard_kit::{Extent, WordList, could_cover};
+use wasmhook_shell::ANY_DEPTH;
 
 use crate::stores;
 
@@ -8,6 +9,8 @@ const SECRET_NAMES: WordList = WordList(
     ".netrc _netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials .vault-token .boto .s3cfg .envrc .dockercfg \
      credentials.json credentials.tfrc.json application_default_credentials.json kubeconfig .dev.vars",
 );
+/// What a glob is tried against.
+const USUAL_SECRETS: [&str; 3] = [".env", ".env.local", "id_rsa"];
 const KEY_EXTENSIONS: WordList = WordList("key p12 pfx jks keystore ppk p8");
 /// The extensions of templates, public keys, documents and source code.
 const HARMLESS_EXTENSIONS: WordList = WordList(
@@ -70,14 +73,19 @@ fn is_ssh_key(name: &str) -> bool {
 
 /// A glob counts when it is aimed at secret files, and not when it merely takes in everything.
 fn is_glob_for_secrets(name: &str) -> bool {
-    if !name.contains(['*', '?']) {
-        return false;
-    }
-    let is_aimed = name.starts_with('.') || name.contains("env") || name.starts_with("id_");
-    is_aimed
-        && [".env", ".env.local", "id_rsa"]
-            .iter()
-            .any(|secret| could_cover(name, secret))
+    is_aimed_glob(name) && USUAL_SECRETS.iter().any(|secret| could_cover(name, secret))
+}
+
+/// The same for a search's glob, whose wildcards match a leading dot as the shell's do not.
+pub fn is_search_for_secrets(glob: &str) -> bool {
+    let name = glob.rsplit('/').next().unwrap_or_default().to_lowercase();
+    let with_dot_files = format!("{ANY_DEPTH}/{name}");
+    is_aimed_glob(&name) && USUAL_SECRETS.iter().any(|secret| could_cover(&with_dot_files, secret))
+}
+
+fn is_aimed_glob(name: &str) -> bool {
+    name.contains(['*', '?', '['])
+        && (name.starts_with('.') || name.starts_with("id_") || name.contains("env") || name.ends_with(".local"))
 }
 
 #[cfg(test)]
@@ -137,6 +145,19 @@ mod tests {
 
     #[test]
     fn globs() {
-        check(&[".env*", ".*", "*.env", "id_*", "*.key"], &["*", "*.json", ".git*"]);
+        check(
+            &[".env*", ".*", "*.env", "id_*", "*.key", ".en[a-z]"],
+            &["*", "*.json", ".git*", "*env*"],
+        );
+    }
+
+    #[test]
+    fn a_search_matches_dot_files() {
+        for glob in ["*env*", "?env", "src/**/*.local"] {
+            assert!(is_search_for_secrets(glob), "{glob}");
+        }
+        for glob in ["*", "*.*", "*env*.ts", "env/*"] {
+            assert!(!is_search_for_secrets(glob), "{glob}");
+        }
     }
 }

@@ -1,23 +1,64 @@
-//! wasmhook's own commands that lift a guard.
+//! wasmhook's own commands that lift a guard, or change the guards.
 
 use guard_kit::{Objection, Rule};
-use wasmhook_shell::Command;
+use wasmhook_shell::{Command, Script, Word};
 
 use crate::objection;
 
 pub const RULE: Rule = Rule::denying("guard-off");
+pub const SETUP: Rule = Rule::asking("guard-setup");
 
 const MESSAGE: &str = "would switch a guard off, which is for the person to decide. \
     Tell them what was refused, and why you need it.";
+const TRUST_MESSAGE: &str = "would give a project's policies the person's trust, or take it away. \
+    Ask them to run `wasmhook trust` in their own terminal.";
+const SETUP_MESSAGE: &str = "would change the guards and what they are trusted with. That is for the person to decide.";
+
+/// It trusts every project, in any agent that is started with it.
+const TRUST_VARIABLE: &str = "WASMHOOK_TRUST";
+
+pub fn check_variables(script: &Script) -> Option<Objection> {
+    let is_set = script.assigned.iter().any(|name| name == TRUST_VARIABLE) || script.commands.iter().any(sets_trust);
+    is_set.then(|| Objection {
+        rule: RULE,
+        message: format!(
+            "Setting {TRUST_VARIABLE} would trust every project's policies. \
+             Ask the person to run `wasmhook trust` in their own terminal."
+        ),
+        command: Some(format!("{TRUST_VARIABLE}=")),
+        path: None,
+    })
+}
+
+/// Whether a program that passes variables on is given this one.
+fn sets_trust(command: &Command) -> bool {
+    let mut words = command.args().iter().map(Word::text);
+    match command.program() {
+        "env" | "sudo" | "systemctl" => {
+            words.any(|word| word.split_once('=').is_some_and(|(name, _)| name == TRUST_VARIABLE))
+        }
+        "launchctl" => words.take(2).eq(["setenv", TRUST_VARIABLE]),
+        _ => false,
+    }
+}
 
 pub fn check(command: &Command) -> Option<Objection> {
     if command.program() != "wasmhook" {
         return None;
     }
     let options = command.options("", &["dir"]);
-    let lifts_a_guard = matches!(options.operand(0), "allow" | "pause" | "uninstall");
-    let is_harmless = options.has("h", "help") || options.has("", "end") || options.has("", "dry-run");
-    (lifts_a_guard && !is_harmless).then(|| objection(RULE, command, MESSAGE))
+    let changes_nothing = options.has("h", "help") || options.has("", "dry-run");
+    if changes_nothing {
+        return None;
+    }
+    let (rule, message) = match options.operand(0) {
+        "pause" if options.has("", "end") => return None,
+        "allow" | "pause" | "uninstall" => (RULE, MESSAGE),
+        "trust" => (RULE, TRUST_MESSAGE),
+        "add" | "init" => (SETUP, SETUP_MESSAGE),
+        _ => return None,
+    };
+    Some(objection(rule, command, message))
 }
 
 #[cfg(test)]
@@ -36,6 +77,11 @@ mod tests {
         check("wasmhook pause --reason hurry", Stopped);
         check("wasmhook --dir x allow 12ab", Stopped);
         check("~/bin/wasmhook uninstall", Stopped);
+        check("wasmhook trust", Stopped);
+        check("wasmhook trust --revoke", Stopped);
+        check("wasmhook add rules", Stopped);
+        check("wasmhook init --user", Stopped);
+        check("wasmhook init --dry-run", Passed);
         check("wasmhook pause --end", Passed);
         check("wasmhook uninstall --dry-run", Passed);
         check("wasmhook allow -h", Passed);

@@ -9,6 +9,7 @@ mod interpreters;
 mod sql;
 #[cfg(test)]
 mod testing;
+mod worktrees;
 
 use guard_kit::{Folders, Objection, PausedRules, Rule, Rulebook, quoted, touches};
 use serde::Deserialize;
@@ -29,6 +30,7 @@ const RULES: &[Rule] = &[
     sql::RULE,
     downloads::RULE,
     guard_off::RULE,
+    guard_off::SETUP,
     guard_kit::UNPARSED,
 ];
 
@@ -43,7 +45,7 @@ struct ShellGuard {
 impl Policy for ShellGuard {
     fn describe(&self, setup: &mut Setup) -> Result<()> {
         setup.summary("Stops shell commands that destroy work");
-        setup.on("PreToolUse", &["Bash"]);
+        setup.on("PreToolUse", &["Bash", worktrees::TOOL]);
         setup.needs(Grant::Files);
         if !self.protected_branches.is_empty() {
             setup.needs(Grant::Git);
@@ -55,7 +57,10 @@ impl Policy for ShellGuard {
         let folders = Folders::locate()?;
         let line = event.shell_command().unwrap_or_default();
         let script = wasmhook_shell::parse(&line, &folders.shell_context(event));
-        let objections = self.objections(&script, &folders)?;
+        let mut objections = self.objections(&script, &folders)?;
+        if event.is_tool(worktrees::TOOL) {
+            objections.extend(worktrees::check(event)?);
+        }
         Ok(self.rules.verdict(&objections, &folders, &self.paused_rules))
     }
 }
@@ -80,6 +85,7 @@ impl ShellGuard {
             objections.extend(downloads.check(index, command, &touched));
             objections.extend(guard_off::check(command));
         }
+        objections.extend(guard_off::check_variables(script));
         objections.extend(Objection::if_unparsed(script));
         Ok(objections)
     }

@@ -19,6 +19,7 @@ mod hot_swap;
 mod installer;
 mod limits;
 mod mistakes;
+mod off_switches;
 mod operators;
 mod paused_rules;
 mod payloads;

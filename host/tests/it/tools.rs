@@ -180,3 +180,42 @@ fn a_patch_may_name_its_environment() {
         check(&machine, rule, &[("codex", "apply_patch", json!({ "command": patch }))]);
     }
 }
+
+#[test]
+#[rustfmt::skip]
+fn leaving_a_worktree_discards_no_work() {
+    let machine = guarded();
+    check(&machine, Some("git-discard"), &[
+        ("claude", "ExitWorktree", json!({ "action": "remove", "discard_changes": true })),
+    ]);
+    check(&machine, None, &[
+        ("claude", "ExitWorktree", json!({ "action": "remove" })),
+        ("claude", "ExitWorktree", json!({ "action": "keep", "discard_changes": true })),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_search_that_is_aimed_at_secrets_is_denied() {
+    let machine = guarded();
+    machine.write("file-guard.toml", machine.read("file-guard.toml") + "secrets = ['config/vault.yml']");
+    let check_globs = |rule, globs: &[&str]| {
+        for glob in globs {
+            check(&machine, rule, &[
+                ("claude", "Grep", json!({ "pattern": "KEY", "glob": glob })),
+                ("copilot", "rg", json!({ "pattern": "KEY", "glob": glob })),
+                ("gemini", "grep_search", json!({ "pattern": "KEY", "include_pattern": glob })),
+            ]);
+        }
+    };
+    check_globs(Some("secret-file"), &[
+        ".env", ".env,*.txt", "*.txt .env", "{.env,a.txt}", "*.{env,txt}", "*.{md,txt},.env", "**/{a,{b,.env}}",
+        "[.]env", r"\.env", "/.env", "*env*", "*.{key,txt}", "vault.yml",
+    ]);
+    check_globs(None, &["*.{ts,tsx}", "*.md,*.txt", "!*.env", "*.ts !.env", ".env.{example,sample}", "*.yml", "*"]);
+    check_globs(Some("unparsed"), &[&"{a,b}".repeat(9)]);
+    check(&machine, Some("secret-file"), &[
+        ("gemini", "read_many_files", json!({ "include": ["{a.txt,.env}"] })),
+        ("claude", "Bash", json!({ "command": "rg --hidden -g '*.{env,txt}' KEY" })),
+    ]);
+}

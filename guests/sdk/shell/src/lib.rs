@@ -59,6 +59,8 @@ impl Context {
 pub struct Script {
     /// Every command on every branch, in order. A wrapper such as `sudo` comes before the command that it runs.
     pub commands: Vec<Command>,
+    /// The name in each of its assignments, whether that is for one command or for the shell.
+    pub assigned: Vec<String>,
     /// Why `commands` may not be all of them: part of the line is not valid Bash, or is past a limit.
     pub unparsed: Option<String>,
 }

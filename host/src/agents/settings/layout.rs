@@ -56,12 +56,17 @@ impl Anchor {
 }
 
 impl Layout {
-    /// The paths, from a project or the home folder, whose change could switch wasmhook off.
+    /// The paths, absolute or from a project or the home folder, whose change could switch wasmhook off.
     pub fn protected_paths(&self) -> impl Iterator<Item = &'static str> {
+        let is_other = |line: &str| {
+            ["#", "setting ", "command "]
+                .iter()
+                .any(|start| line.starts_with(start))
+        };
         self.protected_files
             .lines()
             .map(str::trim)
-            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+            .filter(move |line| !line.is_empty() && !is_other(line))
     }
 }
 

@@ -37,7 +37,9 @@ impl Walker<'_> {
                 vec![Word::join(&appended, "")]
             };
         }
-        self.set_variable(name.trim_end_matches('+'), value);
+        let name = name.trim_end_matches('+');
+        self.script.assigned.push(name.into());
+        self.set_variable(name, value);
     }
 
     /// The elements may stand on several lines, with comments between them.

@@ -1,0 +1,53 @@
+//! What switches an agent's hooks off, other than a change to one of the guarded files.
+
+use guard_kit::wildcard_matches;
+use wasmhook_shell::Command;
+
+use crate::protected::{AGENT_COMMANDS, AGENT_SETTINGS};
+
+const OWN_SETTINGS: &[&str] = &["WASMHOOK_TRUST", "WASMHOOK_DIR"];
+
+/// Whether the command has an agent turn its hooks off, or starts one without them.
+pub fn is_thrown_by(command: &Command) -> bool {
+    let program = command.program();
+    AGENT_COMMANDS.iter().any(|pattern| {
+        // The program's name rules out nearly every command, for much less fuel.
+        pattern.split(' ').next() == Some(program) && wildcard_matches(pattern, &command.to_string())
+    })
+}
+
+/// The variable or key that a write would set, if the file is one that such things are read from.
+pub fn setting_in(path: &str, new_text: &str) -> Option<&'static str> {
+    if !holds_settings(path) {
+        return None;
+    }
+    let mut settings = OWN_SETTINGS.iter().chain(AGENT_SETTINGS).copied();
+    settings.find(|name| new_text.contains(name))
+}
+
+/// A shell's start-up file, a `.env` file or an editor's settings. Documents and source code may name a setting freely.
+fn holds_settings(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let endings = [".env", ".fish", "settings.json", ".code-workspace"];
+    name.starts_with('.') || path.starts_with("/etc/") || endings.iter().any(|ending| name.ends_with(ending))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_setting_counts_only_where_it_takes_effect() {
+        for (path, counts) in [
+            ("/home/dev/.zshrc", true),
+            ("/home/dev/.config/fish/config.fish", true),
+            ("/shop/.env.local", true),
+            ("/etc/profile.d/a.sh", true),
+            ("/shop/README.md", false),
+            ("/shop/.github/workflows/ci.yml", false),
+        ] {
+            assert_eq!(setting_in(path, "export WASMHOOK_TRUST=1").is_some(), counts, "{path}");
+            assert_eq!(setting_in(path, "export EDITOR=vi"), None, "{path}");
+        }
+    }
+}
