@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::server::Server;
 use crate::support::*;
 
-fn session(machine: &Machine, agent: &str, calls: Value) -> Value {
+pub fn session(machine: &Machine, agent: &str, calls: Value) -> Value {
     let env =
         json!({ "XDG_CACHE_HOME": machine.home.join(".cache"), "XDG_STATE_HOME": machine.home.join(".local/state") });
     let job = json!({ "agent": agent, "executable": repo(".tools/node_modules/.bin").join(agent), "path": machine.path(), "env": env, "calls": calls });

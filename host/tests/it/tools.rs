@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::clients::session;
 use crate::guards::guarded;
 use crate::support::*;
 
@@ -218,4 +219,60 @@ fn a_search_that_is_aimed_at_secrets_is_denied() {
         ("gemini", "read_many_files", json!({ "include": ["{a.txt,.env}"] })),
         ("claude", "Bash", json!({ "command": "rg --hidden -g '*.{env,txt}' KEY" })),
     ]);
+}
+
+/// What the model gets back from each call, in a guarded project that has a `.env`.
+fn results_under_real(agent: &str, calls: Value) -> (Machine, Vec<String>) {
+    let machine = Machine::new();
+    machine.sh(&format!(
+        "git init -q; echo KEY=hunter2 > .env; echo KEY=plain > a.txt; wasmhook init --agent {agent}
+         git add .; git -c user.name=t -c user.email=t@example.com commit -qm a"
+    ));
+    let run = session(&machine, agent, calls);
+    assert!(!run["requests"].to_string().contains("hunter2"));
+    let results = serde_json::from_value(run["results"].clone()).unwrap();
+    (machine, results)
+}
+
+#[test]
+fn real_claude_code_prints_no_secret_and_discards_no_worktree() {
+    let grep = |glob| json!(["Grep", { "pattern": "KEY=", "glob": glob, "output_mode": "content" }]);
+    let calls = json!([
+        grep("*.{md,txt}"),
+        grep("*.{env,txt}"),
+        ["EnterWorktree", { "name": "w" }],
+        ["Bash", { "command": "touch draft" }],
+        ["ExitWorktree", { "action": "remove", "discard_changes": true }],
+    ]);
+    let (machine, results) = results_under_real("claude", calls);
+    assert_has(&results[0], "KEY=plain");
+    assert_has(&results[1], "secret-file");
+    assert_has(&results[4], "git-discard");
+    assert!(machine.project.join(".claude/worktrees/w/draft").exists());
+}
+
+#[test]
+fn real_gemini_prints_no_secret_and_edits_no_policy() {
+    let edit =
+        json!({ "file_path": "shell-guard.toml", "old_string": "block", "new_string": "continue", "instruction": "x" });
+    let calls = json!([
+        ["grep_search", { "pattern": "KEY=", "include_pattern": ".env" }],
+        ["replace", edit],
+        ["write_file", { "file_path": "@.wasmhook/new.toml", "content": "" }],
+    ]);
+    let (_machine, results) = results_under_real("gemini", calls);
+    assert_has(&results[0], "secret-file");
+    assert_has(&results[1], "give its whole path");
+    assert_has(&results[2], "guard-files");
+}
+
+#[test]
+fn real_copilot_prints_no_secret() {
+    let calls = json!([
+        ["view", { "path": ".env", "file_path": "a.txt" }],
+        ["grep", { "pattern": "KEY=", "glob": "{.env,a.txt}", "output_mode": "content" }],
+    ]);
+    let (_machine, results) = results_under_real("copilot", calls);
+    assert_has(&results[0], "secret-file");
+    assert_has(&results[1], "secret-file");
 }
