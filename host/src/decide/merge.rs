@@ -3,6 +3,7 @@
 use serde_json::value::RawValue;
 
 use super::participant::Participant;
+use super::quoting::quote;
 use super::{Exemption, Situation, carries_rewrite};
 use crate::model::{Answer, Cause, Decision, Failure, Notice, PolicyOutput, Verdict};
 
@@ -57,7 +58,7 @@ impl Merger<'_> {
         {
             self.reasons.push(Reason {
                 decision: output.verdict.decision(),
-                text: format!("[{name}] {reason}"),
+                text: format!("[{name}] {}", quote(name, reason)),
             });
         }
         // At Stop, context keeps the agent working just as a denial does.
@@ -65,7 +66,9 @@ impl Merger<'_> {
             self.answer.context.extend_from_slice(&output.context);
         }
         for text in &output.notices {
-            self.answer.notices.push(Notice::always(format!("[{name}] {text}")));
+            self.answer
+                .notices
+                .push(Notice::always(format!("[{name}] {}", quote(name, text))));
         }
     }
 
@@ -73,14 +76,17 @@ impl Merger<'_> {
         self.any_failed = true;
         let name = &participant.run.name;
         if participant.takes_effect() && participant.run.decision() == Decision::Blocked {
-            let text = format!("[{name}] blocks this because {}", explain(failure));
+            let text = format!("[{name}] blocks this because {}", explain(name, failure));
             self.answer.notices.push(Notice::always(format!("wasmhook: {text}")));
             self.reasons.push(Reason {
                 decision: Decision::Blocked,
                 text,
             });
         } else {
-            let text = format!("wasmhook: [{name}] did not check this because {}", explain(failure));
+            let text = format!(
+                "wasmhook: [{name}] did not check this because {}",
+                explain(name, failure)
+            );
             self.answer
                 .warn(Notice::once(format!("{name} {}", failure.cause), text));
         }
@@ -129,11 +135,12 @@ fn find_rewrite(situation: Situation<'_>, participants: &[Participant<'_>]) -> O
     None
 }
 
-fn explain(failure: &Failure) -> String {
+fn explain(policy: &str, failure: &Failure) -> String {
+    let message = quote(policy, &failure.message);
     match failure.cause {
         Cause::Config => format!(
-            "of a mistake in its configuration: {failure}\nA person must mend that, and can confirm it with `wasmhook check`."
+            "of a mistake in its configuration: {message}\nA person must mend that, and can confirm it with `wasmhook check`."
         ),
-        cause => format!("it failed ({cause}): {failure}"),
+        cause => format!("it failed ({cause}): {message}"),
     }
 }

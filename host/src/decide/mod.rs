@@ -3,6 +3,7 @@
 mod fit;
 mod merge;
 mod participant;
+mod quoting;
 mod ruling;
 #[cfg(test)]
 mod tests;

@@ -39,9 +39,10 @@ pub fn printable_json(json: &str) -> String {
     out
 }
 
-/// Control characters, and those that change the direction of text.
+/// Control characters, and those that break a line or change the direction of text.
 fn drives_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn escape_except(text: &str, kept: &[char]) -> String {
@@ -81,7 +82,19 @@ pub fn list_or_none(items: impl IntoIterator<Item = impl ToString>) -> String {
 
 /// One word of a shell command, quoted if it has to be.
 pub fn shell_word(path: &std::path::Path) -> String {
-    shlex::try_quote(&path.to_string_lossy())
-        .unwrap_or_default()
-        .into_owned()
+    if let Some(text) = path.to_str()
+        && !text.contains(drives_terminal)
+    {
+        return shlex::try_quote(text).unwrap_or_default().into_owned();
+    }
+    // Such a name would not survive being shown and pasted, so the shell spells it out.
+    let mut format = String::new();
+    for &byte in path.as_os_str().as_encoded_bytes() {
+        if byte.is_ascii_alphanumeric() || b"/._ ".contains(&byte) {
+            format.push(byte.into());
+        } else {
+            format += &format!("\\{byte:03o}");
+        }
+    }
+    format!("\"$(printf '{format}')\"")
 }
