@@ -4,27 +4,30 @@ use serde_json::value::RawValue;
 
 use super::participant::Participant;
 use super::quoting::quote;
+use super::shares::{Contribution, share};
 use super::{Exemption, Situation, carries_rewrite};
-use crate::model::{Answer, Cause, Decision, Failure, Notice, PolicyOutput, Verdict};
+use crate::model::{Answer, Cause, Decision, Failure, Mode, Notice, PolicyOutput, Run, TextLimit, Verdict};
 
 /// One run's line in the reason that the model is given.
-struct Reason {
+struct Reason<'a> {
     decision: Decision,
-    text: String,
+    line: Contribution<'a>,
 }
 
 struct Merger<'a> {
     situation: Situation<'a>,
     answer: Answer,
-    reasons: Vec<Reason>,
+    reasons: Vec<Reason<'a>>,
+    context: Vec<Contribution<'a>>,
     any_failed: bool,
 }
 
-pub fn merge(situation: Situation<'_>, participants: &[Participant<'_>]) -> Answer {
+pub fn merge<'a>(situation: Situation<'a>, participants: &[Participant<'a>]) -> Answer {
     let mut merger = Merger {
         situation,
         answer: Answer::default(),
         reasons: Vec::new(),
+        context: Vec::new(),
         any_failed: false,
     };
     for participant in participants.iter().filter(|participant| participant.counts()) {
@@ -38,6 +41,7 @@ pub fn merge(situation: Situation<'_>, participants: &[Participant<'_>]) -> Answ
         }
     }
     let verdict = merger.verdict();
+    let context = merger.context();
     let rewrite = if verdict.is_denial() {
         None
     } else {
@@ -45,25 +49,27 @@ pub fn merge(situation: Situation<'_>, participants: &[Participant<'_>]) -> Answ
     };
     Answer {
         verdict,
+        context,
         rewrite,
         ..merger.answer
     }
 }
 
-impl Merger<'_> {
-    fn add_output(&mut self, participant: &Participant<'_>, output: &PolicyOutput) {
+impl<'a> Merger<'a> {
+    fn add_output(&mut self, participant: &Participant<'a>, output: &PolicyOutput) {
         let name = &participant.run.name;
         if participant.takes_effect()
             && let Some(reason) = output.verdict.reason()
         {
-            self.reasons.push(Reason {
-                decision: output.verdict.decision(),
-                text: format!("[{name}] {}", quote(name, reason)),
-            });
+            let text = format!("[{name}] {}", quote(name, reason));
+            self.add_reason(name, output.verdict.decision(), text);
         }
         // At Stop, context keeps the agent working just as a denial does.
-        if !self.situation.is_repeated_stop() {
-            self.answer.context.extend_from_slice(&output.context);
+        if !output.context.is_empty() && !self.situation.is_repeated_stop() {
+            self.context.push(Contribution {
+                policy: name,
+                text: output.context.join("\n\n"),
+            });
         }
         for text in &output.notices {
             self.answer
@@ -72,16 +78,13 @@ impl Merger<'_> {
         }
     }
 
-    fn add_failure(&mut self, participant: &Participant<'_>, failure: &Failure) {
+    fn add_failure(&mut self, participant: &Participant<'a>, failure: &Failure) {
         self.any_failed = true;
         let name = &participant.run.name;
         if participant.takes_effect() && participant.run.decision() == Decision::Blocked {
             let text = format!("[{name}] blocks this because {}", explain(name, failure));
             self.answer.notices.push(Notice::always(format!("wasmhook: {text}")));
-            self.reasons.push(Reason {
-                decision: Decision::Blocked,
-                text,
-            });
+            self.add_reason(name, Decision::Blocked, text);
         } else {
             let text = format!(
                 "wasmhook: [{name}] did not check this because {}",
@@ -92,19 +95,55 @@ impl Merger<'_> {
         }
     }
 
-    fn verdict(&self) -> Verdict {
+    fn add_reason(&mut self, policy: &'a str, decision: Decision, text: String) {
+        let line = Contribution { policy, text };
+        self.reasons.push(Reason { decision, line });
+    }
+
+    fn context(&mut self) -> Vec<String> {
+        let abilities = self.situation.abilities;
+        let limit = abilities.context_limit.filter(|_| abilities.context);
+        let texts = std::mem::take(&mut self.context);
+        let context_of = |run: &Run| Some(run.output()?.context.join("\n\n"));
+        self.within(limit, "context", texts, context_of)
+    }
+
+    /// The texts, each cut to its share of the limit. `text_of` gives the same kind of text for another run.
+    fn within(
+        &mut self,
+        limit: Option<TextLimit>,
+        what: &str,
+        mut texts: Vec<Contribution<'a>>,
+        text_of: impl Fn(&Run) -> Option<String>,
+    ) -> Vec<String> {
+        if let Some(limit) = limit {
+            let enforced = self.situation.other_runs.iter().filter(|run| run.mode == Mode::Enforce);
+            let elsewhere: Vec<String> = enforced.filter_map(text_of).collect();
+            let event = self.situation.event;
+            for policy in share(limit, &mut texts, &elsewhere) {
+                self.answer.degraded.push(format!(
+                    "{} cannot take all of {policy}'s {what} at {}, so its middle was cut",
+                    event.agent, event.name
+                ));
+            }
+        }
+        texts.into_iter().map(|own| own.text).collect()
+    }
+
+    fn verdict(&mut self) -> Verdict {
         let strictest = self
             .reasons
             .iter()
             .map(|reason| reason.decision)
             .max()
             .unwrap_or(Decision::Allowed);
-        let mut text = String::new();
-        for reason in self.reasons.iter().filter(|reason| reason.decision == strictest) {
-            text += &reason.text;
-            text += "\n";
-        }
-        text += &format!("(wasmhook call {})", self.situation.call_id);
+        let reasons = std::mem::take(&mut self.reasons).into_iter();
+        let lines = reasons.filter(|reason| reason.decision == strictest);
+        let lines = lines.map(|reason| reason.line).collect();
+        let reason_of = |run: &Run| run.message().map(String::from);
+        let mut lines = self.within(self.situation.abilities.reason_limit, "reason", lines, reason_of);
+        lines.push(self.situation.signature());
+        let text = lines.join("\n");
         match strictest {
             Decision::Blocked => Verdict::Deny(text),
             Decision::Asked => Verdict::Ask(text),

@@ -5,6 +5,7 @@ mod merge;
 mod participant;
 mod quoting;
 mod ruling;
+mod shares;
 #[cfg(test)]
 mod tests;
 mod waivers;
@@ -24,6 +25,8 @@ pub struct Situation<'a> {
     pub call_id: &'a str,
     pub event: &'a Event,
     pub abilities: Abilities,
+    /// The runs of another policy directory, whose texts go into the same reply.
+    pub other_runs: &'a [Run],
 }
 
 impl<'a> Situation<'a> {
@@ -32,7 +35,13 @@ impl<'a> Situation<'a> {
             call_id,
             event,
             abilities: event.abilities(),
+            other_runs: &[],
         }
+    }
+
+    /// The last line of a reason.
+    fn signature(self) -> String {
+        format!("(wasmhook call {})", self.call_id)
     }
 
     /// A denial here refuses something that a person can ask the agent to try again.

@@ -12,6 +12,8 @@ const ABLE: Abilities = Abilities {
     approve: true,
     rewrite: true,
     context: true,
+    context_limit: None,
+    reason_limit: None,
     message: true,
     message_beside_exit_2: true,
     ignores_exit_2: false,
@@ -88,6 +90,7 @@ impl Call {
             call_id: "id",
             event: &self.event,
             abilities: self.abilities,
+            other_runs: &[],
         }
     }
 

@@ -1,5 +1,7 @@
 //! What an agent can do with an answer.
 
+use super::TextLimit;
+
 /// One agent's abilities at one event.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Abilities {
@@ -13,6 +15,10 @@ pub struct Abilities {
     pub rewrite: bool,
     /// It passes added text to the model.
     pub context: bool,
+    /// How much of that text it passes on whole, if it is known to cut it.
+    pub context_limit: Option<TextLimit>,
+    /// The same for the reason of a verdict.
+    pub reason_limit: Option<TextLimit>,
     /// It shows a message to the person.
     pub message: bool,
     /// It still shows that message when the hook exits 2, and does not take the JSON for the whole answer.

@@ -2,7 +2,7 @@
 
 use crate::agents::Event;
 use crate::agents::wire::{Field, JsonReply, ReplyBody, Vocabulary};
-use crate::model::{Abilities, Access, Answer, EventName, Moment};
+use crate::model::{Abilities, Access, Answer, EventName, Moment, TextLimit};
 
 pub static VOCABULARY: Vocabulary = Vocabulary {
     keys: &[
@@ -74,6 +74,8 @@ pub fn abilities(event: &Event) -> Abilities {
         approve: moment.precedes_tool(),
         rewrite: moment.precedes_tool() && event.name != EventName::PreSkillShellCommand,
         context: EVENTS_WITH_CONTEXT.contains(&event.name),
+        context_limit: Some(TextLimit::Characters(10_000)),
+        reason_limit: Some(TextLimit::Characters(50_000)),
         message: true,
         message_beside_exit_2: true,
         ignores_exit_2: moment == Moment::Permission,

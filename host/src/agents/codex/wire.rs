@@ -2,7 +2,7 @@
 
 use crate::agents::wire::{Field, ReplyBody, Vocabulary};
 use crate::agents::{Event, claude};
-use crate::model::{Abilities, Access, Answer, EventName, Moment, Verdict};
+use crate::model::{Abilities, Access, Answer, EventName, Moment, TextLimit, Verdict};
 
 pub static VOCABULARY: Vocabulary = Vocabulary {
     tools: &[("apply_patch", "Edit"), ("view_image", "Read")],
@@ -19,6 +19,9 @@ pub fn abilities(event: &Event) -> Abilities {
         rewrite: moment == Moment::BeforeTool,
         context: matches!(moment, Moment::BeforeTool | Moment::AfterTool | Moment::Prompt)
             || event.name == EventName::SessionStart,
+        // It counts tokens, at four bytes each.
+        context_limit: Some(TextLimit::Bytes(10_000)),
+        reason_limit: Some(TextLimit::Bytes(if moment.precedes_tool() { 48_000 } else { 10_000 })),
         message: true,
         ..Abilities::default()
     }

@@ -2,7 +2,7 @@
 
 use crate::agents::Event;
 use crate::agents::wire::{Field, JsonReply, ReplyBody, Vocabulary};
-use crate::model::{Abilities, Access, Answer, EventName, Moment, Tool};
+use crate::model::{Abilities, Access, Answer, EventName, Moment, TextLimit, Tool};
 use crate::util::json::Object;
 
 const MAX_MCP_READINGS: usize = 32;
@@ -125,6 +125,9 @@ pub fn abilities(event: &Event) -> Abilities {
         rewrite: moment == Moment::BeforeTool,
         context: matches!(moment, Moment::BeforeTool | Moment::AfterTool | Moment::Prompt)
             || event.name == EventName::SessionStart,
+        context_limit: (moment == Moment::AfterTool).then_some(TextLimit::Bytes(10_240)),
+        // Twice as much has ended its run in an error.
+        reason_limit: Some(TextLimit::Bytes(100_000)),
         ..Abilities::default()
     }
 }

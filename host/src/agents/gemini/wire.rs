@@ -2,7 +2,7 @@
 
 use crate::agents::Event;
 use crate::agents::wire::{Field, JsonReply, ReplyBody, Vocabulary};
-use crate::model::{Abilities, Answer, EventName, Moment, Tool};
+use crate::model::{Abilities, Answer, EventName, Moment, TextLimit, Tool};
 use crate::util::json::Object;
 
 pub static VOCABULARY: Vocabulary = Vocabulary {
@@ -55,6 +55,8 @@ pub fn abilities(event: &Event) -> Abilities {
         ask: false,
         rewrite: moment == Moment::BeforeTool,
         context: matches!(moment, Moment::AfterTool | Moment::Prompt) || event.name == EventName::SessionStart,
+        // It keeps 40,000 characters of the result and the context together, most of them from the end.
+        context_limit: (moment == Moment::AfterTool).then_some(TextLimit::Characters(30_000)),
         message: true,
         ..Abilities::default()
     }
