@@ -1,5 +1,6 @@
 //! Brings an answer within what the agent can do, never towards a pass, and notes what was lost.
 
+use super::Situation;
 use crate::agents::Event;
 use crate::model::{Abilities, Answer, Moment, Notice, Verdict};
 
@@ -7,6 +8,25 @@ use crate::model::{Abilities, Answer, Moment, Notice, Verdict};
 pub fn carries_rewrite(moment: Moment, abilities: Abilities, verdict: &Verdict) -> bool {
     // At a permission request, a new input can only travel inside an approval.
     abilities.rewrite && (moment != Moment::Permission || verdict.is_approval())
+}
+
+/// The policies judged the new input, and without an approval the old one would go on unjudged.
+pub fn refuse_stranded_rewrite(situation: Situation<'_>, rewriter: &str, answer: Answer) -> Answer {
+    let reason = format!(
+        "[{rewriter}] rewrote this call, and the new input was not approved.\n{}",
+        situation.signature()
+    );
+    let mut fitting = Fitting {
+        event: situation.event,
+        abilities: situation.abilities,
+        answer,
+    };
+    fitting.note_cannot("rewrite without approving");
+    Answer {
+        verdict: Verdict::Deny(reason),
+        rewrite: None,
+        ..fitting.answer
+    }
 }
 
 pub fn fit(event: &Event, abilities: Abilities, answer: Answer) -> Answer {
@@ -42,13 +62,6 @@ impl Fitting<'_> {
             return;
         }
         self.answer.rewrite = None;
-        if self.abilities.rewrite {
-            // The policies judged the new input, and without an approval the old one would go on unjudged.
-            self.note_cannot("rewrite without approving");
-            let reason = "wasmhook: a policy rewrote this call, and the new input was not approved.";
-            self.answer.verdict = Verdict::Deny(reason.into());
-            return;
-        }
         self.note_cannot("rewrite");
         let text = format!(
             "wasmhook: {} cannot take a rewritten input at {}.",

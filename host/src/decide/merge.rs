@@ -1,7 +1,5 @@
 //! Merges the runs that count into one answer, in which the strictest verdict wins.
 
-use serde_json::value::RawValue;
-
 use super::participant::Participant;
 use super::quoting::quote;
 use super::shares::{Contribution, share};
@@ -45,7 +43,7 @@ pub fn merge<'a>(situation: Situation<'a>, participants: &[Participant<'a>]) -> 
     let rewrite = if verdict.is_denial() {
         None
     } else {
-        find_rewrite(situation, participants)
+        rewriter(situation, participants).and_then(|run| run.output()?.rewrite.clone())
     };
     Answer {
         verdict,
@@ -155,20 +153,21 @@ impl<'a> Merger<'a> {
     }
 }
 
-fn find_rewrite(situation: Situation<'_>, participants: &[Participant<'_>]) -> Option<Box<RawValue>> {
+/// The run whose rewrite stands.
+pub fn rewriter<'a>(situation: Situation<'_>, participants: &[Participant<'a>]) -> Option<&'a Run> {
     for participant in participants {
         // An allowance lifts a policy's objection, but not its rewrite: that is the input which the others judged.
         let may_rewrite = participant.counts() || participant.exemption == Some(Exemption::Allow);
         if may_rewrite
             && let Some(output) = participant.run.output()
-            && let Some(input) = &output.rewrite
+            && output.rewrite.is_some()
         {
             // Where the policy's own verdict cannot carry its rewrite, the others judged the old input. Their
             // approval must not carry one that they have not seen.
             let abilities = situation.abilities;
             let is_unjudged =
                 abilities.rewrite && !carries_rewrite(situation.event.moment(), abilities, &output.verdict);
-            return if is_unjudged { None } else { Some(input.clone()) };
+            return (!is_unjudged).then_some(participant.run);
         }
     }
     None

@@ -69,7 +69,14 @@ pub fn decide(situation: Situation<'_>, runs: &[Run], waivers: &Waivers) -> Ruli
     }
 
     // The strictest of the others wins, within what the agent can do.
-    let merged = merge::merge(situation, &participants);
+    let mut merged = merge::merge(situation, &participants);
+    let stranded_by = stranded_rewriter(situation, &participants);
+    if has_allowance && stranded_by.is_some() {
+        // The person has allowed the input as it came.
+        merged.rewrite = None;
+    } else if let Some(rewriter) = stranded_by.filter(|_| !merged.verdict.is_denial()) {
+        merged = fit::refuse_stranded_rewrite(situation, &rewriter.name, merged);
+    }
     let mut answer = fit::fit(situation.event, situation.abilities, merged);
     if has_allowance {
         let names = refusal.liftable.join(", ");
@@ -103,18 +110,28 @@ pub fn allowance_needed(situation: Situation<'_>, runs: &[Run], waivers: &Waiver
     refusal.is_liftable().then_some(refusal.liftable)
 }
 
-fn find_refusal(situation: Situation<'_>, participants: &[Participant<'_>]) -> Refusal {
+fn find_refusal<'a>(situation: Situation<'a>, participants: &[Participant<'a>]) -> Refusal {
     let mut refusal = Refusal::default();
     if !situation.can_be_retried() {
         return refusal;
     }
     for participant in participants.iter().filter(|participant| participant.refuses()) {
-        let names = if participant.run.locked {
-            &mut refusal.locked
-        } else {
-            &mut refusal.liftable
-        };
-        names.push(participant.run.name.clone());
+        let run = participant.run;
+        // A lock forbids lifting a denial. It does not forbid answering a question.
+        refusal.add(&run.name, run.locked && run.decision() == Decision::Blocked);
+    }
+    if let Some(rewriter) = stranded_rewriter(situation, participants) {
+        refusal.add(&rewriter.name, rewriter.locked);
     }
     refusal
+}
+
+/// The run whose new input can only travel inside an approval, which the others withhold without refusing the call.
+fn stranded_rewriter<'a>(situation: Situation<'a>, participants: &[Participant<'a>]) -> Option<&'a Run> {
+    let rewriter = merge::rewriter(situation, participants).filter(|_| situation.abilities.rewrite)?;
+    let mut others = participants.to_vec();
+    others.retain(|participant| !participant.refuses());
+    let verdict = merge::merge(situation, &others).verdict;
+    let is_carried = carries_rewrite(situation.event.moment(), situation.abilities, &verdict);
+    (!is_carried).then_some(rewriter)
 }

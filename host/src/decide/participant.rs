@@ -7,6 +7,7 @@
 use super::{Enforcement, Exemption, Situation, Waivers};
 use crate::model::{Cause, Decision, Mode, Moment, Run};
 
+#[derive(Clone)]
 pub struct Participant<'a> {
     situation: Situation<'a>,
     pub run: &'a Run,

@@ -53,6 +53,15 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    pub(super) fn add(&mut self, policy: &str, is_locked: bool) {
+        let names = if is_locked {
+            &mut self.locked
+        } else {
+            &mut self.liftable
+        };
+        names.push(policy.into());
+    }
+
     /// Whether `wasmhook allow` can let the call through.
     pub fn is_liftable(&self) -> bool {
         self.locked.is_empty() && !self.liftable.is_empty()

@@ -197,6 +197,10 @@ fn waivers_lift_all_but_locked_policies() {
         (PreToolUse, ABLE, &["deny allowed", "ask locked"], "ask"),
         (PreToolUse, ABLE, &["ask allowed"], "ask"),
         (PreToolUse, Abilities { ask: false, ..ABLE }, &["ask allowed"], "pass"),
+        (PreToolUse, Abilities { ask: false, ..ABLE }, &["ask allowed locked"], "pass"),
+        (PermissionRequest, ABLE, &["rewrite approve allowed", "ask"], "ask"),
+        (PermissionRequest, ABLE, &["rewrite approve allowed", "deny allowed", "ask"], "ask"),
+        (PermissionRequest, ABLE, &["rewrite approve", "deny allowed"], "approve rewrite"),
         (Stop, ABLE, &["deny allowed"], "deny"),
     ]);
 }
@@ -234,6 +238,12 @@ fn a_refusal_names_who_can_be_lifted() {
             ["deny", "deny locked", "deny paused"],
             Some(refusal(&["a"], &["b"])),
             None,
+        ),
+        (
+            PermissionRequest,
+            ["rewrite approve", "fail-open", "pass"],
+            Some(refusal(&["a"], &[])),
+            Some("a"),
         ),
         (PreToolUse, ["ask", "pass", "deny observe"], None, None),
         (PostToolUse, ["deny", "pass", "pass"], None, None),
