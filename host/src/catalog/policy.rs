@@ -3,7 +3,7 @@
 use super::Module;
 use crate::agents::Event;
 use crate::config::{Draft, PolicyConfig};
-use crate::model::{EventName, Failure, Mode, Moment, Trigger};
+use crate::model::{EventName, Failure, Mode, Trigger};
 use crate::sandbox::Description;
 
 pub struct Policy {
@@ -37,9 +37,9 @@ impl Policy {
         if self.config.mode == Mode::Off || !event.fits_tools(&self.config.tools) {
             return None;
         }
-        // A policy whose triggers are unknown is taken for a guard, so that its failure shows before each tool.
+        // A policy whose triggers are unknown may want any event, so its failure shows at each.
         if self.description.is_none() {
-            return (event.moment() == Moment::BeforeTool).then_some(&event.name);
+            return Some(&event.name);
         }
         let mut asked_as = None;
         for trigger in self.triggers().iter().filter(|trigger| event.fires(trigger)) {

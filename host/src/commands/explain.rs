@@ -160,7 +160,7 @@ impl PolicyReport {
     fn new(policy: &Policy, event: &Event, run: Option<RunReport>) -> Self {
         let asks_for = match &policy.description {
             Some(description) => format!("it asks for {}", list_or_none(&description.triggers)),
-            None => "its triggers are unknown, which counts as PreToolUse".into(),
+            None => "its triggers are unknown, so it fails at every event and can block only before a tool".into(),
         };
         let why = if run.is_some() {
             format!("matched: {asks_for}")

@@ -88,8 +88,12 @@ impl<'a> Merger<'a> {
                 "wasmhook: [{name}] did not check this because {}",
                 explain(name, failure)
             );
-            self.answer
-                .warn(Notice::once(format!("{name} {}", failure.cause), text));
+            let mut key = format!("{name} {}", failure.cause);
+            if participant.run.has_unknown_triggers {
+                // Only the person knows at which event its absence matters.
+                key += &format!(" {}", self.situation.event.name);
+            }
+            self.answer.warn(Notice::once(key, text));
         }
     }
 

@@ -48,11 +48,17 @@ impl<'a> Participant<'a> {
         }
         let decision = self.run.decision();
         let moment = self.situation.event.moment();
+        // Such a script's reply goes to the agent as it is.
+        if matches!(self.run.script_exit_code, Some(0 | 2)) {
+            return true;
+        }
         match &self.run.outcome {
             // Objecting again would keep the agent going for ever.
             Ok(_) if self.situation.is_repeated_stop() => decision == Decision::Allowed,
             Ok(_) => true,
             Err(_) if decision != Decision::Blocked => true,
+            // It may never have asked for this event. Before a tool, it is taken for a guard.
+            Err(_) if self.run.has_unknown_triggers => moment == Moment::BeforeTool,
             // A blocked prompt would keep the person from asking for help with the mistake.
             Err(failure) if moment == Moment::Prompt => failure.cause != Cause::Config,
             // At any other event, blocking would prevent nothing.

@@ -50,6 +50,7 @@ fn run(name: &str, words: &str) -> Run {
         }
     }
     run.locked = has("locked");
+    run.has_unknown_triggers = has("unknown");
     run.script_exit_code = has("exit-2").then_some(2);
     run
 }
@@ -154,6 +155,9 @@ fn a_failure_blocks_only_where_that_prevents_something() {
         (UserPromptSubmit, ABLE, &["mistake"], "pass"),
         (PostToolUse, ABLE, &["fail-closed"], "pass"),
         (Stop, ABLE, &["fail-closed"], "pass"),
+        (PreToolUse, ABLE, &["fail-closed unknown"], "deny"),
+        (PermissionRequest, ABLE, &["fail-closed unknown", "approve"], "pass"),
+        (UserPromptSubmit, ABLE, &["fail-closed unknown"], "pass"),
     ]);
 }
 

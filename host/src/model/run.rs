@@ -28,6 +28,8 @@ pub struct Run {
     pub outcome: Result<PolicyOutput, Failure>,
     /// Whether a failure blocks the call.
     pub gate: Option<Branch>,
+    /// The policy has never loaded, so nobody knows whether it asks for this event.
+    pub has_unknown_triggers: bool,
     /// Only for a wrapped script that came to an end.
     pub script_exit_code: Option<i32>,
 
@@ -64,6 +66,7 @@ impl Run {
             locked: false,
             outcome,
             gate: None,
+            has_unknown_triggers: false,
             script_exit_code: None,
             duration: Duration::ZERO,
             usage: None,

@@ -141,6 +141,7 @@ impl Pipeline<'_> {
         let started = Instant::now();
         let run_with = |outcome| Run {
             locked: config.locked,
+            has_unknown_triggers: policy.description.is_none(),
             duration: started.elapsed(),
             sha256: policy.sha256().map(String::from),
             config_sha256: policy.config_sha256.clone(),
