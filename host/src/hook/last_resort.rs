@@ -17,7 +17,10 @@ pub fn install() {
 
 /// The reply for a call that wasmhook itself could not judge.
 pub fn breakdown(event: &Event, on_failure: OnFailure, cause: &str) -> Reply {
-    let notice = Notice::always(format!("wasmhook could not check this call: {cause}"));
+    let cause = cause.trim_end_matches('.');
+    let notice = Notice::always(format!(
+        "wasmhook could not check this call: {cause}. It is not in the audit log."
+    ));
     let mut answer = Answer::default();
     if on_failure == OnFailure::Block && event.moment().precedes_tool() {
         answer.verdict = Verdict::Deny(notice.text.clone());

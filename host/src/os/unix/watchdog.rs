@@ -2,13 +2,16 @@
 
 use std::os::fd::BorrowedFd;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU32, Ordering};
-use std::time::Duration;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
 
 /// Time for a process that has reached its deadline to write its real output.
 const GRACE: Duration = Duration::from_millis(250);
+/// The same for a process that was not running at its deadline, and for the output itself.
+const FRESH_GRACE_SECONDS: u32 = 1;
 const FATAL_SIGNALS: [libc::c_int; 6] = [
     libc::SIGALRM,
     libc::SIGABRT,
@@ -24,6 +27,10 @@ static HELD: AtomicPtr<Exit> = AtomicPtr::new(null_mut());
 static EXIT_CODE: AtomicI32 = AtomicI32::new(0);
 /// The leader of a child's process group, or 0.
 static CHILD_GROUP: AtomicU32 = AtomicU32::new(0);
+static INSTALLED_AT: OnceLock<Instant> = OnceLock::new();
+/// When the alarm is to ring, in milliseconds after [`INSTALLED_AT`].
+static ALARM_DUE: AtomicU64 = AtomicU64::new(0);
+static HAD_FRESH_GRACE: AtomicBool = AtomicBool::new(false);
 
 /// How the process is to end.
 pub struct Exit {
@@ -37,11 +44,12 @@ pub struct Exit {
 /// From now on, a crash or the end of `deadline` calls [`exit`]. Until something is held, it ends with `default_code`.
 pub fn install(deadline: Duration, default_code: u8) {
     EXIT_CODE.store(default_code.into(), Ordering::Relaxed);
+    INSTALLED_AT.get_or_init(Instant::now);
     // SAFETY: the handler makes only calls that are safe in one. wasmtime passes on the faults that are not a guest's.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = on_signal as *const () as usize;
-        action.sa_flags = libc::SA_ONSTACK | libc::SA_NODEFER;
+        action.sa_flags = libc::SA_ONSTACK | libc::SA_NODEFER | libc::SA_RESTART;
         for signal in FATAL_SIGNALS {
             libc::sigaction(signal, &action, null_mut());
         }
@@ -53,10 +61,10 @@ pub fn install(deadline: Duration, default_code: u8) {
 
 /// Moves the deadline to this long from now.
 pub fn set_deadline(from_now: Duration) {
+    ALARM_DUE.store((running_for() + from_now + GRACE).as_millis() as u64, Ordering::Relaxed);
     let timer = libc::itimerval {
         it_value: timeval(from_now + GRACE),
-        // It repeats, in case the handler blocks on output that nobody reads.
-        it_interval: timeval(GRACE),
+        it_interval: timeval(Duration::ZERO),
     };
     // SAFETY: both pointers are valid for the call.
     unsafe { libc::setitimer(libc::ITIMER_REAL, &timer, null_mut()) };
@@ -74,6 +82,9 @@ pub fn watch_child(group_leader: Option<u32>) {
 
 /// Writes what is held, and ends the process. Safe in a signal handler.
 pub fn exit() -> ! {
+    // The old alarm must not cut the output short. The new one ends a write that nobody reads.
+    HAD_FRESH_GRACE.store(true, Ordering::Relaxed);
+    give_fresh_grace();
     super::process::kill_group(CHILD_GROUP.load(Ordering::Relaxed));
     // SAFETY: the pointer is null or from a leaked box.
     if let Some(held) = unsafe { HELD.swap(null_mut(), Ordering::Acquire).as_ref() } {
@@ -87,8 +98,23 @@ pub fn exit() -> ! {
     unsafe { libc::_exit(EXIT_CODE.load(Ordering::Relaxed)) }
 }
 
-extern "C" fn on_signal(_: libc::c_int) {
+extern "C" fn on_signal(signal: libc::c_int) {
+    // An alarm this late means that the process was stopped. It has had no chance to time out and to record that.
+    let due = Duration::from_millis(ALARM_DUE.load(Ordering::Relaxed));
+    if signal == libc::SIGALRM && running_for() > due + GRACE && !HAD_FRESH_GRACE.swap(true, Ordering::Relaxed) {
+        give_fresh_grace();
+        return;
+    }
     exit()
+}
+
+fn give_fresh_grace() {
+    // SAFETY: it only replaces this process's timer.
+    unsafe { libc::alarm(FRESH_GRACE_SECONDS) };
+}
+
+fn running_for() -> Duration {
+    INSTALLED_AT.get().map(Instant::elapsed).unwrap_or_default()
 }
 
 fn timeval(time: Duration) -> libc::timeval {
