@@ -5,6 +5,7 @@
 
 pub mod allowances;
 pub mod blocked_calls;
+pub mod judged;
 pub mod pauses;
 pub mod told;
 pub mod trusted;

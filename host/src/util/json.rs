@@ -47,6 +47,11 @@ impl<'a> Object<'a> {
         Some(value)
     }
 
+    /// Each key with its value, in the order written.
+    pub fn members(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.members.iter().map(|(key, value)| (key.as_str(), *value))
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.raw(key).is_some()
     }
