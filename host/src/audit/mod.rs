@@ -14,5 +14,5 @@ pub use expiry::{EXPIRY_COMMAND, run_expiry_worker};
 pub use format::{UnreadLines, Versioned, parse_line};
 pub use journal::Journal;
 pub use lines::Lines;
-pub use record::{Action, ActionBody, Batch, new_call_id};
+pub use record::{Action, ActionBody, Batch, new_call_id, subject};
 pub use recording::{RecordedRun, Recording, Rewrite};

@@ -58,10 +58,14 @@ pub enum Action<'a> {
         until: &'a str,
     },
     Pause {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        rule: Option<&'a str>,
         reason: &'a str,
         until: &'a str,
     },
     PauseEnd {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        rule: Option<&'a str>,
         reason: Option<&'a str>,
     },
 }
@@ -142,10 +146,8 @@ fn call_body(dir: &Path, event: &Event, ruling: &Ruling, duration: Duration) -> 
     let subject = if ruling.strictest == Decision::Allowed {
         None
     } else {
-        event.subject()
+        subject(event)
     };
-    // Masked before the last cut, which could split a credential out of its form.
-    let subject = subject.map(|subject| mask(cut_chars(subject, 4 * MAX_FIELD)));
     let degraded = &ruling.answer.degraded;
     without_nulls(json!({
         "kind": "call",
@@ -163,9 +165,16 @@ fn call_body(dir: &Path, event: &Event, ruling: &Ruling, duration: Duration) -> 
         "tool": event.tool_name().map(short),
         "agentTool": event.tool.as_ref().map(|tool| short(&tool.native)),
         "toolUseId": event.tool_use_id.as_deref().map(short),
-        "subject": subject.as_deref().map(short),
+        "subject": subject,
         "degraded": if degraded.is_empty() { None } else { Some(degraded.join("; ")) },
     }))
+}
+
+/// What a call is about, as far as that may be stored.
+pub fn subject(event: &Event) -> Option<String> {
+    // Masked before the last cut, which could split a credential out of its form.
+    let masked = mask(cut_chars(event.subject()?, 4 * MAX_FIELD));
+    Some(short(&masked).into())
 }
 
 fn decision_body(event: &Event, run: &Run, enforcement: Enforcement) -> Value {

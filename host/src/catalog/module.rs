@@ -76,6 +76,11 @@ impl Module {
         }
     }
 
+    /// Its name, if this binary has the same module built in.
+    pub fn builtin_name(&self) -> Option<&'static str> {
+        Some(BUILTINS.iter().find(|builtin| builtin.sha256 == self.sha256)?.name)
+    }
+
     pub fn bytes(&self, cache: &Cache) -> Result<Vec<u8>, Failure> {
         if let Some(bytes) = &self.bytes {
             return Ok(bytes.to_vec());

@@ -6,6 +6,9 @@ use crate::config::{Draft, PolicyConfig};
 use crate::model::{EventName, Failure, Mode, Trigger};
 use crate::sandbox::Description;
 
+/// A policy gives one verdict, so that of a paused rule could hide another rule's. These are told which to put last.
+const KNOW_OF_PAUSED_RULES: [&str; 3] = ["rules", "shell-guard", "file-guard"];
+
 pub struct Policy {
     pub name: String,
     pub config: PolicyConfig,
@@ -49,6 +52,23 @@ impl Policy {
             asked_as = Some(&trigger.event);
         }
         asked_as
+    }
+
+    /// What its guest is given as its settings.
+    pub fn settings_json(&self, paused_rules: &[String]) -> String {
+        if paused_rules.is_empty() || !self.knows_of_paused_rules() {
+            return self.config.settings_json();
+        }
+        let mut config = self.config.clone();
+        config
+            .settings
+            .insert("paused_rules".into(), paused_rules.to_vec().into());
+        config.settings_json()
+    }
+
+    pub fn knows_of_paused_rules(&self) -> bool {
+        let builtin = self.module.as_ref().ok().and_then(Module::builtin_name);
+        builtin.is_some_and(|name| KNOW_OF_PAUSED_RULES.contains(&name))
     }
 
     pub fn sha256(&self) -> Option<&str> {

@@ -75,6 +75,9 @@ fn mode_and_flags(policy: &PolicyStatus) -> Vec<String> {
     if policy.pinned {
         words.push("pinned".into());
     }
+    for rule in &policy.paused_rules {
+        words.push(format!("rule {rule} paused"));
+    }
     if let Some(until) = &policy.paused_until {
         words.push(format!("paused until {until}"));
     }

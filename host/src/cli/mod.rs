@@ -123,7 +123,7 @@ async fn dispatch(command: Command, out: &mut Out) -> CommandResult {
         Command::List(args) => list::run(args, out).await,
         Command::Check(args) => check::run(args, out).await,
         Command::Allow(args) => allow::run(args, out),
-        Command::Pause(args) => pause::run(args, out),
+        Command::Pause(args) => pause::run(args, out).await,
         Command::Log(args) => log::run(args, out),
         Command::Stats(args) => stats::run(args, out),
         Command::New(args) => new::run(args, out),

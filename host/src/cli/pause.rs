@@ -1,12 +1,14 @@
 //! `wasmhook pause`.
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use super::out::{remark, remark_all};
 use super::shared_args::DirArg;
 use super::{CommandResult, Out};
-use crate::commands::pause::{self, Paused, Resumed};
+use crate::commands::pause::{self, Choice, Paused, Resumed, Subject};
+use crate::util::text::shell_word;
 use crate::util::units::parse_duration;
 
 /// Observe instead of enforcing, for a while
@@ -17,6 +19,9 @@ pub struct Args {
     dir: DirArg,
     /// A policy or a wrapped script [default: all that are not locked]
     name: Option<String>,
+    /// Only this rule of the policy
+    #[arg(long, requires = "name", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    rule: Option<String>,
     /// How long, up to 7 days
     #[arg(long = "for", value_name = "TIME", default_value = "15m", value_parser = parse_duration)]
     length: Duration,
@@ -28,27 +33,44 @@ pub struct Args {
     end: bool,
 }
 
-pub fn run(args: Args, out: &mut Out) -> CommandResult {
-    let catalog = args.dir.open_or_empty();
-    let name = args.name.as_deref();
+pub async fn run(args: Args, out: &mut Out) -> CommandResult {
+    let subject = Subject {
+        policy: args.name.as_deref(),
+        rule: args.rule.as_deref(),
+    };
+    let Choice { catalog, other } = pause::choose_directory(args.dir.named(), subject.policy);
+    if args.dir.named().is_none() {
+        remark(format!("using {}", catalog.dir.display()));
+    }
+    if let Some(other) = other {
+        remark(format!(
+            "your own directory judges calls here too. To do the same there, add --dir {}",
+            shell_word(&other)
+        ));
+    }
     let reason = args.reason.as_deref();
     if args.end {
-        print_resumed(&pause::end(&catalog, name, reason)?, out)
-    } else {
-        print_paused(
-            &pause::start(&catalog, name, args.length, reason.unwrap_or_default())?,
-            out,
-        )
+        return print_resumed(&pause::end(&catalog, subject, reason)?, out);
     }
+    let paused = pause::start(&catalog, subject, args.length, reason.unwrap_or_default()).await?;
+    print_paused(&paused, subject.rule, &catalog.dir, out)
 }
 
-fn print_paused(paused: &Paused, out: &mut Out) -> CommandResult {
+fn print_paused(paused: &Paused, rule: Option<&str>, dir: &Path, out: &mut Out) -> CommandResult {
     for name in &paused.locked {
         remark(format!("{name} is locked, and stays on"));
     }
     remark_all(&paused.warnings);
-    let subject = paused.policy.as_deref().unwrap_or("Every policy that is not locked");
-    out.line(format!("{subject} will only observe until {}.", paused.until))?;
+    let subject = match (&paused.policy, rule) {
+        (Some(policy), Some(rule)) => format!("The rule {rule} of {policy}"),
+        (Some(policy), None) => policy.clone(),
+        (None, _) => "Every policy that is not locked".into(),
+    };
+    out.line(format!(
+        "{subject} will only observe until {}, in {}.",
+        paused.until,
+        dir.display()
+    ))?;
     Ok(ExitCode::SUCCESS)
 }
 

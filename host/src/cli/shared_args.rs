@@ -1,7 +1,7 @@
 //! The arguments that several commands take.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::out::{remark, remark_all};
 use crate::agents::AgentRef;
@@ -20,13 +20,17 @@ pub struct DirArg {
 }
 
 impl DirArg {
+    pub fn named(&self) -> Option<&Path> {
+        self.dir.as_deref()
+    }
+
     pub fn open(&self) -> Result<Catalog, CommandError> {
         Ok(Catalog::open(&self.project_or_own().ok_or(CommandError::NoDirectory)?))
     }
 
     /// For a command that also applies to a trusted directory which has gone.
     pub fn open_even_if_vanished(&self) -> Result<Catalog, CommandError> {
-        let project = || policy_dir::nearest_project().or_else(policy_dir::vanished_project);
+        let project = || policy_dir::vanished_project().or_else(policy_dir::nearest_project);
         let dir = self.named_or(|| project().or_else(policy_dir::users_own));
         Ok(Catalog::open(&dir.ok_or(CommandError::NoDirectory)?))
     }

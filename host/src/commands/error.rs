@@ -22,6 +22,14 @@ pub enum CommandError {
     NoHome,
     #[error("no call {0} was blocked in the last day")]
     NoBlockedCall(String),
+    #[error("no call was blocked in this project or by your own policies in the last day")]
+    NothingBlockedHere,
+    #[error(
+        "the state folder cannot be written: {0}. Mend that, or put mode = \"observe\" in the policy's TOML file meanwhile"
+    )]
+    NowhereToKeep(std::io::Error),
+    #[error("{policy} cannot pause that rule: {problem}")]
+    NoRule { policy: String, problem: String },
     #[error("{0} is neither a file nor a recorded call. Calls are recorded with `record = true` under [audit]")]
     NoRecording(String),
     #[error(

@@ -19,6 +19,8 @@ pub struct PolicyStatus {
     pub on_failure: OnFailure,
     pub locked: bool,
     pub paused_until: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paused_rules: Vec<String>,
     pub grants: Grants,
     pub sha256: Option<String>,
     pub pinned: bool,
@@ -57,6 +59,7 @@ fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver]) -> PolicyStatus
     let own_pauses = pauses
         .iter()
         .filter(|pause| !config.locked && pause.covers(&policy.name));
+    let whole_pauses = own_pauses.clone().filter(|pause| pause.rule.is_none());
     PolicyStatus {
         name: policy.name.clone(),
         summary: description.summary,
@@ -65,7 +68,8 @@ fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver]) -> PolicyStatus
         mode: config.mode,
         on_failure: config.on_failure(&catalog.host_config),
         locked: config.locked,
-        paused_until: own_pauses.map(|pause| pause.until).max().map(clock::rfc3339),
+        paused_until: whole_pauses.map(|pause| pause.until).max().map(clock::rfc3339),
+        paused_rules: own_pauses.filter_map(|pause| pause.rule.clone()).collect(),
         grants: config.grants.clone(),
         sha256: policy.sha256().map(String::from),
         pinned: config.sha256.is_some(),

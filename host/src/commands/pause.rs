@@ -1,13 +1,18 @@
 //! `wasmhook pause`. With no name, it is about every policy of the directory.
 
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use super::{CommandError, audit_trail};
+use super::{CommandError, audit_trail, policy_dir};
 use crate::audit::Action;
-use crate::catalog::Catalog;
-use crate::config::HOST;
-use crate::state_folder::{blocked_calls, pauses};
+use crate::catalog::{Catalog, CompileWait};
+use crate::config::{Draft, HOST};
+pub use crate::state_folder::pauses::Subject;
+use crate::state_folder::{blocked_calls, judged, pauses};
 use crate::util::clock;
+
+/// A way out must not wait for a compiler that is stuck, just to check a name.
+const RULE_CHECK_WAIT: Duration = Duration::from_secs(5);
 
 pub struct Paused {
     pub policy: Option<String>,
@@ -18,20 +23,68 @@ pub struct Paused {
 }
 
 pub struct Resumed {
-    /// The named policy is still covered by a pause of all of them.
+    /// What was named is still covered by a wider pause.
     pub is_still_paused: bool,
     pub warnings: Vec<String>,
 }
 
-pub fn start(catalog: &Catalog, name: Option<&str>, length: Duration, reason: &str) -> Result<Paused, CommandError> {
-    let policy = name.map(|name| pausable_name(catalog, name)).transpose()?;
+/// The directory to pause, and another one that judges calls here and that the same words could mean.
+pub struct Choice {
+    pub catalog: Catalog,
+    pub other: Option<PathBuf>,
+}
+
+/// The project's directory, even if it has gone, unless only the user's own has a policy of that name.
+pub fn choose_directory(named_dir: Option<&Path>, name: Option<&str>) -> Choice {
+    if let Some(dir) = named_dir {
+        let catalog = Catalog::open(dir);
+        return Choice { catalog, other: None };
+    }
+    let dirs = policy_dir::all_that_judge_here();
+    let mut catalogs: Vec<Catalog> = dirs.iter().map(|dir| Catalog::open(dir)).collect();
+    let has_subject = |catalog: &Catalog| match name {
+        Some(name) => catalog.draft(name).is_some() || has_blocked(name, Some(&catalog.dir)),
+        None => true,
+    };
+    if catalogs.iter().any(has_subject) {
+        catalogs.retain(has_subject);
+    }
+    let mut catalogs = catalogs.into_iter();
+    Choice {
+        catalog: catalogs.next().unwrap_or_else(Catalog::of_user),
+        other: catalogs
+            .find(|other| name.is_some() || !other.all_drafts().policies.is_empty())
+            .map(|other| other.dir),
+    }
+}
+
+pub async fn start(
+    catalog: &Catalog,
+    named: Subject<'_>,
+    length: Duration,
+    reason: &str,
+) -> Result<Paused, CommandError> {
+    let policy = named.policy.map(|name| pausable_name(catalog, name)).transpose()?;
+    if let (Some(draft), Some(rule)) = (named.policy.and_then(|name| catalog.draft(name)), named.rule) {
+        check_rule(catalog, &draft, rule).await?;
+    }
     let locked = if policy.is_none() {
         locked_policies(catalog)
     } else {
         Vec::new()
     };
-    let until = clock::rfc3339(pauses::start(&catalog.dir, policy.as_deref(), length, reason)?.until);
-    let action = Action::Pause { reason, until: &until };
+    let subject = Subject {
+        policy: policy.as_deref(),
+        ..named
+    };
+    let pause = pauses::start(&catalog.dir, subject, length, reason).map_err(CommandError::NowhereToKeep)?;
+    judged::forget_all();
+    let until = clock::rfc3339(pause.until);
+    let action = Action::Pause {
+        rule: named.rule,
+        reason,
+        until: &until,
+    };
     let warnings = audit_trail::write_action(catalog, policy.as_deref().unwrap_or(HOST), action);
     Ok(Paused {
         policy,
@@ -41,13 +94,15 @@ pub fn start(catalog: &Catalog, name: Option<&str>, length: Duration, reason: &s
     })
 }
 
-pub fn end(catalog: &Catalog, name: Option<&str>, reason: Option<&str>) -> Result<Resumed, CommandError> {
-    let draft = name.and_then(|name| catalog.draft(name));
+pub fn end(catalog: &Catalog, named: Subject<'_>, reason: Option<&str>) -> Result<Resumed, CommandError> {
+    let draft = named.policy.and_then(|name| catalog.draft(name));
     // A policy goes by its canonical name, and a wrapped script by the name as given.
-    let name = draft.as_ref().map(|draft| draft.name.as_str()).or(name);
-    pauses::end(&catalog.dir, name)?;
-    let warnings = audit_trail::write_action(catalog, name.unwrap_or(HOST), Action::PauseEnd { reason });
-    let is_still_paused = name.is_some_and(|name| pauses::as_waivers(&catalog.dir).pauses(name));
+    let policy = draft.as_ref().map(|draft| draft.name.as_str()).or(named.policy);
+    pauses::end(&catalog.dir, Subject { policy, ..named })?;
+    judged::forget_all();
+    let rule = named.rule;
+    let warnings = audit_trail::write_action(catalog, policy.unwrap_or(HOST), Action::PauseEnd { rule, reason });
+    let is_still_paused = policy.is_some_and(|name| pauses::as_waivers(&catalog.dir).pauses(name));
     Ok(Resumed {
         is_still_paused,
         warnings,
@@ -59,11 +114,38 @@ fn pausable_name(catalog: &Catalog, name: &str) -> Result<String, CommandError> 
         Some(draft) if catalog.is_locked(&draft) => Err(CommandError::Locked(draft.name)),
         Some(draft) => Ok(draft.name),
         // A wrapped script has no file here, and is known by having blocked a call.
-        None => match blocked_calls::find(|blocked| blocked.policies.iter().any(|policy| policy == name))? {
-            Some(_) => Ok(name.into()),
-            None => Err(CommandError::NoPolicy(name.into())),
-        },
+        None if has_blocked(name, None) => Ok(name.into()),
+        None => Err(CommandError::NoPolicy(name.into())),
     }
+}
+
+fn has_blocked(name: &str, in_dir: Option<&Path>) -> bool {
+    let refusals = blocked_calls::find(|blocked| {
+        in_dir.is_none_or(|dir| blocked.dir() == dir) && blocked.policies.iter().any(|policy| policy == name)
+    });
+    refusals.is_ok_and(|refusals| !refusals.is_empty())
+}
+
+/// Catches a misspelt rule of a built-in policy. Other policies do not list their rules.
+async fn check_rule(catalog: &Catalog, draft: &Draft, rule: &str) -> Result<(), CommandError> {
+    let until = Instant::now() + RULE_CHECK_WAIT;
+    let wait = CompileWait {
+        with_fallback: until,
+        without_fallback: until,
+    };
+    let policy = catalog.load(draft, wait).await;
+    if let Ok(module) = &policy.module
+        && policy.knows_of_paused_rules()
+        && let settings = policy.settings_json(&[rule.into()])
+        && let Ok(Err(problem)) = catalog
+            .loader
+            .describe(module, &settings, policy.config.limits, until)
+            .await
+    {
+        let policy = policy.name;
+        return Err(CommandError::NoRule { policy, problem });
+    }
+    Ok(())
 }
 
 fn locked_policies(catalog: &Catalog) -> Vec<String> {

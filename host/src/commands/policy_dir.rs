@@ -5,7 +5,7 @@ use std::{env, fs, io};
 
 use crate::os::folders;
 use crate::project;
-use crate::state_folder::used;
+use crate::state_folder::{blocked_calls, used};
 use crate::util::disk;
 
 /// The `.wasmhook` in the working directory, the nearest one above it, or the main worktree's.
@@ -13,9 +13,18 @@ pub fn nearest_project() -> Option<PathBuf> {
     Some(project::find(&env::current_dir().ok()?)?.dir)
 }
 
-/// A trusted directory that [`nearest_project`] would find, if it had not gone.
+/// A directory that [`nearest_project`] would find if it had not gone, and that was trusted or has blocked a call.
 pub fn vanished_project() -> Option<PathBuf> {
-    project::find_vanished(&env::current_dir().ok()?)
+    let blocked = blocked_calls::find(|blocked| !blocked.dir().exists()).unwrap_or_default();
+    let was_there = |dir: &Path| project::is_trusted(dir) || blocked.iter().any(|blocked| blocked.dir() == dir);
+    project::find_vanished(&env::current_dir().ok()?, was_there)
+}
+
+/// The real paths of the project's directory, even if it has gone, and then of the user's own.
+pub fn all_that_judge_here() -> Vec<PathBuf> {
+    let project = vanished_project().or_else(nearest_project);
+    let dirs = project.into_iter().chain(users_own());
+    dirs.map(|dir| dir.canonicalize().unwrap_or(dir)).collect()
 }
 
 pub fn is_users_own(dir: &Path) -> bool {

@@ -169,8 +169,12 @@ pub fn rewriter<'a>(situation: Situation<'_>, participants: &[Participant<'a>]) 
             // Where the policy's own verdict cannot carry its rewrite, the others judged the old input. Their
             // approval must not carry one that they have not seen.
             let abilities = situation.abilities;
-            let is_unjudged =
-                abilities.rewrite && !carries_rewrite(situation.event.moment(), abilities, &output.verdict);
+            let verdict = if participant.verdict_is_paused {
+                &Verdict::Pass
+            } else {
+                &output.verdict
+            };
+            let is_unjudged = abilities.rewrite && !carries_rewrite(situation.event.moment(), abilities, verdict);
             return (!is_unjudged).then_some(participant.run);
         }
     }

@@ -14,6 +14,8 @@ pub struct Participant<'a> {
     /// After any pause.
     pub mode: Mode,
     pub exemption: Option<Exemption>,
+    /// It counts, but as if it had passed.
+    pub verdict_is_paused: bool,
 }
 
 impl<'a> Participant<'a> {
@@ -35,6 +37,7 @@ impl<'a> Participant<'a> {
             run,
             mode,
             exemption,
+            verdict_is_paused: mode == Mode::Enforce && waivers.pauses_verdict(run),
         }
     }
 
@@ -43,7 +46,7 @@ impl<'a> Participant<'a> {
     }
 
     pub fn takes_effect(&self) -> bool {
-        if !self.counts() {
+        if !self.counts() || self.verdict_is_paused {
             return false;
         }
         let decision = self.run.decision();
@@ -78,6 +81,13 @@ impl<'a> Participant<'a> {
     }
 
     pub fn enforcement(&self) -> Enforcement {
+        if self.verdict_is_paused {
+            return Enforcement {
+                mode: Mode::Observe,
+                exemption: Some(Exemption::Pause),
+                enforced: false,
+            };
+        }
         let objects = self.run.decision() >= Decision::Asked;
         let agent_complies = !objects || self.situation.abilities.block;
         Enforcement {

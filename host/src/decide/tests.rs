@@ -34,6 +34,7 @@ fn run(name: &str, words: &str) -> Run {
     if has("rewrite") {
         output.rewrite = RawValue::from_string("{}".into()).ok();
     }
+    output.rule = Some(if has("lifted-rule") { "lifted" } else { "kept" }.into());
     if has("context") {
         output.context.push("more".into());
     }
@@ -76,6 +77,7 @@ impl Call {
         };
         for (name, words) in ["a", "b", "c"].into_iter().zip(runs) {
             call.runs.push(run(name, words));
+            call.waivers.paused_rules.insert(name.into(), vec!["lifted".into()]);
             if words.contains("paused") {
                 call.waivers.paused.push(name.into());
             }
@@ -195,6 +197,10 @@ fn waivers_lift_all_but_locked_policies() {
     check(&[
         (PreToolUse, ABLE, &["deny paused"], "pass"),
         (PreToolUse, ABLE, &["deny paused locked"], "deny"),
+        (PreToolUse, ABLE, &["deny lifted-rule context rewrite"], "pass rewrite context"),
+        (PreToolUse, ABLE, &["deny lifted-rule", "ask"], "ask"),
+        (PreToolUse, ABLE, &["deny lifted-rule locked"], "deny"),
+        (PermissionRequest, ABLE, &["approve rewrite lifted-rule"], "pass"),
         (PreToolUse, ABLE, &["deny allowed", "mistake allowed"], "pass"),
         (PreToolUse, ABLE, &["deny allowed", "deny"], "deny"),
         (PreToolUse, ABLE, &["deny allowed", "deny allowed locked"], "deny"),
@@ -270,6 +276,7 @@ fn the_log_is_told_what_was_enforced() {
         (ABLE, "deny", Enforce, None, Blocked, true),
         (ABLE, "deny observe", Observe, None, Blocked, false),
         (ABLE, "deny paused", Observe, Some(Pause), Blocked, false),
+        (ABLE, "deny lifted-rule", Observe, Some(Pause), Blocked, false),
         (ABLE, "deny allowed", Enforce, Some(Allow), Blocked, false),
         (Abilities { ignores_exit_2: true, ..ABLE }, "deny exit-2", Enforce, Some(Ignored), Blocked, false),
         (Abilities { block: false, ..ABLE }, "deny", Enforce, None, Blocked, false),

@@ -91,7 +91,12 @@ impl Pipeline<'_> {
         let output = run.output()?;
         let input = output.rewrite.as_ref()?;
         let is_enforced = self.waivers.effective_mode(&run.name, run.mode, run.locked) == Mode::Enforce;
-        if !is_enforced || !carries_rewrite(event.moment(), event.abilities(), &output.verdict) {
+        let verdict = if self.waivers.pauses_verdict(run) {
+            &Verdict::Pass
+        } else {
+            &output.verdict
+        };
+        if !is_enforced || !carries_rewrite(event.moment(), event.abilities(), verdict) {
             return None;
         }
         Some(Rewrite {
@@ -170,8 +175,9 @@ impl Pipeline<'_> {
             deadline,
         };
         let services = Services::new(context, config.grants.clone());
+        let settings = policy.settings_json(self.waivers.paused_rules_of(&policy.name, config.locked));
         let finished = guest
-            .evaluate(services, asked_as, &config.settings_json(), config.limits, deadline)
+            .evaluate(services, asked_as, &settings, config.limits, deadline)
             .await;
         let run = Run {
             usage: Some(finished.usage),

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use crate::model::PROJECT_DIR;
-use crate::state_folder::trusted;
 use crate::util::worktree::Worktree;
 
 pub struct Found {
@@ -18,9 +17,10 @@ pub fn find(start: &Path) -> Option<Found> {
     search(start, Path::is_dir)
 }
 
-/// A directory that the person has trusted, and that would be found if it were still there.
-pub fn find_vanished(start: &Path) -> Option<PathBuf> {
-    search(start, |dir| trusted::read(dir).is_some()).map(|found| found.dir)
+/// The directory that would be found if it were still there. `was_there` says which ones once were.
+pub fn find_vanished(start: &Path, was_there: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+    let found = search(start, |dir| dir.is_dir() || was_there(dir))?;
+    (!found.dir.is_dir()).then_some(found.dir)
 }
 
 fn search(start: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<Found> {

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::path::Path;
 
 use crate::catalog::Catalog;
 use crate::db::validate::EVERY_TABLE;
@@ -101,6 +102,11 @@ impl Consent {
         }
         narrowed
     }
+}
+
+/// Whether `init` or `trust` has been run on the directory, which need not exist any more.
+pub fn is_trusted(dir: &Path) -> bool {
+    trusted::read(dir).is_some()
 }
 
 pub fn standing(catalog: &Catalog) -> Standing {

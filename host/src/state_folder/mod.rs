@@ -5,8 +5,10 @@
 
 pub mod allowances;
 pub mod blocked_calls;
+mod input;
 pub mod judged;
 pub mod pauses;
+pub mod places;
 pub mod told;
 pub mod trusted;
 pub mod used;
