@@ -69,8 +69,13 @@ fn compile_into(cache: &Cache, sha256: &str) -> io::Result<()> {
         Ok(sandbox) => sandbox,
         Err(failure) => return store_failure(cache, sha256, &failure),
     };
-    let bytes = Module::known(sha256, None).bytes(cache).map_err(io::Error::other)?;
-    let _turn = wait_for_turn(cache, bytes.len());
+    let module = Module::known(sha256, None);
+    let bytes = module.bytes(cache).map_err(io::Error::other)?;
+    // The built-in ones are few and small, and a first call waits for them all.
+    let _turn = module
+        .builtin_name()
+        .is_none()
+        .then(|| wait_for_turn(cache, bytes.len()));
     give_up_at_time_limit(cache.clone(), sha256.into());
     match sandbox.compile(&bytes) {
         Ok(code) => cache.put_bytes(Section::Code, &code_name(&sandbox, sha256), code),
@@ -78,7 +83,7 @@ fn compile_into(cache: &Cache, sha256: &str) -> io::Result<()> {
     }
 }
 
-/// Workers compile one at a time, in two queues, so that a Rust guest never waits behind a Python one.
+/// Other workers compile one at a time, in two queues, so that a Rust guest never waits behind a Python one.
 fn wait_for_turn(cache: &Cache, module_size: usize) -> Option<File> {
     let queue = if module_size as u64 > disk::MIB {
         "large"

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::index::{Index, LastGood};
 use super::{Cache, Loader, Module};
@@ -25,7 +26,7 @@ pub struct Catalog {
     pub config_mistake: Option<Mistake>,
     /// A mistake in `wasmhook.toml`, because of which `host_config` holds the last good version.
     pub config_stale: Option<Mistake>,
-    pub loader: Loader,
+    pub loader: Rc<Loader>,
     /// `None` if the directory cannot be read.
     pub(super) listing: Option<BTreeMap<String, PolicyFiles>>,
     /// The directory's own failure gate.
@@ -40,9 +41,18 @@ pub struct Catalog {
 impl Catalog {
     /// A directory that is missing is a mistake.
     pub fn open(dir: &Path) -> Self {
+        Self::open_with(new_loader(), dir)
+    }
+
+    /// A second directory of the same call. A module that both use is loaded once.
+    pub fn open_another(&self, dir: &Path) -> Self {
+        Self::open_with(Rc::clone(&self.loader), dir)
+    }
+
+    fn open_with(loader: Rc<Loader>, dir: &Path) -> Self {
         let dir = absolute(dir);
         let listing = config::list(&dir);
-        Self::with_listing(dir, listing)
+        Self::with_listing(loader, dir, listing)
     }
 
     /// A directory that is missing holds no policies.
@@ -52,7 +62,7 @@ impl Catalog {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeMap::new()),
             listing => listing,
         };
-        Self::with_listing(dir, listing)
+        Self::with_listing(new_loader(), dir, listing)
     }
 
     /// The user's own directory, which need not exist.
@@ -60,15 +70,14 @@ impl Catalog {
         Self::open_if_present(&folders::config().unwrap_or_else(|_| "/nonexistent/wasmhook".into()))
     }
 
-    fn with_listing(dir: PathBuf, listing: io::Result<BTreeMap<String, PolicyFiles>>) -> Self {
-        let cache = Cache::open();
-        let index = Index::read(&cache, &dir);
+    fn with_listing(loader: Rc<Loader>, dir: PathBuf, listing: io::Result<BTreeMap<String, PolicyFiles>>) -> Self {
+        let index = Index::read(&loader.cache, &dir);
         let mut catalog = Self {
             dir,
             host_config: HostConfig::default(),
             config_mistake: None,
             config_stale: None,
-            loader: Loader::new(cache),
+            loader,
             listing: None,
             gate: None,
             index_changes: RefCell::default(),
@@ -161,6 +170,26 @@ impl Catalog {
         self.config_mistake.as_ref().or(self.config_stale.as_ref())
     }
 
+    /// It has neither a policy nor a `wasmhook.toml`, which even a directory that is meant to be empty has.
+    pub fn is_vacant(&self) -> bool {
+        let has_no_policies = self.listing.as_ref().is_some_and(BTreeMap::is_empty);
+        has_no_policies && self.last_good_host_text.is_none() && self.config_problem().is_none()
+    }
+
+    /// The policies that have gone along with `wasmhook.toml` since the last call. That is a checkout's doing: a person
+    /// who removes a policy leaves that file.
+    pub fn vanished_policies(&self) -> Vec<&str> {
+        let host_file_has_gone = self.index.host.is_some() && self.last_good_host_text.is_none();
+        let Some(listing) = self.listing.as_ref().filter(|_| host_file_has_gone) else {
+            return Vec::new();
+        };
+        let known = self.index.policies.keys();
+        known
+            .filter(|name| !listing.contains_key(*name))
+            .map(String::as_str)
+            .collect()
+    }
+
     /// The directory's own failure gate, or else the built-in one.
     pub fn gate(&self) -> Result<Module, Failure> {
         match &self.gate {
@@ -201,6 +230,10 @@ impl Catalog {
         }
         index.write(&self.loader.cache, &self.dir);
     }
+}
+
+fn new_loader() -> Rc<Loader> {
+    Rc::new(Loader::new(Cache::open()))
 }
 
 /// The real path, even once the directory has gone, since stored files are named after it.

@@ -43,7 +43,7 @@ impl Catalog {
 
     fn read_drafts(&self, event: Option<&Event>) -> Drafts {
         let Some(listing) = &self.listing else {
-            return self.stand_in_for_directory();
+            return self.stand_in(self.config_mistake.clone());
         };
         let mut policies = Vec::new();
         let mut claimants = Vec::new();
@@ -72,10 +72,10 @@ impl Catalog {
         Drafts { policies, rewriter }
     }
 
-    /// A directory that cannot be read counts as one broken policy, so that it is never silently off.
-    fn stand_in_for_directory(&self) -> Drafts {
+    /// A directory whose policies cannot be had counts as one broken policy, so that it is never silently off.
+    pub fn stand_in(&self, mistake: Option<Mistake>) -> Drafts {
         let mut draft = Draft::from_toml(HOST, PolicyFiles::default(), TomlFile::default(), &self.host_config);
-        draft.mistake = self.config_mistake.clone();
+        draft.mistake = mistake;
         Drafts {
             policies: vec![draft],
             rewriter: None,

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use futures_util::{StreamExt, stream};
+
 use super::index::{LastGood, ModuleLocation};
 use super::{Catalog, Compiled, Module, Policy};
 use crate::config::{BUILTIN_PREFIX, Draft, PolicyConfig, canonical_name};
@@ -10,6 +12,9 @@ use crate::model::{Cause, Failure, Mode};
 use crate::sandbox::Description;
 use crate::util::digest;
 use crate::util::toml_file::TomlFile;
+
+/// Each may have a worker process.
+const COMPILED_AT_ONCE: usize = 8;
 
 /// Until when to wait for a module to be compiled.
 #[derive(Clone, Copy)]
@@ -67,15 +72,15 @@ impl Catalog {
 
     /// Every policy as a call would find it, compiled.
     pub async fn compile_all(&self) -> Vec<Compiled> {
-        let mut all = Vec::new();
-        for draft in self.all_drafts().policies {
+        let compile = async |draft| {
             let policy = self.load(&draft, CompileWait::unhurried()).await;
-            all.push(Compiled {
+            Compiled {
                 draft,
                 policy: self.wait_for_code(policy).await,
-            });
-        }
-        all
+            }
+        };
+        let drafts = stream::iter(self.all_drafts().policies);
+        drafts.map(compile).buffered(COMPILED_AT_ONCE).collect().await
     }
 
     /// A lock holds while the last good version stands in for a broken TOML.
@@ -201,7 +206,7 @@ impl Catalog {
     }
 
     /// The file that `module` names; or else `NAME.wasm`; or else the built-in that `module` names.
-    fn find_module(&self, draft: &Draft) -> Result<(Module, ModuleLocation), Failure> {
+    pub(super) fn find_module(&self, draft: &Draft) -> Result<(Module, ModuleLocation), Failure> {
         let named = draft.config.module.as_deref();
         let builtin = named.and_then(|named| named.strip_prefix(BUILTIN_PREFIX));
         if let (Some(path), None) = (named, builtin) {
@@ -248,7 +253,7 @@ impl Catalog {
     }
 
     /// The last good version, if it meets the present pin and can work with the grants that are still given.
-    fn last_good_policy(&self, draft: &Draft) -> Option<Policy> {
+    pub(super) fn last_good_policy(&self, draft: &Draft) -> Option<Policy> {
         if self.config_mistake.is_some() {
             return None;
         }

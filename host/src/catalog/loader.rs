@@ -51,13 +51,15 @@ impl Loader {
         self.had_to_compile.get()
     }
 
+    /// Whether [`Self::guest`] would answer at once, if only with a failure.
+    pub fn is_ready(&self, module: &Module) -> bool {
+        let guest = self.sandbox().and_then(|sandbox| self.ready_guest(sandbox, module));
+        !matches!(guest, Ok(None))
+    }
+
     /// Waits until `until` for the module to be compiled. A worker goes on compiling after that.
     pub async fn guest(&self, module: &Module, until: Instant) -> Result<Guest, Failure> {
-        let sandbox = self
-            .sandbox
-            .get_or_init(Sandbox::new)
-            .as_ref()
-            .map_err(Failure::clone)?;
+        let sandbox = self.sandbox()?;
         let mut worker: Option<Child> = None;
         loop {
             // Before the cache is looked at, or a worker that ends in between would seem to have left nothing.
@@ -109,6 +111,10 @@ impl Loader {
         let described = guest.describe(settings, limits, until).await?;
         self.cache.put(Section::Facts, &key, &described).ok();
         Ok(described)
+    }
+
+    fn sandbox(&self) -> Result<&Sandbox, Failure> {
+        self.sandbox.get_or_init(Sandbox::new).as_ref().map_err(Failure::clone)
     }
 
     /// `None` if the module is still to be compiled.

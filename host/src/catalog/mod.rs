@@ -9,6 +9,7 @@ mod compiler;
 mod directory;
 mod drafts;
 pub mod envelope;
+mod first_compile;
 mod index;
 mod load;
 mod loader;
