@@ -11,6 +11,7 @@ use super::settings::{Hook, Layout, OffSwitch, SettingsError, SettingsFile, Sett
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{AGENTS, Event};
 use crate::model::{Abilities, Answer, EventName, Findings, Tool};
+use crate::os::folders;
 use crate::util::json::Object;
 
 pub type AgentRef = &'static dyn Agent;
@@ -60,6 +61,12 @@ pub trait Agent: Sync {
     }
 
     // Its settings files, and our entries in them.
+
+    /// The folder that the person started it in, as a hook that it has started can tell.
+    fn start_folder(&self, event: &Event) -> Option<PathBuf> {
+        let from_variable = self.layout().root_variable.and_then(folders::from_env);
+        from_variable.or_else(|| event.cwd.as_ref().map(PathBuf::from))
+    }
 
     fn layout(&self) -> &'static Layout;
 

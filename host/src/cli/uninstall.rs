@@ -29,6 +29,10 @@ fn print(step: Step, out: &mut Out) -> io::Result<()> {
         Step::KeptByHand { path, command } => {
             remark(format!("{} keeps an entry written by hand: {command}", path.display()))
         }
+        Step::Distrusted(dir) => out.line(format!(
+            "{} is no longer trusted, so your own entry skips it too.",
+            dir.display()
+        ))?,
         Step::Unreadable(error) => remark(format!("{error}; the file is untouched")),
     }
     Ok(())

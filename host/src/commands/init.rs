@@ -11,7 +11,7 @@ use crate::config::{Draft, HOST, HOST_FILE};
 use crate::model::Findings;
 use crate::project::{self, Standing};
 use crate::state_folder::trusted::{self, Outward};
-use crate::state_folder::used;
+use crate::state_folder::{judged, used};
 use crate::util::disk;
 
 /// A file that `init` writes as `NAME.toml`, unless it is there.
@@ -166,7 +166,11 @@ async fn warm_up(dir: &Path) -> std::io::Result<Findings> {
 /// that `init` has just made has none, and any other may have come with a clone.
 fn trust_project(target: &Target) -> std::io::Result<()> {
     let dir = target.dir.canonicalize()?;
-    if target.scope == SettingsScope::User || trusted::read(&dir).is_some() {
+    if target.scope == SettingsScope::User {
+        judged::enable();
+        return Ok(());
+    }
+    if project::is_trusted(&dir) {
         return Ok(());
     }
     trusted::write(&dir, Outward::default())

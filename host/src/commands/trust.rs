@@ -6,7 +6,7 @@ use super::{CommandError, policy_dir};
 use crate::catalog::Catalog;
 use crate::project;
 use crate::state_folder::trusted::{self, Outward};
-use crate::state_folder::used;
+use crate::state_folder::{judged, used};
 
 #[derive(Serialize)]
 pub struct TrustReport {
@@ -40,6 +40,7 @@ pub fn grant(catalog: &Catalog) -> Result<TrustReport, CommandError> {
     report.grants = project::outward_grants(catalog);
     trusted::write(&catalog.dir, report.grants.clone())?;
     used::mark(&catalog.dir);
+    judged::forget_all();
     for draft in catalog.all_drafts().policies.iter().filter(|draft| !draft.parses) {
         let name = &draft.name;
         report.warnings.push(format!(

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::target::{Change, SettingsChange, Target};
 use super::{CommandError, Sink};
-use crate::agents::settings::SettingsError;
+use crate::agents::settings::{SettingsError, SettingsScope};
 use crate::agents::{AGENTS, AgentRef};
+use crate::state_folder::trusted;
 
 pub enum Step {
     Changed(SettingsChange),
@@ -15,6 +16,8 @@ pub enum Step {
         command: String,
     },
     Unreadable(SettingsError),
+    /// The user's own entry would have gone on running this directory.
+    Distrusted(PathBuf),
 }
 
 #[derive(Default)]
@@ -31,6 +34,11 @@ pub fn run(target: &Target, report: Sink<'_, Step>) -> Result<Summary, CommandEr
                 clean_file(target, agent, &path, &mut summary, report)?;
             }
         }
+    }
+    let is_whole_project = target.scope != SettingsScope::User && target.agents.is_empty();
+    let dir = target.dir.canonicalize().unwrap_or_else(|_| target.dir.clone());
+    if is_whole_project && !target.dry_run && trusted::read(&dir).is_some() && trusted::revoke(&dir)? {
+        report(Step::Distrusted(dir))?;
     }
     Ok(summary)
 }

@@ -17,7 +17,6 @@ struct Merger<'a> {
     answer: Answer,
     reasons: Vec<Reason<'a>>,
     context: Vec<Contribution<'a>>,
-    any_failed: bool,
 }
 
 pub fn merge<'a>(situation: Situation<'a>, participants: &[Participant<'a>]) -> Answer {
@@ -26,7 +25,6 @@ pub fn merge<'a>(situation: Situation<'a>, participants: &[Participant<'a>]) -> 
         answer: Answer::default(),
         reasons: Vec::new(),
         context: Vec::new(),
-        any_failed: false,
     };
     for participant in participants.iter().filter(|participant| participant.counts()) {
         match &participant.run.outcome {
@@ -77,7 +75,7 @@ impl<'a> Merger<'a> {
     }
 
     fn add_failure(&mut self, participant: &Participant<'a>, failure: &Failure) {
-        self.any_failed = true;
+        self.answer.has_failure = true;
         let name = &participant.run.name;
         if participant.takes_effect() && participant.run.decision() == Decision::Blocked {
             let text = format!("[{name}] blocks this because {}", explain(name, failure));
@@ -149,8 +147,7 @@ impl<'a> Merger<'a> {
         match strictest {
             Decision::Blocked => Verdict::Deny(text),
             Decision::Asked => Verdict::Ask(text),
-            // A policy that failed might have objected, so the agent's own prompt must stay.
-            Decision::Approved if self.any_failed => Verdict::Pass,
+            Decision::Approved if self.answer.has_failure => Verdict::Pass,
             Decision::Approved => Verdict::Approve(text),
             Decision::Allowed => Verdict::Pass,
         }

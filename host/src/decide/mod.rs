@@ -1,5 +1,6 @@
 //! From the runs of one call to what comes of them. Pure: the reply and the audit records only read the result.
 
+mod combine;
 mod fit;
 mod merge;
 mod participant;
@@ -10,6 +11,7 @@ mod shares;
 mod tests;
 mod waivers;
 
+pub use combine::combine;
 pub use fit::carries_rewrite;
 pub use ruling::{Enforcement, Exemption, Refusal, Ruling};
 pub use waivers::Waivers;

@@ -287,3 +287,32 @@ fn the_log_is_told_what_was_enforced() {
         assert_eq!((ruling.decision, ruling.enforced), (decision, enforced), "{words}");
     }
 }
+
+#[test]
+#[rustfmt::skip]
+fn two_directories_make_one_answer() {
+    for (event, own, project, verdict, rewrites) in [
+        (PreToolUse, "pass", "deny", "deny", false),
+        (PreToolUse, "ask", "approve", "ask", false),
+        (PreToolUse, "approve", "pass", "approve", false),
+        (PreToolUse, "approve", "fail-open", "pass", false),
+        (PreToolUse, "rewrite", "deny", "deny", false),
+        (PreToolUse, "approve", "rewrite", "pass", true),
+        (PreToolUse, "pass", "rewrite approve", "approve", true),
+        (PreToolUse, "rewrite", "rewrite approve", "pass", true),
+        (PermissionRequest, "ask", "rewrite approve", "ask", false),
+    ] {
+        let calls = [own, project].map(|words| Call::new(event.clone(), ABLE, &[words]));
+        let answer = combine(calls[0].situation(), calls[0].decide().answer, calls[1].decide().answer);
+        assert_eq!((answer.verdict.into_str(), answer.rewrite.is_some()), (verdict, rewrites), "{own}, {project}");
+    }
+}
+
+#[test]
+fn a_reason_that_both_directories_give_is_said_once() {
+    let own = Call::new(PreToolUse, ABLE, &["deny", "deny"]);
+    let project = Call::new(PreToolUse, ABLE, &["deny", "pass", "deny"]);
+    let answer = combine(own.situation(), own.decide().answer, project.decide().answer);
+    let expected = "[b] deny\n[a] deny\n[c] deny\n(wasmhook call id)";
+    assert_eq!(answer.verdict, Verdict::Deny(expected.into()));
+}

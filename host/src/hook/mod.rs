@@ -1,16 +1,25 @@
 //! A real hook call, from the payload on standard input to the reply, with all its effects.
 //!
-//! 1. `Call::begin` opens the policy directory and reads the payload into an event.
-//! 2. `run` has the pipeline run the policies that ask for the event. `wrap` has it run a script instead.
-//! 3. `Call::conclude` has `decide` rule on the runs, and writes the audit log.
+//! 1. `Call::begin` opens the policy directory and reads the payload into an event. Under the user's entry, `lineup`
+//!    adds the project's directory.
+//! 2. `run` has the pipeline run the policies that ask for the event, as one `Part` for each directory. `wrap` has it
+//!    run a script instead.
+//! 3. Each `Directory` has `decide` rule on its runs, and writes its audit log.
 //! 4. `wire::render` puts the answer in the agent's own form.
 //!
 //! All along, `last_resort` holds the best reply so far. [`serve`] sends it in the end, and so does a crash.
 
+mod absence;
 mod call;
+mod clock;
+mod directory;
 mod last_resort;
+mod lineup;
+mod part;
 mod run;
 mod stdin;
+mod turn;
+mod ways_out;
 mod wrap;
 
 use std::panic::{UnwindSafe, catch_unwind};
@@ -24,9 +33,14 @@ use crate::model::{OnFailure, Reply};
 use crate::os;
 use crate::pipeline::Script;
 use call::Call;
+use clock::Clock;
+use directory::Directory;
 
 /// How long to wait for the payload of a call that cannot be judged anyway.
 const BAD_REQUEST_WAIT: Duration = Duration::from_secs(2);
+
+/// How long a call waits for a policy that has no compiled version yet.
+const FIRST_COMPILE_WAIT: Duration = Duration::from_secs(60);
 
 /// What the command line asks for.
 pub struct Request {
@@ -61,11 +75,10 @@ pub fn serve(read_request: impl FnOnce() -> Result<Request, BadRequest> + Unwind
 }
 
 fn answer(request: Request) -> Reply {
-    // Never dropped: the process is about to end, and unmapping guests takes time.
-    let call = Box::leak(Box::new(Call::begin(&request)));
+    let (mut call, directory) = Call::begin(&request);
     let answered = match &request.script {
-        Some(script) => wrap::answer(call, script),
-        None => run::answer(call, request.hints.agent),
+        Some(script) => wrap::answer(&call, &directory, script),
+        None => run::answer(&mut call, directory),
     };
     answered.unwrap_or_else(|error| last_resort::breakdown(&call.event, call.on_breakdown(), &error.to_string()))
 }

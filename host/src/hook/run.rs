@@ -2,141 +2,151 @@
 
 use std::io;
 
-use super::{Call, last_resort};
-use crate::agents::settings::has_own_entry;
-use crate::agents::{AgentRef, probe, wire};
-use crate::audit::{RecordedRun, Recording};
-use crate::catalog::Drafts;
-use crate::config::Draft;
-use crate::decide::{Waivers, decide};
-use crate::model::{Answer, Decision, EventName, Mode, Notice, OnFailure, Reply, Run, Verdict};
-use crate::pipeline::{Evaluation, Pipeline};
-use crate::state_folder::pauses;
+use futures_util::future::join_all;
+
+use super::lineup::{self, Lineup};
+use super::part::Part;
+use super::{Call, Directory, FIRST_COMPILE_WAIT, last_resort};
+use crate::agents::{probe, wire};
+use crate::decide::{Ruling, Situation, combine};
+use crate::model::{Answer, Notice, OnFailure, Reply, Verdict};
+use crate::pipeline::Evaluation;
+use crate::state_folder::told;
 use crate::util::runtime::block_on;
 
-/// `entry_agent` is the agent that the hook entry was written for, if it says.
-pub fn answer(call: &Call, entry_agent: Option<AgentRef>) -> io::Result<Reply> {
-    let event = &call.event;
-    // Copilot, for one, runs Claude Code's entries as well as its own. The call is judged once, through its own.
-    if let Some(entry_agent) = entry_agent
-        && entry_agent != event.agent
-        && has_own_entry(event, &call.catalog.dir, entry_agent)
-    {
-        return Ok(wire::render(event, &Answer::default()));
+pub fn answer(call: &mut Call, named: Directory) -> io::Result<Reply> {
+    let named_dir = named.catalog.dir.clone();
+    let Lineup { directories, notice } = lineup::of(call, named);
+    // Never dropped: the process is about to end, and unmapping guests takes time.
+    let directories: &[Directory] = directories.leak();
+    if directories.is_empty() {
+        return Ok(wire::render(&call.event, &Answer::default()));
     }
-    if probe::is_probe(event) {
-        // A refusal, so that posing as `doctor` gains nothing.
-        let verdict = Verdict::Deny(probe::receipt(&call.catalog.dir));
-        return Ok(wire::render(
-            event,
-            &Answer {
+    if probe::is_probe(&call.event) {
+        return Ok(wire::render(&call.event, &receipts(directories)));
+    }
+
+    let mut parts: Vec<Part<'_>> = directories.iter().map(|one| Part::prepare(call, one)).collect();
+    let mut answer = if parts.iter().any(Part::has_policies) {
+        judge(call, &mut parts)?
+    } else {
+        // Most calls end here, with no runtime started.
+        conclude_without_policies(call, &mut parts)
+    };
+    if let Some(mut notice) = notice {
+        if let (Some(session), Some(key)) = (&call.event.session, &notice.once_key) {
+            notice.is_repeat = told::mark(&named_dir, session, key);
+        }
+        answer.notices.push(notice);
+    }
+
+    let reply = wire::render(&call.event, &answer);
+    last_resort::hold(reply.clone());
+    // This only speeds up later calls.
+    for directory in directories {
+        directory.catalog.save_index();
+    }
+    Ok(reply)
+}
+
+/// A refusal, so that posing as `doctor` gains nothing.
+fn receipts(directories: &[Directory]) -> Answer {
+    let receipts: Vec<String> = directories.iter().map(|one| probe::receipt(&one.catalog.dir)).collect();
+    Answer {
+        verdict: Verdict::Deny(receipts.join("\n")),
+        ..Answer::default()
+    }
+}
+
+fn judge(call: &mut Call, parts: &mut [Part<'_>]) -> io::Result<Answer> {
+    let blocks = parts.iter().any(Part::blocks_on_breakdown);
+    call.set_on_breakdown(if blocks { OnFailure::Block } else { OnFailure::Continue });
+    for part in parts.iter_mut() {
+        part.take_turn(call);
+        if part.repeated.is_denial() {
+            let verdict = part.repeated.clone();
+            let answer = Answer {
                 verdict,
                 ..Answer::default()
-            },
-        ));
-    }
-
-    let drafts = drafts_to_run(call);
-    let mut answer = if drafts.policies.is_empty() {
-        // Most calls end here, with no runtime started.
-        call.conclude(&Evaluation::default(), Waivers::default()).answer
-    } else {
-        call.set_on_breakdown(strictest_on_failure(call, &drafts));
-        block_on(judge(call, &drafts))?
-    };
-    call.mark_repeats(&mut answer);
-    Ok(call.finish(wire::render(event, &answer)))
-}
-
-/// The policies that may ask for the event. Only loading one can tell for sure.
-fn drafts_to_run(call: &Call) -> Drafts {
-    // SessionStart loads every policy, to warm the cache.
-    let mut drafts = if call.event.name == EventName::SessionStart {
-        call.catalog.all_drafts()
-    } else {
-        call.catalog.drafts_for(&call.event)
-    };
-    // `mode` and `tools` are believed only if the TOML parses.
-    let opts_out =
-        |draft: &Draft| draft.parses && (draft.config.mode == Mode::Off || !call.event.fits_tools(&draft.config.tools));
-    drafts.policies.retain(|draft| !opts_out(draft));
-    drafts
-}
-
-/// If wasmhook breaks down, every policy has failed.
-fn strictest_on_failure(call: &Call, drafts: &Drafts) -> OnFailure {
-    let blocks = |draft: &Draft| {
-        let has_enforced_mistake = draft.config.mode == Mode::Enforce && draft.mistake.is_some();
-        has_enforced_mistake || draft.config.blocks_on_failure(&call.catalog.host_config)
-    };
-    if drafts.policies.iter().any(blocks) {
-        OnFailure::Block
-    } else {
-        OnFailure::Continue
-    }
-}
-
-async fn judge(call: &Call, drafts: &Drafts) -> Answer {
-    let waivers = pauses::as_waivers(&call.catalog.dir);
-    let on_run = |run: &Run| hold_if_denial(call, run, &waivers);
-    let pipeline = Pipeline {
-        on_run: &on_run,
-        ..call.pipeline(&waivers)
-    };
-    let mut evaluation = pipeline.run_policies(drafts, &call.event).await;
-
-    let mut answer = call.conclude(&evaluation, waivers.clone()).answer;
-
-    if !evaluation.runs.is_empty() {
-        answer.notices.extend(call.event.notice());
-    }
-    if !evaluation.runs.is_empty()
-        && let Err(error) = record(call, &mut evaluation)
-    {
-        answer.warn(Notice::once(
-            "recording",
-            format!("wasmhook: this call was not recorded: {error}"),
-        ));
-    }
-    for fault in evaluation.finish_services(call.timetable.end_of_cleanup()).await {
-        answer.warn(Notice::once("log_table", format!("wasmhook: {fault}")));
-    }
-    answer
-}
-
-/// A denial must survive a crash in the policies that are still running.
-fn hold_if_denial(call: &Call, run: &Run, waivers: &Waivers) {
-    if run.decision() != Decision::Blocked {
-        return;
-    }
-    let alone = decide(call.situation(), std::slice::from_ref(run), waivers);
-    if alone.enforcement[0].counts() {
-        last_resort::hold_answer(&call.event, &alone.answer);
-    }
-}
-
-/// Keeps the whole call for `replay`, if the directory asks for that. The lookups are taken from `evaluation`.
-fn record(call: &Call, evaluation: &mut Evaluation) -> io::Result<()> {
-    if !call.catalog.host_config.audit.record {
-        // Recordings outlive the setting, and still expire.
-        if let Ok(journal) = call.journal() {
-            journal.recordings().start_expiry(call.event.time);
+            };
+            last_resort::hold(wire::render(&call.event, &answer));
         }
+    }
+    if !parts.iter().any(Part::has_policies) {
+        return Ok(conclude_without_policies(call, parts));
+    }
+    wait_for_first_compiles(call, parts)?;
+
+    let call = &*call;
+    block_on(async {
+        let mut evaluations = join_all(parts.iter().map(|part| part.evaluate(call))).await;
+        let mut rulings = conclude(call, parts, &mut evaluations);
+        let finishing = parts.iter().zip(evaluations).zip(&mut rulings);
+        join_all(finishing.map(|((part, evaluation), ruling)| finish_services(call, part, evaluation, ruling))).await;
+        final_answer(call, parts, rulings)
+    })
+}
+
+/// Under an entry that does not say how long the agent would wait, the policies have only their deadline for this.
+fn wait_for_first_compiles(call: &Call, parts: &[Part<'_>]) -> io::Result<()> {
+    if call.clock.spare(FIRST_COMPILE_WAIT).is_zero() {
         return Ok(());
     }
-    let mut recording = Recording::new(&call.id, &call.catalog.dir, &call.event);
-    recording.rewrite = evaluation.rewrite.take();
-    for run in &evaluation.runs {
-        let answers = match evaluation.services.get_mut(&run.name) {
-            Some(services) => std::mem::take(&mut services.lookups),
-            None => Vec::new(),
-        };
-        let recorded = RecordedRun {
-            outcome: run.outcome_name().into(),
-            fuel: run.fuel(),
-            answers,
-        };
-        recording.policies.insert(run.name.clone(), recorded);
+    let modules: Vec<_> = parts.iter().flat_map(|part| part.modules_to_await(call)).collect();
+    if modules.is_empty() {
+        return Ok(());
     }
-    recording.append_to(&call.journal()?.recordings())
+    // The directories share one loader.
+    let catalog = &parts[parts.len() - 1].directory.catalog;
+    call.clock.excuse(FIRST_COMPILE_WAIT, |until| {
+        block_on(catalog.await_modules(modules, until))
+    })
+}
+
+fn conclude_without_policies(call: &Call, parts: &mut [Part<'_>]) -> Answer {
+    let mut evaluations: Vec<Evaluation> = parts.iter().map(|_| Evaluation::default()).collect();
+    let rulings = conclude(call, parts, &mut evaluations);
+    final_answer(call, parts, rulings)
+}
+
+/// Every directory rules before any writes, so that the verdict is fixed whatever becomes of the writing.
+fn conclude(call: &Call, parts: &mut [Part<'_>], evaluations: &mut [Evaluation]) -> Vec<Ruling> {
+    let mut rulings = Vec::new();
+    for (index, part) in parts.iter_mut().enumerate() {
+        let other = evaluations.iter().enumerate().find(|(other, _)| *other != index);
+        let situation = Situation {
+            other_runs: other.map_or(&[], |(_, evaluation)| &evaluation.runs),
+            ..call.situation()
+        };
+        rulings.push(part.rule(situation, &evaluations[index]));
+    }
+    if evaluations.iter().any(|evaluation| !evaluation.runs.is_empty()) {
+        let answers = rulings.iter().map(|ruling| ruling.answer.clone());
+        last_resort::hold_answer(&call.event, &combined(call, answers));
+    }
+    for ((part, evaluation), ruling) in parts.iter_mut().zip(evaluations).zip(&mut rulings) {
+        part.write_down(call, evaluation, ruling);
+    }
+    rulings
+}
+
+async fn finish_services(call: &Call, part: &Part<'_>, evaluation: Evaluation, ruling: &mut Ruling) {
+    let timetable = call.clock.timetable(part.directory.deadline);
+    for fault in evaluation.finish_services(timetable.end_of_cleanup()).await {
+        ruling
+            .answer
+            .warn(Notice::once("log_table", format!("wasmhook: {fault}")));
+    }
+}
+
+fn final_answer(call: &Call, parts: &[Part<'_>], mut rulings: Vec<Ruling>) -> Answer {
+    for (part, ruling) in parts.iter().zip(&mut rulings) {
+        part.directory.mark_repeats(call, &mut ruling.answer);
+    }
+    combined(call, rulings.into_iter().map(|ruling| ruling.answer))
+}
+
+fn combined(call: &Call, answers: impl Iterator<Item = Answer>) -> Answer {
+    let both = |first, second| combine(call.situation(), first, second);
+    answers.reduce(both).unwrap_or_default()
 }

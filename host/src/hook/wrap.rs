@@ -4,7 +4,7 @@ use std::io;
 
 use serde_json::json;
 
-use super::Call;
+use super::{Call, Directory, last_resort};
 use crate::agents::wire;
 use crate::config::HOST;
 use crate::decide::{Exemption, Ruling};
@@ -14,8 +14,8 @@ use crate::state_folder::pauses;
 use crate::util::runtime::block_on;
 use crate::util::text::printable;
 
-pub fn answer(call: &Call, script: &Script) -> io::Result<Reply> {
-    let mut waivers = pauses::as_waivers(&call.catalog.dir);
+pub fn answer(call: &Call, directory: &Directory, script: &Script) -> io::Result<Reply> {
+    let mut waivers = pauses::as_waivers(&directory.catalog.dir);
     let is_paused = waivers.pauses(&script.name);
     if is_paused {
         // A mistake in wasmhook.toml blocks only on the script's behalf, so it is paused along with it.
@@ -23,20 +23,25 @@ pub fn answer(call: &Call, script: &Script) -> io::Result<Reply> {
     }
     let is_enforced = script.mode == Mode::Enforce && !is_paused;
     call.set_on_breakdown(if is_enforced {
-        script.on_failure(&call.catalog.host_config)
+        script.on_failure(&directory.catalog.host_config)
     } else {
         OnFailure::Continue
     });
 
-    let (evaluation, printed) = block_on(call.pipeline(&waivers).run_script(script, &call.event))?;
-    let mut ruling = call.conclude(&evaluation, waivers);
-    call.mark_repeats(&mut ruling.answer);
+    let pipeline = directory.pipeline(call, directory.environment(), &waivers);
+    let (evaluation, printed) = block_on(pipeline.run_script(script, &call.event))?;
+    let mut ruling = directory.rule(call.situation(), &evaluation, &mut waivers);
+    last_resort::hold_answer(&call.event, &ruling.answer);
+    directory.write_audit_log(call, &evaluation.runs, &mut ruling);
+    directory.mark_repeats(call, &mut ruling.answer);
 
     let reply = match exit_code_to_pass_on(&evaluation.runs, &ruling) {
         Some(exit_code) => scripts_own_reply(exit_code, printed, call.event.abilities(), &ruling.answer),
         None => wire::render(&call.event, &ruling.answer),
     };
-    Ok(call.finish(reply))
+    last_resort::hold(reply.clone());
+    directory.catalog.save_index();
+    Ok(reply)
 }
 
 /// A script that ends as hooks should, with 0 or 2, speaks to the agent itself. `None` if we have to answer for it.

@@ -54,6 +54,8 @@ pub struct Answer {
     pub rewrite: Option<Box<RawValue>>,
     /// What the policies wanted and the agent could not do, for the audit log.
     pub degraded: Vec<String>,
+    /// A policy that counts has failed. It might have objected, so the agent's own prompt must stay.
+    pub has_failure: bool,
 }
 
 impl Answer {

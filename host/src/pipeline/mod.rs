@@ -23,6 +23,7 @@ use crate::audit::Rewrite;
 use crate::catalog::Catalog;
 use crate::decide::Waivers;
 use crate::model::{Notice, Run};
+use crate::project::Consent;
 use crate::services::{Backend, Environment, Services};
 
 pub struct Pipeline<'a> {
@@ -31,6 +32,8 @@ pub struct Pipeline<'a> {
     pub timetable: Timetable,
     /// A paused policy still runs, but its requests and its rewrite have no effect.
     pub waivers: Waivers,
+    /// Which of the policies' outward grants they may use.
+    pub consent: &'a Consent,
     /// Hears of each policy's run as it ends, while the others may still be running.
     pub on_run: &'a dyn Fn(&Run),
 }
@@ -52,9 +55,8 @@ pub fn environment(catalog: &Catalog, backend: Backend) -> Environment {
     Environment {
         dir: catalog.dir.clone(),
         databases: catalog.host_config.databases.clone(),
-        offline_reason: None,
         backend,
-        keeps_lookups: false,
+        ..Environment::default()
     }
 }
 
@@ -66,6 +68,7 @@ impl<'a> Pipeline<'a> {
             environment: Arc::new(environment),
             timetable: Timetable::from_now(catalog.host_config.deadline),
             waivers: Waivers::default(),
+            consent: &Consent::Everything,
             on_run: &|_| {},
         }
     }

@@ -15,6 +15,7 @@ use crate::decide::carries_rewrite;
 use crate::model::{Cause, EventName, Failure, Mode, Notice, PolicyOutput, Run, Verdict};
 use crate::sandbox::Guest;
 use crate::services::{Context, Services};
+use crate::state_folder::trusted::Permit;
 
 pub struct PolicyRun {
     pub run: Run,
@@ -174,11 +175,17 @@ impl Pipeline<'_> {
             is_observing: self.waivers.effective_mode(&policy.name, config.mode, config.locked) != Mode::Enforce,
             deadline,
         };
-        let services = Services::new(context, config.grants.clone());
+        let services = Services::new(context, self.consent.narrow(&policy.name, &config.grants));
         let settings = policy.settings_json(self.waivers.paused_rules_of(&policy.name, config.locked));
-        let finished = guest
+        let mut finished = guest
             .evaluate(services, asked_as, &settings, config.limits, deadline)
             .await;
+        if let Ok(output) = &mut finished.result
+            && output.verdict.is_approval()
+            && !self.consent.covers(&policy.name, &Permit::Approve)
+        {
+            output.verdict = Verdict::Pass;
+        }
         let run = Run {
             usage: Some(finished.usage),
             notes: finished.services.notes.clone(),

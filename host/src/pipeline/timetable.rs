@@ -23,9 +23,9 @@ impl Timetable {
         }
     }
 
-    /// Lengthens the call if it has to, so that a script gets all of its own timeout.
-    pub fn make_room_for(&mut self, timeout: Duration) {
-        self.deadline = self.deadline.max(timeout + MAX_RESERVE);
+    /// The deadline under which a script gets all of its own timeout.
+    pub fn deadline_for(timeout: Duration) -> Duration {
+        timeout + MAX_RESERVE
     }
 
     pub fn end_of_policies(self) -> Instant {

@@ -47,12 +47,16 @@ pub struct Fixtures {
 pub struct Environment {
     /// The policy directory.
     pub dir: PathBuf,
+    /// The project, where that is not the folder that holds `dir`, as in a worktree that uses the main one's.
+    pub project: Option<PathBuf>,
     pub databases: BTreeMap<String, Database>,
     /// Why no database may be reached from this directory.
     pub offline_reason: Option<String>,
     pub backend: Backend,
     /// Keep each request with its answer, to show or to record.
     pub keeps_lookups: bool,
+    /// Each policy's lookups when another hook entry judged this same call. Its own state is not changed again.
+    pub earlier_lookups: BTreeMap<String, Vec<Lookup>>,
 }
 
 /// One policy's run.
@@ -117,6 +121,9 @@ impl Context {
 
     /// The folder that holds `.wasmhook`. For the user's own policies, the one that the agent works in.
     fn project(&self) -> Option<PathBuf> {
+        if let Some(project) = &self.environment.project {
+            return Some(project.clone());
+        }
         let dir = &self.environment.dir;
         if dir.ends_with(PROJECT_DIR) {
             return dir.parent().map(Path::to_owned);
@@ -124,7 +131,11 @@ impl Context {
         if let Some(named) = project_from_environment() {
             return Some(named);
         }
-        let cwd = self.cwd();
+        // The payload may name the folder of one command, which the model chooses.
+        let cwd = match self.environment.backend {
+            Backend::Live => self.event.agent.start_folder(&self.event),
+            _ => self.cwd(),
+        };
         match repository::find(cwd.as_deref().unwrap_or(Path::new("/"))) {
             Ok(Some(checkout)) => Some(checkout.root),
             _ => cwd,

@@ -230,9 +230,32 @@ impl Services {
                 Err(Refused::Unrecorded)
             });
         }
+        if matches!(S::effect(request), Effect::OwnState)
+            && let Some(earlier) = environment.earlier_lookups.get(&self.context.policy)
+            && let Some(answer) = self.unused_answer::<S>(earlier, request)
+        {
+            return answer;
+        }
         S::instance(&mut self.instances)
             .answer(request, S::grant(&self.grants), &self.context)
             .await
+    }
+
+    /// The first answer to an equal request that has not been given again yet.
+    fn unused_answer<S: Registered>(
+        &mut self,
+        lookups: &[Lookup],
+        request: &S::Request,
+    ) -> Option<Result<S::Response, Refused>> {
+        for (position, lookup) in lookups.iter().enumerate() {
+            if let Some(exchange) = S::from_lookup(lookup)
+                && exchange.request == *request
+                && self.replayed.insert(position)
+            {
+                return Some(exchange.answer.clone());
+            }
+        }
+        None
     }
 
     fn allows_effects<S: Registered>(&self) -> bool {

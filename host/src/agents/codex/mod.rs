@@ -42,6 +42,11 @@ impl Agent for Codex {
         wire::write_reply(event, answer)
     }
 
+    /// Its payload's `cwd` is the folder of one command. The hook itself runs where the session does.
+    fn start_folder(&self, _event: &Event) -> Option<std::path::PathBuf> {
+        std::env::current_dir().ok()
+    }
+
     fn layout(&self) -> &'static Layout {
         &settings::LAYOUT
     }

@@ -55,6 +55,15 @@ impl Agent for Copilot {
         wire::write_reply(event, answer)
     }
 
+    /// Its variable names the top of the repository, and only the payload a subfolder.
+    fn start_folder(&self, event: &Event) -> Option<PathBuf> {
+        let cwd = event.cwd.as_ref().map(PathBuf::from);
+        match self.layout().root_variable.and_then(crate::os::folders::from_env) {
+            Some(top) if !cwd.as_ref().is_some_and(|cwd| cwd.starts_with(&top)) => Some(top),
+            _ => cwd,
+        }
+    }
+
     fn layout(&self) -> &'static Layout {
         &settings::LAYOUT
     }

@@ -52,18 +52,21 @@ impl Invocation {
     }
 }
 
-/// Whether an agent that has run an entry of `other_agent` also has its own, for the same directory and event.
-pub fn has_own_entry(event: &Event, dir: &Path, other_agent: AgentRef) -> bool {
+/// Whether an agent that has run an entry of `other_agent` also has its own for the event, of the kind that is wanted.
+pub fn has_own_entry(
+    event: &Event,
+    scopes: &[SettingsScope],
+    other_agent: AgentRef,
+    is_wanted: impl Fn(&Invocation) -> bool,
+) -> bool {
     let native_event = event.agent.vocabulary().native_event(&event.name);
-    let mut scopes = Vec::from_iter(SettingsScope::of_policy_dir(dir));
-    scopes.push(SettingsScope::User);
     for scope in scopes {
-        for hook in enabled_hooks(event.agent, &scope) {
+        for hook in enabled_hooks(event.agent, scope) {
             if hook.event == native_event
                 && hook.matcher.is_none()
-                && let Some(invocation) = Invocation::of(&hook, &scope)
-                && invocation.runs(dir)
+                && let Some(invocation) = Invocation::of(&hook, scope)
                 && invocation.agent != Some(other_agent)
+                && is_wanted(&invocation)
             {
                 return true;
             }

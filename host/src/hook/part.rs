@@ -1,0 +1,269 @@
+//! One policy directory's part in `wasmhook run`.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use super::turn::Turn;
+use super::{Call, Directory, absence, last_resort};
+use crate::audit::{RecordedRun, Recording};
+use crate::catalog::{Drafts, Module};
+use crate::config::Draft;
+use crate::decide::{Ruling, Situation, Waivers, decide};
+use crate::model::{Answer, Cause, Decision, EventName, Mode, Moment, Notice, Run, Verdict};
+use crate::pipeline::{Evaluation, Pipeline};
+use crate::project::Withheld;
+use crate::services::Lookup;
+use crate::state_folder::judged::Judgement;
+use crate::state_folder::pauses;
+use crate::util::text::{one_line, shell_word};
+
+pub struct Part<'a> {
+    pub directory: &'a Directory,
+    /// The policies that may ask for the event. Only loading one can tell for sure.
+    drafts: Drafts,
+    waivers: Waivers,
+    /// The grants of those policies that await `wasmhook trust`.
+    withheld: Vec<Withheld>,
+    turn: Turn,
+    /// What the person is told, whatever the policies say.
+    notices: Vec<Notice>,
+    /// The objection of another entry that has judged the call for this directory.
+    pub repeated: Verdict,
+}
+
+impl<'a> Part<'a> {
+    pub fn prepare(call: &Call, directory: &'a Directory) -> Self {
+        let catalog = &directory.catalog;
+        let mut part = Self {
+            directory,
+            drafts: Drafts::default(),
+            waivers: Waivers::default(),
+            withheld: Vec::new(),
+            turn: Turn::default(),
+            notices: Vec::new(),
+            repeated: Verdict::Pass,
+        };
+        absence::keep_secrets_out_of_git(call, catalog);
+        if let Some(stand_in) = absence::stand_in(call, catalog) {
+            part.drafts = stand_in;
+        } else {
+            part.drafts = drafts_to_run(call, directory);
+            part.notices.extend(absence::notice(call, directory));
+        }
+        if part.has_policies() {
+            part.waivers = pauses::as_waivers(&catalog.dir);
+        }
+        for draft in &part.drafts.policies {
+            part.withheld
+                .extend(directory.consent.withheld(&draft.name, &draft.config.grants));
+        }
+        part.notices.extend(part.notice_about_withheld());
+        part
+    }
+
+    pub fn has_policies(&self) -> bool {
+        !self.drafts.policies.is_empty()
+    }
+
+    /// If wasmhook breaks down, every policy has failed.
+    pub fn blocks_on_breakdown(&self) -> bool {
+        self.drafts.policies.iter().any(|draft| {
+            let config = &draft.config;
+            let is_enforced = self.waivers.effective_mode(&draft.name, config.mode, config.locked) == Mode::Enforce;
+            is_enforced && (draft.mistake.is_some() || config.blocks_on_failure(&self.directory.catalog.host_config))
+        })
+    }
+
+    /// Finds out whether another entry has judged the call. If so, this one takes over its id.
+    pub fn take_turn(&mut self, call: &mut Call) {
+        if !self.has_policies() {
+            return;
+        }
+        self.turn = Turn::take(call, self.directory, !self.withheld.is_empty());
+        let Some(earlier) = self.turn.earlier.take_if(|earlier| earlier.is_whole) else {
+            if let Some(earlier) = &self.turn.earlier {
+                call.id = earlier.call.clone();
+                self.waivers.allowed = earlier.allowed.clone();
+            }
+            return;
+        };
+        call.id = earlier.call.clone();
+        self.drafts = Drafts::default();
+        // Saying no twice does no harm, and holds if the other entry's reply is lost.
+        let denial = earlier.denial.clone().map(Verdict::Deny);
+        self.repeated = denial
+            .or(earlier.question.clone().map(Verdict::Ask))
+            .unwrap_or_default();
+        std::mem::take(&mut self.turn).end(call, earlier);
+    }
+
+    pub fn modules_to_await(&self, call: &Call) -> Vec<Module> {
+        let drafts = self.drafts.policies.iter();
+        drafts
+            .filter_map(|draft| self.directory.catalog.module_to_await(draft, &call.event))
+            .collect()
+    }
+
+    pub async fn evaluate(&self, call: &Call) -> Evaluation {
+        if !self.has_policies() {
+            return Evaluation::default();
+        }
+        let mut environment = self.directory.environment();
+        // An entry that cannot wait for a first compile may also leave the call half judged.
+        let may_be_judged_again = !self.withheld.is_empty() || call.terms.time_limit.is_none();
+        environment.keeps_lookups |= self.turn.is_shared() && may_be_judged_again;
+        if let Some(earlier) = &self.turn.earlier {
+            environment.earlier_lookups = earlier.lookups.clone();
+        }
+        let on_run = |run: &Run| self.hold_if_denial(call, run);
+        let pipeline = Pipeline {
+            on_run: &on_run,
+            ..self.directory.pipeline(call, environment, &self.waivers)
+        };
+        let mut evaluation = pipeline.run_policies(&self.drafts, &call.event).await;
+        if call.terms.time_limit.is_none() {
+            evaluation.runs.iter_mut().for_each(advise_new_entry);
+        }
+        evaluation
+    }
+
+    pub fn rule(&mut self, situation: Situation<'_>, evaluation: &Evaluation) -> Ruling {
+        let mut ruling = self.directory.rule(situation, evaluation, &mut self.waivers);
+        ruling.answer.notices.append(&mut self.notices);
+        if !evaluation.runs.is_empty() {
+            ruling.answer.notices.extend(situation.event.notice());
+        }
+        if self.repeated != Verdict::Pass {
+            ruling.answer.verdict = self.repeated.clone();
+        }
+        ruling
+    }
+
+    /// Writes the audit log, lets the other entry go on, and keeps the call for `replay`.
+    pub fn write_down(&mut self, call: &Call, evaluation: &mut Evaluation, ruling: &mut Ruling) {
+        self.directory.write_audit_log(call, &evaluation.runs, ruling);
+        if self.turn.is_shared() {
+            let judgement = self.judgement(call, evaluation, &ruling.answer);
+            std::mem::take(&mut self.turn).end(call, judgement);
+        }
+        if !evaluation.runs.is_empty()
+            && let Err(error) = self.record(call, evaluation)
+        {
+            let text = format!("wasmhook: this call was not recorded: {error}");
+            ruling.answer.warn(Notice::once("recording", text));
+        }
+    }
+
+    fn judgement(&self, call: &Call, evaluation: &Evaluation, answer: &Answer) -> Judgement {
+        let lacked_something = |run: &Run| {
+            run.failure().is_some_and(|failure| failure.cause == Cause::Compile)
+                || self.withheld.iter().any(|withheld| withheld.policy == run.name)
+        };
+        let mut judgement = Judgement {
+            call: call.id.clone(),
+            is_whole: !evaluation.runs.iter().any(lacked_something),
+            allowed: self.waivers.allowed.clone(),
+            ..Judgement::default()
+        };
+        if !judgement.is_whole {
+            judgement.lookups = state_lookups(evaluation);
+        }
+        // After a tool or at Stop, a second denial would only have the model read it twice.
+        if call.event.moment().precedes_tool() || call.event.moment() == Moment::Prompt {
+            match &answer.verdict {
+                Verdict::Deny(reason) => judgement.denial = Some(reason.clone()),
+                // Repeated without its new input, a question would be about the old one.
+                Verdict::Ask(reason) if answer.rewrite.is_none() => judgement.question = Some(reason.clone()),
+                _ => {}
+            }
+        }
+        judgement
+    }
+
+    /// A denial must survive a crash in the policies that are still running.
+    fn hold_if_denial(&self, call: &Call, run: &Run) {
+        if run.decision() != Decision::Blocked {
+            return;
+        }
+        let alone = decide(call.situation(), std::slice::from_ref(run), &self.waivers);
+        if alone.enforcement[0].counts() {
+            last_resort::hold_answer(&call.event, &alone.answer);
+        }
+    }
+
+    fn notice_about_withheld(&self) -> Option<Notice> {
+        let withheld: Vec<String> = self.withheld.iter().map(|one| one_line(&one.to_string())).collect();
+        if withheld.is_empty() {
+            return None;
+        }
+        let text = format!(
+            "wasmhook: this project has grants that you have not trusted: {}. To give them, run \
+             `wasmhook trust --dir {}` in your own terminal.",
+            withheld.join("; "),
+            shell_word(&self.directory.catalog.dir)
+        );
+        Some(Notice::once("withheld", text))
+    }
+
+    /// Keeps the whole call for `replay`, if the directory asks for that. The lookups are taken from `evaluation`.
+    fn record(&self, call: &Call, evaluation: &mut Evaluation) -> io::Result<()> {
+        let catalog = &self.directory.catalog;
+        if !catalog.host_config.audit.record {
+            // Recordings outlive the setting, and still expire.
+            if let Ok(journal) = self.directory.journal() {
+                journal.recordings().start_expiry(call.event.time);
+            }
+            return Ok(());
+        }
+        let mut recording = Recording::new(&call.id, &catalog.dir, &call.event);
+        recording.rewrite = evaluation.rewrite.take();
+        for run in &evaluation.runs {
+            let answers = match evaluation.services.get_mut(&run.name) {
+                Some(services) => std::mem::take(&mut services.lookups),
+                None => Vec::new(),
+            };
+            let recorded = RecordedRun {
+                outcome: run.outcome_name().into(),
+                fuel: run.fuel(),
+                answers,
+            };
+            recording.policies.insert(run.name.clone(), recorded);
+        }
+        recording.append_to(&self.directory.journal()?.recordings())
+    }
+}
+
+fn drafts_to_run(call: &Call, directory: &Directory) -> Drafts {
+    // SessionStart loads every policy, to warm the cache.
+    let mut drafts = if call.event.name == EventName::SessionStart {
+        directory.catalog.all_drafts()
+    } else {
+        directory.catalog.drafts_for(&call.event)
+    };
+    // `mode` and `tools` are believed only if the TOML parses.
+    let opts_out =
+        |draft: &Draft| draft.parses && (draft.config.mode == Mode::Off || !call.event.fits_tools(&draft.config.tools));
+    drafts.policies.retain(|draft| !opts_out(draft));
+    drafts
+}
+
+/// For a run under an entry that does not say how long the agent would wait.
+fn advise_new_entry(run: &mut Run) {
+    if let Err(failure) = &mut run.outcome
+        && failure.cause == Cause::Compile
+    {
+        failure.message += ". Run `wasmhook init` again, so that calls can wait for a first compile";
+    }
+}
+
+fn state_lookups(evaluation: &Evaluation) -> BTreeMap<String, Vec<Lookup>> {
+    let mut by_policy = BTreeMap::new();
+    for (policy, services) in &evaluation.services {
+        let lookups = services
+            .lookups
+            .iter()
+            .filter(|lookup| matches!(lookup, Lookup::State(_)));
+        by_policy.insert(policy.clone(), lookups.cloned().collect());
+    }
+    by_policy
+}
