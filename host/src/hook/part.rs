@@ -54,10 +54,10 @@ impl<'a> Part<'a> {
             part.waivers = pauses::as_waivers(&catalog.dir);
         }
         for draft in &part.drafts.policies {
-            part.withheld
-                .extend(directory.consent.withheld(&draft.name, &draft.config.grants));
+            let withheld = directory.consent.withheld(&draft.name, &draft.config.grants);
+            part.notices.extend(notice_about(&withheld, directory));
+            part.withheld.extend(withheld);
         }
-        part.notices.extend(part.notice_about_withheld());
         part
     }
 
@@ -191,20 +191,6 @@ impl<'a> Part<'a> {
         }
     }
 
-    fn notice_about_withheld(&self) -> Option<Notice> {
-        let withheld: Vec<String> = self.withheld.iter().map(|one| one_line(&one.to_string())).collect();
-        if withheld.is_empty() {
-            return None;
-        }
-        let text = format!(
-            "wasmhook: this project has grants that you have not trusted: {}. To give them, run \
-             `wasmhook trust --dir {}` in your own terminal.",
-            withheld.join("; "),
-            shell_word(&self.directory.catalog.dir)
-        );
-        Some(Notice::once("withheld", text))
-    }
-
     /// Keeps the whole call for `replay`, if the directory asks for that. The lookups are taken from `evaluation`.
     fn record(&self, call: &Call, evaluation: &mut Evaluation) -> io::Result<()> {
         let catalog = &self.directory.catalog;
@@ -245,6 +231,18 @@ fn drafts_to_run(call: &Call, directory: &Directory) -> Drafts {
         |draft: &Draft| draft.parses && (draft.config.mode == Mode::Off || !call.event.fits_tools(&draft.config.tools));
     drafts.policies.retain(|draft| !opts_out(draft));
     drafts
+}
+
+/// About one policy's grants. It is news again when they change.
+fn notice_about(withheld: &[Withheld], directory: &Directory) -> Option<Notice> {
+    let policy = &withheld.first()?.policy;
+    let permits: Vec<String> = withheld.iter().map(|one| one.permit.to_string()).collect();
+    let text = format!(
+        "wasmhook: [{policy}] may not yet {}. To give it that, run `wasmhook trust --dir {}` in your own terminal.",
+        permits.join("; "),
+        shell_word(&directory.catalog.dir)
+    );
+    Some(Notice::once(text.clone(), one_line(&text)))
 }
 
 /// For a run under an entry that does not say how long the agent would wait.
