@@ -8,6 +8,7 @@ use std::{fs, thread};
 
 use serde_json::json;
 
+use crate::support::entries::{Entry, NO_NPM};
 use crate::support::*;
 
 /// These tests load the machine, and are not about time.
@@ -63,6 +64,34 @@ fn no_call_gets_through_while_a_denying_policy_is_replaced() {
     });
     assert!(codes.iter().all(Vec::is_empty), "{codes:?}");
     assert_eq!(machine.records("call").len(), 32 * each + 1);
+}
+
+/// A process that keeps one core busy, until it is dropped.
+struct BusyLoop(std::process::Child);
+
+impl Drop for BusyLoop {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).ok();
+    }
+}
+
+/// With the guards and every limit as `init` leaves them.
+#[test]
+fn a_cold_cache_on_a_busy_machine_changes_no_verdict() {
+    let _turn = take_turn();
+    let machine = Machine::new();
+    machine.sh("git init -q; wasmhook init --agent claude").exits(0);
+    machine.write("team.toml", NO_NPM);
+    // The short run shares the machine with other tests, which are load enough.
+    let loops = scale(0, 3 * thread::available_parallelism().unwrap().get());
+    let start_loop = |_| BusyLoop(spawn(machine.command("sh").args(["-c", "while :; do :; done"])));
+    let _loops: Vec<BusyLoop> = (0..loops).map(start_loop).collect();
+    for _ in 0..scale(1, 20) {
+        fs::remove_dir_all(&machine.cache).unwrap();
+        machine.fire(Entry::Project, &bash("ls")).is_silent();
+        fs::remove_dir_all(&machine.cache).unwrap();
+        machine.fire(Entry::Project, &bash("npm ci")).exits(2).says("Use pnpm.");
+    }
 }
 
 #[test]

@@ -155,7 +155,7 @@ fn a_warm_call_that_no_policy_asks_for_needs_no_compiled_code() {
 }
 
 /// Holds the compiler's queue, as a long compilation would.
-fn hold_compiler(machine: &Machine) -> fs::File {
+pub fn hold_compiler(machine: &Machine) -> fs::File {
     fs::create_dir_all(machine.cache.join("locks")).unwrap();
     let lane = fs::File::create(machine.cache.join("locks/small")).unwrap();
     lane.lock().unwrap();

@@ -1,11 +1,13 @@
 //! Tests through the real binary, with real guests, servers and clients.
 
+mod absent;
 mod architecture;
 mod audit;
 mod authoring;
 mod built_guests;
 mod cache;
 mod clients;
+mod clients_anywhere;
 mod completion_guard;
 mod databases;
 mod dialects;
@@ -13,11 +15,14 @@ mod doctor;
 mod every_agent;
 mod expiry;
 mod faults;
+mod first_compile;
 mod gate;
 mod guards;
 mod hot_swap;
 mod installer;
+mod judged_once;
 mod limits;
+mod lockouts;
 mod mistakes;
 mod off_switches;
 mod operators;
@@ -31,7 +36,9 @@ mod reports;
 mod rules;
 mod services;
 mod support;
+mod texts;
 mod tools;
+mod trust;
 mod unloadable;
 mod validator;
 mod verdicts;
