@@ -19,7 +19,10 @@ pub(super) const EMPTIED: &str = "is empty, as if half copied; leave a comment i
 
 /// A policy directory, as it stood when it was opened.
 pub struct Catalog {
+    /// Its real path.
     pub dir: PathBuf,
+    /// The path that it was opened by, which may be a link.
+    pub opened_as: PathBuf,
     /// Its `wasmhook.toml`.
     pub host_config: HostConfig,
     /// A mistake in the directory or in `wasmhook.toml`, because of which `host_config` holds defaults.
@@ -50,19 +53,19 @@ impl Catalog {
     }
 
     fn open_with(loader: Rc<Loader>, dir: &Path) -> Self {
-        let dir = absolute(dir);
-        let listing = config::list(&dir);
-        Self::with_listing(loader, dir, listing)
+        let real = absolute(dir);
+        let listing = config::list(&real);
+        Self::with_listing(loader, dir, real, listing)
     }
 
     /// A directory that is missing holds no policies.
     pub fn open_if_present(dir: &Path) -> Self {
-        let dir = absolute(dir);
-        let listing = match config::list(&dir) {
+        let real = absolute(dir);
+        let listing = match config::list(&real) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeMap::new()),
             listing => listing,
         };
-        Self::with_listing(new_loader(), dir, listing)
+        Self::with_listing(new_loader(), dir, real, listing)
     }
 
     /// The user's own directory, which need not exist.
@@ -70,10 +73,16 @@ impl Catalog {
         Self::open_if_present(&folders::config().unwrap_or_else(|_| "/nonexistent/wasmhook".into()))
     }
 
-    fn with_listing(loader: Rc<Loader>, dir: PathBuf, listing: io::Result<BTreeMap<String, PolicyFiles>>) -> Self {
+    fn with_listing(
+        loader: Rc<Loader>,
+        opened_as: &Path,
+        dir: PathBuf,
+        listing: io::Result<BTreeMap<String, PolicyFiles>>,
+    ) -> Self {
         let index = Index::read(&loader.cache, &dir);
         let mut catalog = Self {
             dir,
+            opened_as: opened_as.into(),
             host_config: HostConfig::default(),
             config_mistake: None,
             config_stale: None,

@@ -10,7 +10,7 @@ use crate::catalog::Catalog;
 use crate::config::{Draft, HOST, HOST_FILE};
 use crate::model::Findings;
 use crate::project::{self, Standing};
-use crate::state_folder::trusted::{self, Outward};
+use crate::state_folder::trusted;
 use crate::state_folder::{judged, used};
 use crate::util::disk;
 
@@ -165,15 +165,12 @@ async fn warm_up(dir: &Path) -> std::io::Result<Findings> {
 /// Lets the user's entry run the project. Outward grants are left to `wasmhook trust`, which shows them: a directory
 /// that `init` has just made has none, and any other may have come with a clone.
 fn trust_project(target: &Target) -> std::io::Result<()> {
-    let dir = target.dir.canonicalize()?;
     if target.scope == SettingsScope::User {
         judged::enable();
         return Ok(());
     }
-    if project::is_trusted(&dir) {
-        return Ok(());
-    }
-    trusted::write(&dir, Outward::default())
+    let catalog = Catalog::open(&target.dir);
+    project::trust(&catalog, trusted::read(&catalog.dir).unwrap_or_default())
 }
 
 fn left_to_do(target: &Target, settings: &[AgentSettings]) -> Vec<&'static str> {

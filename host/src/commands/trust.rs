@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{CommandError, policy_dir};
 use crate::catalog::Catalog;
 use crate::project;
-use crate::state_folder::trusted::{self, Outward};
+use crate::state_folder::trusted::Outward;
 use crate::state_folder::{judged, used};
 
 #[derive(Serialize)]
@@ -38,7 +38,7 @@ pub fn grant(catalog: &Catalog) -> Result<TrustReport, CommandError> {
     }
     let mut report = TrustReport::new(catalog, Change::Trusted);
     report.grants = project::outward_grants(catalog);
-    trusted::write(&catalog.dir, report.grants.clone())?;
+    project::trust(catalog, report.grants.clone())?;
     used::mark(&catalog.dir);
     judged::forget_all();
     for draft in catalog.all_drafts().policies.iter().filter(|draft| !draft.parses) {
@@ -58,7 +58,7 @@ pub fn grant(catalog: &Catalog) -> Result<TrustReport, CommandError> {
 pub fn revoke(catalog: &Catalog) -> Result<TrustReport, CommandError> {
     let change = if policy_dir::is_users_own(&catalog.dir) {
         Change::NotNeeded
-    } else if trusted::revoke(&catalog.dir)? {
+    } else if project::revoke(catalog)? {
         Change::Revoked
     } else {
         Change::WasNotTrusted

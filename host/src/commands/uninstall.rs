@@ -6,7 +6,8 @@ use super::target::{Change, SettingsChange, Target};
 use super::{CommandError, Sink};
 use crate::agents::settings::{SettingsError, SettingsScope};
 use crate::agents::{AGENTS, AgentRef};
-use crate::state_folder::trusted;
+use crate::catalog::Catalog;
+use crate::project;
 
 pub enum Step {
     Changed(SettingsChange),
@@ -36,9 +37,8 @@ pub fn run(target: &Target, report: Sink<'_, Step>) -> Result<Summary, CommandEr
         }
     }
     let is_whole_project = target.scope != SettingsScope::User && target.agents.is_empty();
-    let dir = target.dir.canonicalize().unwrap_or_else(|_| target.dir.clone());
-    if is_whole_project && !target.dry_run && trusted::read(&dir).is_some() && trusted::revoke(&dir)? {
-        report(Step::Distrusted(dir))?;
+    if is_whole_project && !target.dry_run && project::revoke(&Catalog::open(&target.dir))? {
+        report(Step::Distrusted(target.dir.clone()))?;
     }
     Ok(summary)
 }

@@ -45,8 +45,8 @@ fn look_for_project(call: &Call, named: &Directory) -> Result<Option<Directory>,
     let Some(found) = project::find(&start) else {
         return vanished_notice(call, &start).map_or(Ok(None), Err);
     };
-    let dir = real(found.dir);
-    if dir == named.catalog.dir {
+    let dir = found.dir;
+    if real(dir.clone()) == named.catalog.dir {
         return Ok(None);
     }
     // Nothing of a stranger's directory is so much as parsed.

@@ -240,7 +240,7 @@ fn notice_about(withheld: &[Withheld], directory: &Directory) -> Option<Notice> 
     let text = format!(
         "wasmhook: [{policy}] may not yet {}. To give it that, run `wasmhook trust --dir {}` in your own terminal.",
         permits.join("; "),
-        shell_word(&directory.catalog.dir)
+        shell_word(&directory.catalog.opened_as)
     );
     Some(Notice::once(text.clone(), one_line(&text)))
 }

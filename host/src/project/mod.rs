@@ -6,4 +6,4 @@ mod trust;
 
 pub use find::{Found, find, find_vanished};
 pub use secrets::keep_out_of_git;
-pub use trust::{Consent, Standing, Withheld, is_trusted, outward_grants, standing};
+pub use trust::{Consent, Standing, Withheld, is_trusted, outward_grants, revoke, standing, trust};

@@ -4,11 +4,12 @@
 //! user's entry has found, a grant that is new or wider since `wasmhook trust` is withheld.
 
 use std::collections::BTreeSet;
-use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use crate::catalog::Catalog;
 use crate::db::validate::EVERY_TABLE;
+use crate::model::PROJECT_DIR;
 use crate::services::Grants;
 use crate::state_folder::trusted::{self, Outward, Permit};
 
@@ -40,6 +41,9 @@ impl Consent {
     pub fn to(catalog: &Catalog) -> Option<Self> {
         if Self::is_for_every_project() {
             return Some(Self::Everything);
+        }
+        if link_to(catalog).is_some_and(|link| !is_trusted(&link)) {
+            return None;
         }
         let mut granted = trusted::read(&catalog.dir)?;
         granted.databases.retain(|name, destination| {
@@ -107,6 +111,30 @@ impl Consent {
 /// Whether `init` or `trust` has been run on the directory, which need not exist any more.
 pub fn is_trusted(dir: &Path) -> bool {
     trusted::read(dir).is_some()
+}
+
+/// Records the person's consent.
+pub fn trust(catalog: &Catalog, grants: Outward) -> io::Result<()> {
+    if let Some(link) = link_to(catalog) {
+        trusted::write(&link, Outward::default())?;
+    }
+    trusted::write(&catalog.dir, grants)
+}
+
+/// Gives whether the directory was trusted. One that several projects link to stays trusted for the others.
+pub fn revoke(catalog: &Catalog) -> io::Result<bool> {
+    let path = link_to(catalog).unwrap_or_else(|| catalog.dir.clone());
+    Ok(is_trusted(&path) && trusted::revoke(&path)?)
+}
+
+/// The `.wasmhook` by which the directory was opened, if that is a link. It needs trust of its own, or a clone could
+/// bring a link to a trusted directory and have that run on the clone's files.
+fn link_to(catalog: &Catalog) -> Option<PathBuf> {
+    let named = path_clean::clean(std::path::absolute(&catalog.opened_as).ok()?);
+    if !named.ends_with(PROJECT_DIR) || !named.is_symlink() {
+        return None;
+    }
+    Some(named.parent()?.canonicalize().ok()?.join(PROJECT_DIR))
 }
 
 pub fn standing(catalog: &Catalog) -> Standing {

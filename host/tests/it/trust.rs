@@ -104,6 +104,19 @@ fn a_folder_that_only_claims_to_be_a_worktree_shares_no_trust() {
 }
 
 #[test]
+fn a_link_to_a_trusted_directory_needs_trust_of_its_own() {
+    let machine = shop();
+    machine.sh("mkdir ../linked; ln -s ../shop/.wasmhook ../linked");
+    let linked = machine.project.with_file_name("linked");
+    let call = || machine.fire_in(Entry::User, &linked, &bash("npm ci"));
+    machine.sh(&hinted(&call().exits(0).message(), "wasmhook trust"));
+    call().exits(2);
+    machine.sh("cd ../linked; wasmhook trust --revoke");
+    call().exits(0);
+    from_subfolder(&machine, "npm ci").exits(2);
+}
+
+#[test]
 fn a_plain_run_never_searches() {
     let machine = shop();
     machine
