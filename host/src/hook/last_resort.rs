@@ -17,6 +17,21 @@ pub fn install() {
 
 /// The reply for a call that wasmhook itself could not judge.
 pub fn breakdown(event: &Event, on_failure: OnFailure, cause: &str) -> Reply {
+    wire::render(event, &unjudged(event, on_failure, cause))
+}
+
+/// For while there is no verdict.
+pub fn hold_breakdown(event: &Event, on_failure: OnFailure) {
+    let mut answer = unjudged(event, on_failure, "it crashed, or overran its deadline");
+    if answer.verdict.is_denial() {
+        answer.notices.push(Notice::always(
+            "wasmhook: if that goes on, run `wasmhook pause --reason WHY` in your own terminal.",
+        ));
+    }
+    hold(wire::render(event, &answer));
+}
+
+fn unjudged(event: &Event, on_failure: OnFailure, cause: &str) -> Answer {
     let cause = cause.trim_end_matches('.');
     let notice = Notice::always(format!(
         "wasmhook could not check this call: {cause}. It is not in the audit log."
@@ -28,12 +43,7 @@ pub fn breakdown(event: &Event, on_failure: OnFailure, cause: &str) -> Reply {
     } else {
         answer.warn(notice);
     }
-    wire::render(event, &answer)
-}
-
-/// For while there is no verdict.
-pub fn hold_breakdown(event: &Event, on_failure: OnFailure) {
-    hold(breakdown(event, on_failure, "it crashed, or overran its deadline"));
+    answer
 }
 
 /// For when the verdict is fixed, but the call is not over.

@@ -1,4 +1,4 @@
-//! Waiting for a first compile is not failing.
+//! A call's time: waiting for a first compile is not failing, and a call that is cut off says so.
 
 use std::io::Write;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use std::{fs, thread};
 use serde_json::json;
 
 use crate::hot_swap::hold_compiler;
-use crate::support::entries::{Entry, NO_NPM};
+use crate::support::entries::{Entry, NO_NPM, hinted};
 use crate::support::*;
 
 /// A policy that has never been compiled, under a deadline of a second.
@@ -102,12 +102,25 @@ fn the_built_in_policies_do_not_queue_behind_another_compile() {
 }
 
 #[test]
-fn a_call_that_is_stopped_past_its_deadline_is_recorded_or_says_that_it_is_not() {
+fn a_call_that_crashes_says_that_it_is_not_recorded_and_names_a_way_out_that_works() {
     let machine = Machine::new();
-    machine.write("wasmhook.toml", "deadline = '2s'\non_failure = 'block'");
+    machine.write("wasmhook.toml", "deadline = '60s'\non_failure = 'block'");
     let steps = "{ add = ['session', 'started'] }, { sleep = 3600000 }";
     machine.probe("p", "grants.state = true\nlimits.timeout = '1h'", steps);
-    machine.cli(&["check"]).exits(0);
+    let crash = || {
+        machine.sh("rm -f ~/.local/state/wasmhook/state.db*");
+        let hook = start_until_it_counts(&machine);
+        machine.sh(&format!("kill -ABRT {}", hook.id()));
+        Ran::wait(hook)
+    };
+    let told = crash().exits(2).message();
+    assert_has(&told, "not in the audit log");
+    machine.sh(&hinted(&told, "wasmhook pause"));
+    assert_has(&crash().exits(0).message(), "could not check");
+}
+
+/// Starts a call, and waits until its policy has used its state.
+fn start_until_it_counts(machine: &Machine) -> std::process::Child {
     let mut hook = spawn(&mut machine.hook());
     hook.stdin
         .take()
@@ -115,6 +128,17 @@ fn a_call_that_is_stopped_past_its_deadline_is_recorded_or_says_that_it_is_not()
         .write_all(bash("ls").to_string().as_bytes())
         .unwrap();
     eventually(|| machine.home.join(".local/state/wasmhook/state.db").exists());
+    hook
+}
+
+#[test]
+fn a_call_that_is_stopped_past_its_deadline_is_recorded_or_says_that_it_is_not() {
+    let machine = Machine::new();
+    machine.write("wasmhook.toml", "deadline = '2s'\non_failure = 'block'");
+    let steps = "{ add = ['session', 'started'] }, { sleep = 3600000 }";
+    machine.probe("p", "grants.state = true\nlimits.timeout = '1h'", steps);
+    machine.cli(&["check"]).exits(0);
+    let hook = start_until_it_counts(&machine);
     machine.sh(&format!("kill -STOP {0}; sleep 4; kill -CONT {0}", hook.id()));
 
     let ran = Ran::wait(hook).exits(2);
