@@ -16,6 +16,7 @@ mod directory;
 mod last_resort;
 mod lineup;
 mod part;
+mod recording;
 mod run;
 mod stdin;
 mod turn;

@@ -1,19 +1,13 @@
 //! One policy directory's part in `wasmhook run`.
 
-use std::collections::BTreeMap;
-use std::io;
-
-use super::turn::Turn;
-use super::{Call, Directory, absence, last_resort};
-use crate::audit::{RecordedRun, Recording};
+use super::turn::{Judged, Turn};
+use super::{Call, Directory, absence, last_resort, recording};
 use crate::catalog::{Drafts, Module};
 use crate::config::Draft;
 use crate::decide::{Ruling, Situation, Waivers, decide};
-use crate::model::{Answer, Cause, Decision, EventName, Mode, Moment, Notice, Run, Verdict};
+use crate::model::{Cause, Decision, EventName, Mode, Notice, Run, Verdict};
 use crate::pipeline::{Evaluation, Pipeline};
 use crate::project::Withheld;
-use crate::services::Lookup;
-use crate::state_folder::judged::Judgement;
 use crate::state_folder::pauses;
 use crate::util::text::{one_line, shell_word};
 
@@ -80,21 +74,14 @@ impl<'a> Part<'a> {
             return;
         }
         self.turn = Turn::take(call, self.directory, !self.withheld.is_empty());
-        let Some(earlier) = self.turn.earlier.take_if(|earlier| earlier.is_whole) else {
-            if let Some(earlier) = &self.turn.earlier {
-                call.id = earlier.call.clone();
-                self.waivers.allowed = earlier.allowed.clone();
-            }
-            return;
-        };
+        let Some(earlier) = &self.turn.earlier else { return };
         call.id = earlier.call.clone();
-        self.drafts = Drafts::default();
-        // Saying no twice does no harm, and holds if the other entry's reply is lost.
-        let denial = earlier.denial.clone().map(Verdict::Deny);
-        self.repeated = denial
-            .or(earlier.question.clone().map(Verdict::Ask))
-            .unwrap_or_default();
-        std::mem::take(&mut self.turn).end(call, earlier);
+        if earlier.is_whole {
+            self.drafts = Drafts::default();
+            self.repeated = std::mem::take(&mut self.turn).follow(call);
+        } else {
+            self.waivers.allowed = earlier.allowed.clone();
+        }
     }
 
     pub fn modules_to_await(&self, call: &Call) -> Vec<Module> {
@@ -142,42 +129,19 @@ impl<'a> Part<'a> {
     /// Writes the audit log, lets the other entry go on, and keeps the call for `replay`.
     pub fn write_down(&mut self, call: &Call, evaluation: &mut Evaluation, ruling: &mut Ruling) {
         self.directory.write_audit_log(call, &evaluation.runs, ruling);
-        if self.turn.is_shared() {
-            let judgement = self.judgement(call, evaluation, &ruling.answer);
-            std::mem::take(&mut self.turn).end(call, judgement);
-        }
+        let judged = Judged {
+            evaluation,
+            answer: &ruling.answer,
+            withheld: &self.withheld,
+            allowed: &self.waivers.allowed,
+        };
+        std::mem::take(&mut self.turn).leave(call, &judged);
         if !evaluation.runs.is_empty()
-            && let Err(error) = self.record(call, evaluation)
+            && let Err(error) = recording::record(call, self.directory, evaluation)
         {
             let text = format!("wasmhook: this call was not recorded: {error}");
             ruling.answer.warn(Notice::once("recording", text));
         }
-    }
-
-    fn judgement(&self, call: &Call, evaluation: &Evaluation, answer: &Answer) -> Judgement {
-        let lacked_something = |run: &Run| {
-            run.failure().is_some_and(|failure| failure.cause == Cause::Compile)
-                || self.withheld.iter().any(|withheld| withheld.policy == run.name)
-        };
-        let mut judgement = Judgement {
-            call: call.id.clone(),
-            is_whole: !evaluation.runs.iter().any(lacked_something),
-            allowed: self.waivers.allowed.clone(),
-            ..Judgement::default()
-        };
-        if !judgement.is_whole {
-            judgement.lookups = state_lookups(evaluation);
-        }
-        // After a tool or at Stop, a second denial would only have the model read it twice.
-        if call.event.moment().precedes_tool() || call.event.moment() == Moment::Prompt {
-            match &answer.verdict {
-                Verdict::Deny(reason) => judgement.denial = Some(reason.clone()),
-                // Repeated without its new input, a question would be about the old one.
-                Verdict::Ask(reason) if answer.rewrite.is_none() => judgement.question = Some(reason.clone()),
-                _ => {}
-            }
-        }
-        judgement
     }
 
     /// A denial must survive a crash in the policies that are still running.
@@ -189,33 +153,6 @@ impl<'a> Part<'a> {
         if alone.enforcement[0].counts() {
             last_resort::hold_answer(&call.event, &alone.answer);
         }
-    }
-
-    /// Keeps the whole call for `replay`, if the directory asks for that. The lookups are taken from `evaluation`.
-    fn record(&self, call: &Call, evaluation: &mut Evaluation) -> io::Result<()> {
-        let catalog = &self.directory.catalog;
-        if !catalog.host_config.audit.record {
-            // Recordings outlive the setting, and still expire.
-            if let Ok(journal) = self.directory.journal() {
-                journal.recordings().start_expiry(call.event.time);
-            }
-            return Ok(());
-        }
-        let mut recording = Recording::new(&call.id, &catalog.dir, &call.event);
-        recording.rewrite = evaluation.rewrite.take();
-        for run in &evaluation.runs {
-            let answers = match evaluation.services.get_mut(&run.name) {
-                Some(services) => std::mem::take(&mut services.lookups),
-                None => Vec::new(),
-            };
-            let recorded = RecordedRun {
-                outcome: run.outcome_name().into(),
-                fuel: run.fuel(),
-                answers,
-            };
-            recording.policies.insert(run.name.clone(), recorded);
-        }
-        recording.append_to(&self.directory.journal()?.recordings())
     }
 }
 
@@ -252,16 +189,4 @@ fn advise_new_entry(run: &mut Run) {
     {
         failure.message += ". Run `wasmhook init` again, so that calls can wait for a first compile";
     }
-}
-
-fn state_lookups(evaluation: &Evaluation) -> BTreeMap<String, Vec<Lookup>> {
-    let mut by_policy = BTreeMap::new();
-    for (policy, services) in &evaluation.services {
-        let lookups = services
-            .lookups
-            .iter()
-            .filter(|lookup| matches!(lookup, Lookup::State(_)));
-        by_policy.insert(policy.clone(), lookups.cloned().collect());
-    }
-    by_policy
 }

@@ -6,7 +6,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Call, Directory, FIRST_COMPILE_WAIT};
-use crate::model::PROJECT_DIR;
+use crate::model::{Answer, Cause, Moment, PROJECT_DIR, Run, Verdict};
+use crate::pipeline::Evaluation;
+use crate::project::Withheld;
+use crate::services::Lookup;
 use crate::state_folder::judged::{Judgement, Slot};
 
 const POLL_INTERVAL: Duration = Duration::from_micros(250);
@@ -22,6 +25,15 @@ pub struct Turn {
     slot: Option<Slot>,
     /// What another entry has made of this same call.
     pub earlier: Option<Judgement>,
+}
+
+/// What this entry has made of the call.
+pub struct Judged<'a> {
+    pub evaluation: &'a Evaluation,
+    pub answer: &'a Answer,
+    pub withheld: &'a [Withheld],
+    /// The policies whose allowance it has used up.
+    pub allowed: &'a [String],
 }
 
 impl Turn {
@@ -60,14 +72,64 @@ impl Turn {
         self.slot.is_some()
     }
 
-    /// Leaves a judgement for the other entry, and lets that go on.
-    pub fn end(self, call: &Call, mut judgement: Judgement) {
+    /// Accepts the earlier judgement, and gives the verdict to repeat. Saying no twice does no harm, and holds if the
+    /// other entry's reply is lost.
+    pub fn follow(self, call: &Call) -> Verdict {
+        let (Some(slot), Some(mut earlier)) = (self.slot, self.earlier) else {
+            return Verdict::Pass;
+        };
+        earlier.seen_by.push(entry_name(call));
+        slot.leave(&earlier).ok();
+        match (earlier.denial, earlier.question) {
+            (Some(reason), _) => Verdict::Deny(reason),
+            (None, Some(reason)) => Verdict::Ask(reason),
+            (None, None) => Verdict::Pass,
+        }
+    }
+
+    /// Leaves this entry's judgement for the other, and lets that go on.
+    pub fn leave(self, call: &Call, judged: &Judged<'_>) {
         let Some(slot) = self.slot else { return };
-        judgement
-            .seen_by
-            .extend(self.earlier.into_iter().flat_map(|earlier| earlier.seen_by));
+        let mut judgement = judged.to_judgement(call);
+        judgement.seen_by = self.earlier.map(|earlier| earlier.seen_by).unwrap_or_default();
         judgement.seen_by.push(entry_name(call));
         slot.leave(&judgement).ok();
+    }
+}
+
+impl Judged<'_> {
+    fn to_judgement(&self, call: &Call) -> Judgement {
+        let mut judgement = Judgement {
+            call: call.id.clone(),
+            is_whole: !self.evaluation.runs.iter().any(|run| self.lacked_something(run)),
+            allowed: self.allowed.to_vec(),
+            ..Judgement::default()
+        };
+        if !judgement.is_whole {
+            for (policy, services) in &self.evaluation.services {
+                let of_state = services
+                    .lookups
+                    .iter()
+                    .filter(|lookup| matches!(lookup, Lookup::State(_)));
+                judgement.lookups.insert(policy.clone(), of_state.cloned().collect());
+            }
+        }
+        // After a tool or at Stop, a second denial would only have the model read it twice.
+        if call.event.moment().precedes_tool() || call.event.moment() == Moment::Prompt {
+            match &self.answer.verdict {
+                Verdict::Deny(reason) => judgement.denial = Some(reason.clone()),
+                // Repeated without its new input, a question would be about the old one.
+                Verdict::Ask(reason) if self.answer.rewrite.is_none() => judgement.question = Some(reason.clone()),
+                _ => {}
+            }
+        }
+        judgement
+    }
+
+    /// Whether another entry could do better by this policy.
+    fn lacked_something(&self, run: &Run) -> bool {
+        let was_not_compiled = run.failure().is_some_and(|failure| failure.cause == Cause::Compile);
+        was_not_compiled || self.withheld.iter().any(|withheld| withheld.policy == run.name)
     }
 }
 
