@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::support::entries::{Entry, NO_NPM};
 use crate::support::*;
 
 const RUN: &str = "wasmhook run --dir .wasmhook";
@@ -83,6 +84,23 @@ fn with_a_cold_cache_and_nowhere_to_write_a_call_is_still_judged() {
     machine.probe("same-module", "limits.timeout = '100s'", "");
     assert_judges(&machine, "ro", "$HOME $TMPDIR");
     assert!(!machine.cache.exists());
+}
+
+#[test]
+fn with_nowhere_to_write_an_entry_waits_past_the_deadline_for_the_compile() {
+    let machine = Machine::cold().with_both_entries("claude");
+    machine
+        .write("wasmhook.toml", "deadline = '2s'\non_failure = 'block'")
+        .write("shell-guard.toml", "module = 'builtin:shell-guard'")
+        .write("file-guard.toml", "module = 'builtin:file-guard'")
+        .write("npm.toml", NO_NPM)
+        .write("../entry.sh", machine.entry_text(Entry::Project, "PreToolUse"));
+    // One thread, so that compiling is slow on a large machine too.
+    let entry = "env RAYON_NUM_THREADS=1 CLAUDE_PROJECT_DIR=$PWD sh entry.sh";
+    let call = |command| with_mounts(&machine, "ro", "$HOME $TMPDIR", entry, &bash(command).to_string());
+    call("ls").exits(0);
+    let refused = call("npm install").exits(2).says("[npm]");
+    assert!(!refused.stderr.contains("failed"), "{refused:?}");
 }
 
 #[test]
