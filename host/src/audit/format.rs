@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-/// The `v` of records and recordings.
+/// The `v` of records, recordings and blocked calls.
 pub(super) const VERSION: u64 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,7 +11,7 @@ mod recording;
 
 pub use entry::{Entry, Kind};
 pub use expiry::{EXPIRY_COMMAND, run_expiry_worker};
-pub use format::{UnreadLines, Versioned, parse_line};
+pub use format::{UnreadLines, Unreadable, Versioned, parse_line};
 pub use journal::Journal;
 pub use lines::Lines;
 pub use record::{Action, ActionBody, Batch, new_call_id, subject};

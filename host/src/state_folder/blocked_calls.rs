@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FORMAT_VERSION, input, places};
 use crate::agents::Event;
-use crate::audit::{self, Journal};
+use crate::audit::{self, Journal, Unreadable, Versioned};
 use crate::decide::Refusal;
 
 /// One policy directory's refusal. Two directories that refuse the same call share its id.
@@ -40,6 +40,12 @@ pub struct BlockedCall {
 impl BlockedCall {
     pub fn dir(&self) -> &Path {
         self.raw_dir.as_ref().map_or(Path::new(&self.dir), Path::new)
+    }
+}
+
+impl Versioned for BlockedCall {
+    fn version(&self) -> u64 {
+        self.v.into()
     }
 }
 
@@ -76,15 +82,21 @@ pub fn find(is_wanted: impl Fn(&BlockedCall) -> bool) -> io::Result<Vec<BlockedC
 
 fn find_in(place: &Path, is_wanted: impl Fn(&BlockedCall) -> bool, found: &mut Vec<BlockedCall>) -> io::Result<()> {
     let mut lines = journal(place).lines(None);
+    let mut outcome = Ok(());
     while let Some(line) = lines.next_line()? {
-        if let Ok(blocked) = serde_json::from_slice(line)
-            && is_wanted(&blocked)
-        {
-            let place = place.into();
-            found.push(BlockedCall { place, ..blocked });
+        match audit::parse_line(line) {
+            Ok(blocked) if is_wanted(&blocked) => {
+                let place = place.into();
+                found.push(BlockedCall { place, ..blocked });
+            }
+            Ok(_) | Err(Unreadable::Torn) => {}
+            Err(Unreadable::LaterFormat) => {
+                let problem = "some blocked calls are stored in a later format; upgrade wasmhook to allow one of them";
+                outcome = Err(io::Error::other(problem));
+            }
         }
     }
-    Ok(())
+    outcome
 }
 
 fn journal(place: &Path) -> Journal {

@@ -109,3 +109,15 @@ fn follow_shows_a_call_that_began_before_midnight_and_ended_after_it() {
     follower.kill().and_then(|()| follower.wait()).unwrap();
     assert_eq!(["claude", "late", "slowest"].map(times_shown), [2, 1, 1]);
 }
+
+#[test]
+fn allow_does_not_guess_at_a_blocked_call_in_a_later_format() {
+    let machine = Machine::new();
+    machine.probe("p", "", "{ deny = 'no' }").run(&bash("ls")).exits(2);
+    let call = machine.last("call")["call"].as_str().unwrap().to_owned();
+    machine.sh(r#"sed -i 's/"v":1/"v":2/' ~/.local/state/wasmhook/blocked/*.jsonl"#);
+    machine
+        .cli(&["allow", &call, "--reason", "r"])
+        .exits(1)
+        .says("later format");
+}
