@@ -66,8 +66,9 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
     } else {
         missing_guards(&policies)
     };
-    // The guards block on failure too.
+    // The guards block on failure too, and so may any project that the user's entry finds.
     let fail_closed = !guards.is_empty()
+        || target.scope == SettingsScope::User
         || policies
             .iter()
             .any(|draft| draft.config.blocks_on_failure(&catalog.host_config));
