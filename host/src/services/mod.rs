@@ -16,7 +16,7 @@ mod tests;
 pub mod db;
 mod files;
 mod git;
-mod state;
+pub mod state;
 
 pub use context::{Backend, Context, Environment, Fixtures, Folder};
 pub use dispatch::Services;

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use wasmtime::component::{HasSelf, Linker};
 
-pub use grant::{DbGrants, TableNeed};
+pub use grant::{DbGrant, DbGrants, TableNeed};
 pub use request::{Request, Response};
 
 use super::{Backend, Cap, Context, Effect, Refused, Service, Services};

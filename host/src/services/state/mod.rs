@@ -11,7 +11,8 @@ use wasmtime::component::{HasSelf, Linker};
 use super::{Backend, Cap, Context, Effect, Folder, Refused, Service, Services};
 use crate::os::folders;
 use crate::util::clock;
-use state_db::{Key, StateDb, StateError};
+use state_db::{Key, StateDb};
+pub use state_db::{StateError, check_health};
 
 /// Nothing says when a session is over for good.
 const SESSION_LIFE_MS: u64 = 30 * clock::DAY;
@@ -101,8 +102,11 @@ impl State {
     }
 }
 
+pub fn users_file() -> std::io::Result<std::path::PathBuf> {
+    Ok(folders::state()?.join("state.db"))
+}
+
 fn open(backend: &Backend) -> Result<StateDb, StateError> {
-    let users_file = || folders::state().map(|folder| folder.join("state.db"));
     match backend {
         Backend::Live => StateDb::open(&users_file()?),
         Backend::Test(fixtures) => StateDb::open(&fixtures.state_file),

@@ -25,6 +25,8 @@ pub enum StateError {
     NotAddable,
     #[error("the state is in format {0}: upgrade wasmhook")]
     Newer(i64),
+    #[error("the state is damaged: {0}")]
+    Damaged(String),
     #[error("cannot open the state: {0}")]
     Io(#[from] std::io::Error),
     #[error("cannot use the state: {0}")]
@@ -91,6 +93,26 @@ impl StateDb {
         let response = change_entry(&transaction, key, change, now)?;
         transaction.commit()?;
         Ok(response)
+    }
+}
+
+/// Reads the whole file, and changes nothing in it.
+pub fn check_health(path: &Path) -> Result<(), StateError> {
+    if !path.try_exists()? {
+        return Ok(());
+    }
+    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+    if verdict != "ok" {
+        return Err(StateError::Damaged(verdict));
+    }
+    if connection.is_readonly(rusqlite::MAIN_DB)? {
+        return Err(std::io::Error::from(std::io::ErrorKind::PermissionDenied).into());
+    }
+    match connection.query_row("PRAGMA user_version", [], |row| row.get(0))? {
+        0 => Ok(()),
+        VERSION => Ok(connection.execute_batch("SELECT owner, key, value, expires FROM entries LIMIT 0")?),
+        newer => Err(StateError::Newer(newer)),
     }
 }
 
