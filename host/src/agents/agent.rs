@@ -7,10 +7,12 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::settings::{Hook, Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope};
+use super::settings::{
+    Hook, Layout, MatcherRules, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source,
+};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{AGENTS, Event};
-use crate::model::{Abilities, Answer, EventName, Findings, Tool};
+use crate::model::{Abilities, Answer, EventName, Tool};
 use crate::os::folders;
 use crate::util::json::Object;
 
@@ -70,7 +72,7 @@ pub trait Agent: Sync {
 
     fn layout(&self) -> &'static Layout;
 
-    /// The files in its settings `folder` that it reads hooks from. They need not exist.
+    /// The files in its settings `folder` that `uninstall` looks through. They need not exist.
     fn hook_files(&self, folder: &Path, _scope: &SettingsScope) -> Vec<PathBuf> {
         vec![folder.join(self.layout().entries_file)]
     }
@@ -93,8 +95,26 @@ pub trait Agent: Sync {
 
     // What `doctor` needs to know.
 
-    /// The keys in a settings file that turn all hooks off.
-    fn off_switches(&self) -> &'static [OffSwitch];
+    /// The settings files that it reads when it starts in a folder. A later one overrides an earlier one.
+    fn sources(&self, start: &Path) -> Vec<Source>;
+
+    /// One of its settings files, of whichever kind the path suggests.
+    fn read_settings(&self, path: &Path, origin: Origin) -> Source;
+
+    /// The off switches that are set, and the trust that it lacks, when it starts in a folder.
+    fn obstacles(&self, _start: &Path, _sources: &[Source]) -> Vec<Obstacle> {
+        Vec::new()
+    }
+
+    /// How it reads a matcher at one of its own events, if that is known.
+    fn matcher_rules(&self, _event: &str) -> Option<&'static MatcherRules> {
+        None
+    }
+
+    /// What an entry needs for the agent to refuse a tool when the hook crashes, if it has such a setting.
+    fn fail_closed_setting(&self) -> Option<String> {
+        None
+    }
 
     /// Whether it has every known event, so that a policy's event with no entry is surely a gap.
     fn has_every_event(&self) -> bool {
@@ -105,9 +125,6 @@ pub trait Agent: Sync {
     fn matcher_excludes(&self, _matcher: &str, _tool_patterns: &[String]) -> bool {
         false
     }
-
-    /// Finds what makes it skip `our_hooks` though they are in its settings. `project` holds some of them, if given.
-    fn check_trust(&self, _our_hooks: &[&Hook], _project: Option<&Path>, _findings: &mut Findings) {}
 
     /// The payload that it would send to `hook` before it runs a shell command.
     fn shell_payload(&self, hook: &Hook, session: &str, cwd: &Path, command: &str) -> Value {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::audit::UnreadLines;
 use crate::commands::records::Skipped;
 use crate::commands::target::{Change, SettingsChange};
-use crate::model::{Findings, Level};
+use crate::model::{Finding, Findings, Level};
 use crate::util::text::{printable, printable_json};
 
 /// Standard output.
@@ -73,7 +73,11 @@ impl Out {
     }
 
     pub fn findings(&mut self, findings: &Findings) -> io::Result<()> {
-        for finding in findings.all() {
+        self.some_findings(findings.all())
+    }
+
+    pub fn some_findings<'a>(&mut self, findings: impl IntoIterator<Item = &'a Finding>) -> io::Result<()> {
+        for finding in findings {
             let with_topic = format!("[{}] {}", finding.topic, finding.message);
             match finding.level {
                 Level::Ok => self.labelled("ok     ", Color::Green, &finding.message)?,

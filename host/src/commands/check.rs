@@ -1,15 +1,16 @@
 //! `wasmhook check`, and `wasmhook doctor`, which goes on from there.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use crate::agents::AgentRef;
 use crate::agents::settings::{SettingsScope, agent_of_file};
 use crate::catalog::{Catalog, Compiled};
-use crate::doctor::{self, OneFile};
-use crate::model::{Findings, Topic};
+use crate::doctor::{self, AgentStatus, Question};
+use crate::model::{Findings, Level, Section, Topic};
+use crate::project;
 use crate::util::disk;
 
 #[derive(Serialize)]
@@ -21,18 +22,20 @@ pub struct CheckReport {
 
 #[derive(Serialize)]
 pub struct DoctorReport {
+    /// A denial would reach each agent that counts.
     pub guarded: bool,
+    /// The same, except that one named settings file must also be free of problems.
+    pub ok: bool,
     pub dir: String,
+    pub agents: Vec<AgentStatus>,
     pub findings: Findings,
 }
 
 impl DoctorReport {
-    /// Some agent skips its hooks here until the person trusts the folder.
+    /// Some agent has yet to ask whether the person trusts the folder.
     pub fn awaits_trust(&self) -> bool {
-        self.findings
-            .all()
-            .iter()
-            .any(|finding| finding.topic == Topic::Untrusted)
+        let mut findings = self.findings.in_section(Section::Guard);
+        findings.any(|finding| finding.topic == Topic::Untrusted && finding.level == Level::Note)
     }
 }
 
@@ -47,34 +50,55 @@ pub async fn check(catalog: &Catalog) -> CheckReport {
 }
 
 /// With an `offline_reason`, no database is tried.
-pub async fn doctor(
-    catalog: &Catalog,
-    only: Option<&OneFile>,
-    offline_reason: Option<&str>,
-) -> io::Result<DoctorReport> {
-    let here = SettingsScope::Project(std::env::current_dir()?);
-    let project = SettingsScope::of_policy_dir(&catalog.dir).unwrap_or(here);
+pub async fn doctor(catalog: &Catalog, question: &Question, offline_reason: Option<&str>) -> DoctorReport {
     let mut findings = Findings::default();
     let policies = compile_and_check(catalog, &mut findings).await;
     doctor::check_enforcement(catalog, &policies, &mut findings);
     doctor::check_databases(catalog, &policies, offline_reason, &mut findings).await;
-    doctor::check_folders(catalog, &mut findings);
-    doctor::check_agents(catalog, &policies, &project, only, &mut findings);
-    Ok(DoctorReport {
-        guarded: !findings.has_problem(),
+    doctor::check_folders(catalog, &policies, &mut findings);
+    let agents = doctor::check_agents(catalog, &policies, question, &mut findings);
+    let all_reached = agents.iter().all(|status| status.reached || !status.counts);
+    let guarded = all_reached && !findings.loses_a_denial();
+    DoctorReport {
+        guarded,
+        ok: guarded && !(question.only_file.is_some() && findings.has_problem()),
         dir: catalog.dir.to_string_lossy().into(),
+        agents,
         findings,
+    }
+}
+
+/// About agents that start in the working directory. If that is outside the directory's project, they start at its top.
+pub fn question_from_here(catalog: &Catalog, agents: Vec<AgentRef>) -> io::Result<Question> {
+    let here = std::env::current_dir()?;
+    let found_from_here = project::find(&here).and_then(|found| found.dir.canonicalize().ok());
+    let start = match top_of_project(catalog) {
+        Some(top) if !here.starts_with(&top) && found_from_here.as_ref() != Some(&catalog.dir) => top,
+        _ => here,
+    };
+    Ok(Question {
+        start,
+        agents,
+        only_file: None,
     })
 }
 
-/// The settings file that a person has named, which must exist. With no `agent`, its path tells whose it is.
-pub fn named_settings(path: &Path, agent: Option<AgentRef>) -> io::Result<OneFile> {
+/// About one settings file, which must exist. With no `agents`, its path tells whose it is.
+pub fn question_about_file(catalog: &Catalog, path: &Path, mut agents: Vec<AgentRef>) -> io::Result<Question> {
     path.metadata().map_err(|error| disk::naming(path, &error))?;
     let path = std::path::absolute(path)?;
-    Ok(OneFile {
-        agent: agent.unwrap_or_else(|| agent_of_file(&path)),
-        path,
+    if agents.is_empty() {
+        agents.push(agent_of_file(&path));
+    }
+    Ok(Question {
+        start: top_of_project(catalog).map_or_else(std::env::current_dir, Ok)?,
+        agents,
+        only_file: Some(path),
     })
+}
+
+fn top_of_project(catalog: &Catalog) -> Option<PathBuf> {
+    Some(SettingsScope::of_policy_dir(&catalog.dir)?.project()?.into())
 }
 
 async fn compile_and_check(catalog: &Catalog, findings: &mut Findings) -> Vec<Compiled> {

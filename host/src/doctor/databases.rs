@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use crate::catalog::{Catalog, Compiled};
 use crate::db::validate::EVERY_TABLE;
 use crate::db::{Connection, Database, DbError, Statement};
-use crate::model::{Findings, Mode, Topic};
+use crate::model::{Finding, Findings, Mode, Section, Topic};
+use crate::services::db::DbGrant;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -24,18 +25,29 @@ pub async fn check_databases(
         let mut connection = database.connection(name, &catalog.dir);
         if let Err(error) = select(&mut *connection, "SELECT 1").await {
             let fix = "Start the server, or mend its table in wasmhook.toml and .env.";
-            findings.problem(Topic::Database, format!("{name}: {error}"), fix);
+            let finding = Finding::problem(Topic::Database, format!("{name}: {error}"), fix);
+            findings.push(finding.under(Section::guard_if(enforced_grants(policies, name).next().is_some())));
             continue;
         }
         findings.ok(Topic::Database, format!("{name} answers"));
         for table in granted_tables(policies, name).into_iter().chain(&database.log_table) {
             if let Err(error) = check_table(&mut *connection, database, table).await {
                 let message = format!("{name}.{table} cannot be read: {error}");
-                findings.problem(Topic::Table, message, "Create the table, or mend its name.");
+                let finding = Finding::problem(Topic::Table, message, "Create the table, or mend its name.");
+                let is_needed = enforced_grants(policies, name).any(|grant| grant.read.contains(table));
+                findings.push(finding.under(Section::guard_if(is_needed)));
             }
         }
         connection.close().await;
     }
+}
+
+/// The grants on a database that a denial may depend on.
+fn enforced_grants<'a>(policies: &'a [Compiled], database: &'a str) -> impl Iterator<Item = &'a DbGrant> {
+    let configs = policies.iter().map(|compiled| &compiled.policy.config);
+    configs
+        .filter(|config| config.mode == Mode::Enforce)
+        .filter_map(move |config| config.grants.db.by_database.get(database))
 }
 
 fn granted_tables<'a>(policies: &'a [Compiled], database: &str) -> Vec<&'a String> {

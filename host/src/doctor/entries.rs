@@ -1,148 +1,186 @@
-//! Whether an agent's entries bring each policy the calls that it asks for.
+//! The entries that start wasmhook on the directory under examination, and what is wrong with each.
 
-use super::probe;
-use crate::agents::AgentRef;
-use crate::agents::settings::{Hook, Invocation, Registration, SettingsScope};
-use crate::catalog::{Catalog, Compiled, Policy};
-use crate::model::{EventName, Findings, Level, Mode, Topic, Trigger};
+use super::examination::Subject;
+use crate::agents::settings::{Hook, Invocation, Obstacle, Origin, Reach, SettingsScope, Source};
+use crate::model::{EventName, Finding, Findings, Topic};
+use crate::project::{self, Standing};
 
-const RUN_INIT: &str = "Run `wasmhook init`, which brings the entries up to date.";
-const MEND_BY_HAND: &str = "This entry was written by hand. Mend it, or remove it and run `wasmhook init`.";
-
-/// An entry that starts `wasmhook run` on the directory under examination.
 pub struct OurEntry<'a> {
-    pub scope: &'a SettingsScope,
+    pub source: &'a Source,
+    pub hook: &'a Hook,
     pub event: EventName,
-    pub hook: Hook,
     pub invocation: Invocation,
+    /// It names another directory, and comes to this one by finding the project.
+    pub is_by_search: bool,
+    /// It would find the project, but the person has not trusted that.
+    pub awaits_wasmhook_trust: bool,
 }
 
-pub fn check(
-    catalog: &Catalog,
-    policies: &[Compiled],
-    agent: AgentRef,
-    entries: &[OurEntry<'_>],
-    findings: &mut Findings,
-) {
-    let mut active: Vec<&Policy> = policies.iter().map(|compiled| &compiled.policy).collect();
-    active.retain(|policy| policy.config.mode != Mode::Off);
-    let any_blocks_on_failure = active
-        .iter()
-        .any(|policy| policy.config.blocks_on_failure(&catalog.host_config));
-    for entry in entries {
-        let should_fail_closed = any_blocks_on_failure && entry.event.moment().precedes_tool();
-        check_entry(
-            entry,
-            catalog.host_config.deadline.as_secs_f64(),
-            should_fail_closed,
-            findings,
-        );
+impl OurEntry<'_> {
+    pub fn is_within(&self, reach: &Reach) -> bool {
+        reach.covers(self.hook, self.source.origin)
     }
-    for policy in active {
-        for trigger in policy.triggers() {
-            check_trigger(agent, policy, trigger, entries, findings);
+
+    pub fn is_stopped_by(&self, obstacles: &[Obstacle]) -> bool {
+        obstacles
+            .iter()
+            .any(|obstacle| obstacle.stops(self.hook, self.source.origin))
+    }
+
+    /// How to bring it up to date.
+    pub fn fix(&self) -> &'static str {
+        match self.source.origin {
+            Origin::Managed => "Ask your administrator to mend this entry.",
+            _ if !self.hook.is_from_init() => {
+                "This entry was written by hand. Mend it, or remove it and run `wasmhook init`."
+            }
+            Origin::User => "Run `wasmhook init --user`, which brings the entries up to date.",
+            Origin::Project => "Run `wasmhook init`, which brings the entries up to date.",
         }
     }
-    if let Some(entry) = entries.iter().find(|entry| entry.event == EventName::PreToolUse) {
-        probe::send(agent, entry, &catalog.dir, findings);
-    }
 }
 
-fn check_entry(entry: &OurEntry<'_>, deadline_seconds: f64, should_fail_closed: bool, findings: &mut Findings) {
-    let hook = &entry.hook;
-    let fix = if hook.is_from_init() { RUN_INIT } else { MEND_BY_HAND };
-    let mut report = |topic, problem: &str| findings.problem(topic, format!("{}: {problem}", hook.place()), fix);
-    if let Some(timeout) = hook.timeout_seconds
-        && timeout <= deadline_seconds
-    {
-        report(
-            Topic::Timeout,
-            &format!("the timeout of {timeout} s is not above the deadline of {deadline_seconds} s"),
+pub fn find<'a>(subject: &Subject<'a>) -> Vec<OurEntry<'a>> {
+    let Subject { catalog, agent, .. } = subject;
+    // In any file, an expression for the project stands for the one that the agent has started in.
+    let scope = SettingsScope::Project(agent.layout().root_expands_to.resolve(subject.start).into());
+    let found_dir = project::find(subject.start).and_then(|found| found.dir.canonicalize().ok());
+    let search_finds_it = found_dir.as_ref() == Some(&catalog.dir);
+    let is_untrusted = matches!(project::standing(catalog), Standing::Untrusted);
+
+    let mut entries = Vec::new();
+    for source in subject.sources {
+        for hook in &source.hooks {
+            let Some(invocation) = Invocation::of(hook, &scope) else {
+                continue;
+            };
+            let is_by_search = !invocation.runs(&catalog.dir);
+            if !is_by_search || (invocation.finds_project && search_finds_it) {
+                entries.push(OurEntry {
+                    source,
+                    hook,
+                    event: agent.vocabulary().common_event(&hook.event),
+                    invocation,
+                    is_by_search,
+                    awaits_wasmhook_trust: is_by_search && is_untrusted,
+                });
+            }
+        }
+    }
+    entries
+}
+
+pub fn check(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Vec<Obstacle> {
+    let hook = entry.hook;
+    let reach = || Reach::hooks([hook]);
+    let problem = |topic, problem: &str| Finding::problem(topic, format!("{}: {problem}", hook.place()), entry.fix());
+    let mut obstacles = Vec::new();
+    for (topic, reason) in ways_to_lose_a_denial(subject, entry) {
+        obstacles.push(Obstacle::stopping(reach(), problem(topic, &reason)));
+    }
+    // An entry that finds projects may fail closed for the sake of another one.
+    if hook.fails_closed == Some(true) && !should_fail_closed(subject, entry) && !entry.invocation.finds_project {
+        let reason = "the entry fails closed, but no policy blocks on failure there";
+        obstacles.push(Obstacle::remark(reach(), problem(Topic::FailClosed, reason)));
+    }
+    if entry.awaits_wasmhook_trust {
+        let message = format!(
+            "you have not trusted {}, so your own entries do not run it",
+            subject.catalog.dir.display()
         );
+        let finding = Finding::problem(
+            Topic::Untrusted,
+            message,
+            "Look at its policies, then run `wasmhook trust`.",
+        );
+        obstacles.push(Obstacle::stopping(reach(), finding));
+    }
+    obstacles
+}
+
+fn ways_to_lose_a_denial(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Vec<(Topic, String)> {
+    let (agent, hook) = (subject.agent, entry.hook);
+    let deadline = subject.catalog.host_config.deadline.as_secs_f64();
+    let mut ways = Vec::new();
+    if let Some(timeout) = hook.timeout_seconds
+        && timeout <= deadline
+    {
+        let reason = format!("the timeout of {timeout} s is not above the deadline of {deadline} s");
+        ways.push((Topic::Timeout, reason));
     }
     if entry.invocation.dir_is_relative {
-        report(
+        let reason = "--dir is relative, and is lost when the agent changes folder";
+        ways.push((Topic::Entry, reason.into()));
+    }
+    if let Some(named) = entry.invocation.agent
+        && named != agent
+        && Some(named) != agent.also_runs_entries_of()
+    {
+        ways.push((
             Topic::Entry,
-            "--dir is relative, and is lost when the agent changes folder",
-        );
+            format!("the entry answers in {named}'s form, and not in {agent}'s"),
+        ));
     }
     if hook.is_async {
-        report(Topic::Entry, "an `async` hook cannot refuse anything");
+        ways.push((Topic::Entry, "an `async` hook cannot refuse anything".into()));
     }
-    if should_fail_closed && hook.fails_closed == Some(false) {
-        report(
-            Topic::FailClosed,
-            "a policy has on_failure = \"block\", but the entry fails open",
-        );
+    if let Some(condition) = &hook.condition {
+        ways.push((
+            Topic::Entry,
+            format!("the entry runs only for calls that fit `{condition}`"),
+        ));
     }
-    if !should_fail_closed && hook.fails_closed == Some(true) {
-        report(
-            Topic::FailClosed,
-            "the entry fails closed, but no policy blocks on failure there",
-        );
+    if hook.fails_closed == Some(false) && should_fail_closed(subject, entry) {
+        let reason = "a policy has on_failure = \"block\", but the entry fails open";
+        ways.push((Topic::FailClosed, reason.into()));
     }
+    ways
 }
 
-fn check_trigger(
-    agent: AgentRef,
-    policy: &Policy,
-    trigger: &Trigger,
-    entries: &[OurEntry<'_>],
+fn should_fail_closed(subject: &Subject<'_>, entry: &OurEntry<'_>) -> bool {
+    let host_config = &subject.catalog.host_config;
+    let mut configs = subject.policies.iter().map(|compiled| &compiled.policy.config);
+    entry.event.moment().precedes_tool() && configs.any(|config| config.blocks_on_failure(host_config))
+}
+
+/// Notes where entries that work here would fall short.
+pub fn note_limits(
+    subject: &Subject<'_>,
+    entries: &[&OurEntry<'_>],
+    working: &[&OurEntry<'_>],
     findings: &mut Findings,
 ) {
-    let tools = if policy.config.tools.is_empty() {
-        &trigger.tools
-    } else {
-        &policy.config.tools
-    };
-    let mut narrow_matchers = Vec::new();
-    for entry in entries.iter().filter(|entry| entry.event == trigger.event) {
-        match &entry.hook.matcher {
-            Some(matcher) if !lists_all(matcher, tools) => narrow_matchers.push(matcher),
-            // This entry brings every call that the policy asks for.
-            _ => return,
+    let agent = subject.agent;
+    for entry in entries {
+        if entry.hook.is_from_init() && entry.invocation.time_limit.is_none() {
+            let or_find = if entry.source.origin == Origin::User {
+                " or find the project that the agent started in"
+            } else {
+                ""
+            };
+            let message = format!(
+                "{}: these entries are from wasmhook 0.1; they work, but cannot wait for a first compile{or_find}",
+                entry.source.path.display()
+            );
+            findings.note(Topic::Outdated, message, entry.fix());
         }
     }
-    if narrow_matchers.is_empty() {
-        report_unregistered(agent, &policy.name, &trigger.event, findings);
-        return;
+
+    let has_only_the_projects = entries.iter().all(|entry| entry.source.origin == Origin::Project);
+    let is_lost_below = !agent.layout().loads_project_file_in_subfolder;
+    if !working.is_empty() && has_only_the_projects && is_lost_below && !subject.is_one_file {
+        let message =
+            format!("{agent} is not guarded when it starts in a subfolder, or in a worktree that lacks the entries");
+        let fix = format!("Run `wasmhook init --user --agent {agent}`.");
+        findings.note(Topic::Subfolder, message, &fix);
     }
-    let is_certain = narrow_matchers
-        .iter()
-        .all(|matcher| agent.matcher_excludes(matcher, tools));
-    let (level, keeps) = if is_certain {
-        (Level::Problem, "keeps all")
-    } else {
-        (Level::Note, "may keep")
-    };
-    let message = format!(
-        "{agent}'s matcher {keeps} calls from {}, which asks for {trigger}",
-        policy.name
-    );
-    findings.add(level, Topic::Event, message, "Remove the matcher.");
-}
 
-/// Whether a matcher names each of these tools. No tools means every tool, which no list can name.
-fn lists_all(matcher: &str, tools: &[String]) -> bool {
-    let listed: Vec<&str> = matcher.split(['|', ',']).map(str::trim).collect();
-    !tools.is_empty() && tools.iter().all(|tool| listed.contains(&tool.as_str()))
-}
-
-fn report_unregistered(agent: AgentRef, policy: &str, event: &EventName, findings: &mut Findings) {
-    let message = format!("{policy} asks for {event}, which is not registered with {agent}");
-    if Registration::events(agent).any(|registered| registered == event) {
-        findings.problem(Topic::Event, message, RUN_INIT);
-    } else {
-        let level = if agent.has_every_event() {
-            Level::Problem
-        } else {
-            Level::Note
-        };
-        findings.add(
-            level,
-            Topic::Event,
-            message,
-            "If the agent has that event, copy one of wasmhook's entries to it.",
-        );
+    if working.iter().any(|entry| entry.is_by_search)
+        && let Standing::Trusted { withheld } = project::standing(subject.catalog)
+    {
+        for grant in withheld {
+            let message = format!("under your own entries, {grant}");
+            findings.note(Topic::Withheld, message, "Run `wasmhook trust`.");
+        }
     }
 }

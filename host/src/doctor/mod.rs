@@ -1,13 +1,18 @@
-//! "Am I guarded?": findings about the policies, what they depend on, and the agents' settings.
+//! "Would a denial reach the agents that this person has, started from here?"
+//!
+//! A problem in [`Section::Guard`](crate::model::Section) makes the answer no. All other findings are listed apart.
 
+mod agents;
+mod coverage;
 mod databases;
 mod entries;
+mod examination;
 mod machine;
+mod other_hooks;
 mod policies;
 mod probe;
-mod settings;
 
+pub use agents::{AgentStatus, Question, check_agents};
 pub use databases::check_databases;
 pub use machine::{check_enforcement, check_folders};
 pub use policies::check_policies;
-pub use settings::{OneFile, check_agents};

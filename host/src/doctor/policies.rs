@@ -2,7 +2,7 @@
 
 use crate::catalog::{Catalog, CompileWait, Compiled, Policy};
 use crate::config::{BUILTIN_PREFIX, Draft};
-use crate::model::{Cause, Failure, Findings, Mode, Topic};
+use crate::model::{Cause, Failure, Finding, Findings, Mode, Section, Topic};
 use crate::pipeline::classify;
 use crate::util::dotenv::Secrets;
 
@@ -61,11 +61,10 @@ fn check_policy(catalog: &Catalog, Compiled { draft, policy }: &Compiled, findin
             } else {
                 ""
             };
-            findings.problem(
-                Topic::Failure(problem.cause),
-                format!("{name}{meanwhile}: {problem}"),
-                fix_for(catalog, draft, problem),
-            );
+            let message = format!("{name}{meanwhile}: {problem}");
+            let only_observes = draft.parses && policy.config.mode == Mode::Observe;
+            let finding = Finding::problem(Topic::Failure(problem.cause), message, fix_for(catalog, draft, problem));
+            findings.push(finding.under(Section::guard_if(!only_observes)));
         }
     }
     if asks_for_none_of_its_tools(policy) {

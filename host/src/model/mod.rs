@@ -19,7 +19,7 @@ pub use abilities::Abilities;
 pub use answer::{Answer, Notice, Reply};
 pub use event_name::{EventName, Moment};
 pub use failure::{Branch, Cause, Failure, OnFailure};
-pub use finding::{Finding, Findings, Level, Topic};
+pub use finding::{Finding, Findings, Level, Section, Topic};
 pub use note::{Note, Status};
 pub use run::{Mode, Run, Usage};
 pub use text_limit::TextLimit;

@@ -3,39 +3,295 @@ use serde_json::{Value, json};
 use crate::installer::CLAUDE;
 use crate::support::*;
 
+const GUARDED: &str = "You are guarded.";
+
+/// The person has Claude Code, and no other agent.
 fn initialised() -> Machine {
     let machine = Machine::new();
-    machine.cli(&["init", "--agent", "claude"]).exits(0);
+    machine.sh("mkdir ~/.claude; wasmhook init --agent claude");
     machine
+}
+
+/// With no agent's program on the PATH. The person has an agent once their home holds its folder.
+fn doctor_in(machine: &Machine, folder: &str, flags: &[&str]) -> Ran {
+    machine.sh(&format!("mkdir -p ~/bin; ln -sf {BINARY} /usr/bin/git ~/bin"));
+    let mut doctor = machine.command(BINARY);
+    doctor.arg("doctor").args(flags).env("PATH", machine.home.join("bin"));
+    Ran::start(doctor.current_dir(machine.project.join(folder)), b"")
+}
+
+fn doctor(machine: &Machine, flags: &[&str]) -> Ran {
+    doctor_in(machine, ".", flags)
+}
+
+fn findings(ran: &Ran, kind: &str) -> Vec<Value> {
+    let mut findings = ran.json()["findings"].as_array().unwrap().clone();
+    findings.retain(|finding| finding["kind"] == kind);
+    findings
+}
+
+#[track_caller]
+fn assert_ends(ran: Ran, code: i32, last_line: &str) -> Ran {
+    assert_eq!(
+        (ran.code, ran.stdout.lines().last()),
+        (code, Some(last_line)),
+        "{}",
+        ran.stdout
+    );
+    ran
 }
 
 #[track_caller]
 fn assert_finds(machine: &Machine, flags: &[&str], kind: &str, text: &str) {
-    let report = machine.cli(&[&["doctor", "--json"], flags].concat()).exits(1).json();
-    let found = |finding: &Value| {
-        finding["kind"] == kind && finding["message"].as_str().unwrap().contains(text) && finding["fix"].is_string()
-    };
+    let ran = doctor(machine, &[&["--json"], flags].concat()).exits(1);
+    let has_text = |finding: &Value| finding["message"].as_str().unwrap().contains(text) && finding["fix"].is_string();
     assert!(
-        report["findings"].as_array().unwrap().iter().any(found),
-        "no {kind} with {text:?} in {report:#}"
+        findings(&ran, kind).iter().any(has_text),
+        "no {kind} with {text:?} in {:#}",
+        ran.json()
     );
 }
 
 #[test]
 fn after_init_the_probe_comes_back_from_each_entry() {
     let machine = initialised();
-    machine.cli(&["doctor"]).exits(0).says("You are guarded.");
-    machine
-        .cli(&["init", "--agent", "gemini", "--agent", "copilot", "--agent", "cursor"])
-        .exits(0);
-    let ran = machine.cli(&["doctor"]).exits(0).says("only in the agents that trust");
+    assert_ends(doctor(&machine, &[]), 0, GUARDED);
+    machine.sh("wasmhook init --agent gemini --agent copilot --agent cursor; mkdir ~/.gemini");
+    let ran = doctor(&machine, &[]).exits(0).says("only in the agents that trust");
     assert_eq!(ran.stdout.matches("its refusal comes back").count(), 4);
     assert!(machine.records("call").is_empty() && !ran.stdout.contains('\u{1b}'));
-    Ran::start(machine.command(BINARY).arg("doctor").env("PATH", "/nowhere"), b"")
-        .exits(1)
-        .says("not found");
-    machine.cli(&["init", "--agent", "codex"]).exits(0);
-    assert_finds(&machine, &[], "untrusted", "codex skips");
+
+    let without_path = || Ran::start(machine.command(BINARY).arg("doctor").env("PATH", "/nowhere"), b"");
+    without_path().exits(1).says("not found");
+    machine.sh(&format!("mkdir -p ~/.cargo/bin; ln -s {BINARY} ~/.cargo/bin"));
+    without_path().exits(0);
+}
+
+#[test]
+fn the_answer_is_about_the_agents_that_the_person_has() {
+    let machine = initialised();
+    machine.sh("wasmhook init --agent codex");
+    let ran = assert_ends(doctor(&machine, &[]), 0, GUARDED);
+    ran.says("Agents that you do not have:").says("codex skips");
+    let report = doctor(&machine, &["--json"]);
+    assert_fields(&report.json(), json!({ "guarded": true, "dir": machine.dir }));
+    assert_fields(
+        &findings(&report, "untrusted")[0],
+        json!({ "level": "problem", "section": "absent_agent" }),
+    );
+
+    doctor(&machine, &["--agent", "codex"]).exits(1);
+    machine.sh("mkdir ~/.codex; ln -s /bin/true ~/bin/gemini");
+    let last_line = "You are not guarded in codex, gemini until the problems above are mended.";
+    assert_ends(doctor(&machine, &[]), 1, last_line).says("wasmhook init --agent gemini");
+    assert_ends(doctor(&machine, &["--agent", "claude"]), 0, GUARDED);
+
+    // With no agent at all, one that would be guarded is enough.
+    machine.sh("rm -r ~/.codex ~/.claude ~/bin/gemini");
+    assert_ends(doctor(&machine, &[]), 0, GUARDED).says("no agent was found");
+    assert_finds(machine.remove(CLAUDE), &[], "untrusted", "codex skips");
+}
+
+#[test]
+fn other_tools_hooks_are_listed_apart_and_fail_only_their_own_file() {
+    let machine = initialised();
+    let mut settings: Value = serde_json::from_str(&machine.read(CLAUDE)).unwrap();
+    let groups = settings["hooks"]["PreToolUse"].as_array_mut().unwrap();
+    let group = |matcher: &str, command: &str| json!({ "matcher": matcher, "hooks": [{ "type": "command", "command": command }] });
+    groups.extend([group("Bash", "lint"), group("Write", "lint")]);
+    groups.extend((2..35).map(|number| group("Bash", &format!("check-{number}"))));
+    machine.write(CLAUDE, settings.to_string());
+    let one_file = ["--settings", ".claude/settings.json"];
+    let ran = doctor(&machine, &[&one_file[..], &["--json"]].concat()).exits(0);
+    assert_eq!(findings(&ran, "duplicate"), [Value::Null; 0]);
+    let [fail_open] = &findings(&ran, "not_block_mode")[..] else {
+        panic!("{ran:?}")
+    };
+    assert_has(fail_open["message"].as_str().unwrap(), "34 more");
+
+    settings["hooks"]["PreToolUse"][1]["matcher"] = "Bash(git:*)".into();
+    machine.write(CLAUDE, settings.to_string());
+    let ran = assert_ends(doctor(&machine, &[]), 0, GUARDED);
+    let (apart, guard) = ran.stdout.split_once("Your guard:").unwrap();
+    assert!(
+        apart.contains("`Bash(git:*)` fits no tool") && !guard.contains("problem"),
+        "{}",
+        ran.stdout
+    );
+    let last_line = "A denial would reach the agent through this file, but there are problems above.";
+    assert_ends(doctor(&machine, &one_file), 1, last_line);
+}
+
+#[test]
+fn a_locked_policy_that_is_not_enforced_is_a_problem() {
+    for mode in ["off", "observe"] {
+        let machine = initialised();
+        let guard = format!("module = 'builtin:shell-guard'\nmode = '{mode}'\n");
+        let old = machine.read("shell-guard.toml");
+        let grants = &old[old.find("[grants]").unwrap()..];
+        doctor(machine.write("shell-guard.toml", format!("{guard}{grants}")), &[]).exits(0);
+        machine.write("shell-guard.toml", format!("locked = true\n{guard}{grants}"));
+        assert_finds(&machine, &[], "locked", "shell-guard is locked");
+    }
+}
+
+#[test]
+fn a_damaged_state_db_is_found_and_the_fix_works() {
+    let machine = initialised();
+    let rules = "module = 'builtin:rules'\ngrants.state = true\n\
+        [[settings.rule]]\nname = 'once'\ncommand = 'deploy'\ncount = { more_than = 1, within = '1h' }\ndeny = 'Once is enough.'";
+    machine.write("counted.toml", rules);
+    let decisions = || [0; 2].map(|_| machine.run(&bash("deploy")).decision());
+    let state_db = machine.home.join(".local/state/wasmhook/state.db");
+    let damages: [fn(&mut Vec<u8>); 3] = [
+        |bytes| bytes.fill(0),
+        |bytes| bytes[4096..].fill(0),
+        |bytes| bytes.truncate(5000),
+    ];
+    assert_eq!(decisions(), ["pass", "deny"]);
+    for damage in damages {
+        doctor(&machine, &[]).exits(0);
+        let mut bytes = std::fs::read(&state_db).unwrap();
+        damage(&mut bytes);
+        std::fs::write(&state_db, bytes).unwrap();
+        let found = findings(&doctor(&machine, &["--json"]).exits(1), "state");
+        machine.sh(found[0]["fix"].as_str().unwrap().split('`').nth(1).unwrap());
+        assert_eq!(decisions(), ["pass", "deny"]);
+    }
+    std::fs::write(&state_db, [0; 4096]).unwrap();
+    doctor(machine.remove("counted.toml"), &[]).exits(0).says("state.db");
+}
+
+#[test]
+fn claudes_entry_judges_for_cursor_when_cursor_drops_its_own_file() {
+    let machine = initialised();
+    machine.sh("wasmhook init --agent cursor");
+    let payload = json!({
+        "cursor_version": "2", "hook_event_name": "preToolUse", "cwd": machine.project,
+        "tool_name": "Shell", "tool_input": { "command": "git stash clear" },
+    });
+    let is_denied = || machine.run_raw(&["--agent", "claude"], payload.to_string()).json()["permission"] == "deny";
+    assert!(!is_denied(), "it stands aside for Cursor's own entry");
+    let own = machine.read("../.cursor/hooks.json");
+    for (good, bad) in [
+        ("\"sessionStart\":", "\"sessionStrat\":"),
+        ("\"stop\":", "\"Notification\":"),
+        (": 900", ": \"900\""),
+    ] {
+        machine.write("../.cursor/hooks.json", own.replace(good, bad));
+        assert!(is_denied(), "{bad}");
+        assert_finds(&machine, &["--agent", "cursor"], "schema", "hooks.json");
+    }
+}
+
+#[test]
+fn a_subfolder_or_a_new_worktree_needs_the_users_entry_and_trust() {
+    let machine = initialised();
+    machine.sh(
+        "mkdir web; git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first
+         git worktree add -q ../tree",
+    );
+    let elsewhere = ["web", "../tree"];
+    assert_ends(doctor(&machine, &[]), 0, GUARDED).says("not guarded when it starts in a subfolder");
+    for folder in elsewhere {
+        doctor_in(&machine, folder, &[])
+            .exits(1)
+            .says("Run `wasmhook init --user --agent claude`");
+    }
+
+    machine.sh("wasmhook init --user --bare --agent claude");
+    for folder in [".", "web", "../tree"] {
+        let ran = assert_ends(doctor_in(&machine, folder, &[]), 0, GUARDED);
+        assert!(
+            !ran.stdout.contains("note") && !ran.stdout.contains("problem"),
+            "{}",
+            ran.stdout
+        );
+    }
+
+    machine.probe("p", "grants.approve = true", "");
+    doctor_in(&machine, "web", &[]).exits(0).says("[p] may not yet");
+    machine.sh("wasmhook trust --revoke");
+    assert_ends(doctor(&machine, &[]), 0, GUARDED);
+    for folder in elsewhere {
+        doctor_in(&machine, folder, &[]).exits(1).says("run `wasmhook trust`");
+    }
+}
+
+#[test]
+fn a_paused_rule_is_named() {
+    let machine = initialised();
+    machine.sh("wasmhook pause shell-guard --rule git-stash --reason test");
+    assert_finds(&machine, &[], "paused", "the rule git-stash of shell-guard is paused");
+}
+
+#[test]
+fn entries_from_0_1_get_one_note_for_each_file() {
+    let machine = initialised();
+    machine.write(CLAUDE, data("release-0.1/entries/project/claude.json"));
+    assert_eq!(findings(&doctor(&machine, &["--json"]).exits(0), "outdated").len(), 1);
+    machine.sh("wasmhook init --agent claude");
+    assert_eq!(findings(&doctor(&machine, &["--json"]).exits(0), "outdated").len(), 0);
+}
+
+#[test]
+fn a_problem_that_loses_no_denial_is_listed_apart() {
+    type Breakage = fn(&Machine) -> &Machine;
+    let breakages: [(Breakage, &str, &str); 6] = [
+        (
+            |machine| machine.write("wasmhook.toml", "[databases.a]\nurl = 'sqlite:gone.db'"),
+            "database",
+            "gone.db",
+        ),
+        (
+            |machine| machine.write("wasmhook.toml", "audit.dir = '.gitignore/x'"),
+            "log",
+            "cannot be written",
+        ),
+        (
+            |machine| machine.write("trial.toml", "mode = 'observe'\nmodule = 'builtin:gone'"),
+            "config",
+            "trial",
+        ),
+        (
+            |machine| {
+                machine.sh("chmod 777 ~/.cache/wasmhook; cp -r ~/.cache/wasmhook $TMPDIR/wasmhook-$(id -u); chmod 700 $TMPDIR/*");
+                machine
+            },
+            "cache",
+            "not private",
+        ),
+        (
+            |machine| {
+                machine
+                    .remove("shell-guard.toml")
+                    .remove("file-guard.toml")
+                    .probe("p", "on_failure = 'continue'", "")
+            },
+            "fail_closed",
+            "fails closed",
+        ),
+        (
+            |machine| {
+                machine
+                    .probe("p", "mode = 'observe'", "")
+                    .sh("wasmhook pause p --for 5m --reason test");
+                machine
+            },
+            "paused",
+            "p is paused",
+        ),
+    ];
+    for (breakage, kind, text) in breakages {
+        let machine = initialised();
+        let ran = doctor(breakage(&machine), &["--json"]).exits(0);
+        let found = findings(&ran, kind)
+            .pop()
+            .unwrap_or_else(|| panic!("no {kind} in {ran:?}"));
+        assert_fields(&found, json!({ "level": "problem", "section": "upkeep" }));
+        assert_has(found["message"].as_str().unwrap(), text);
+        assert_eq!(machine.run(&bash("ls")).code, 0);
+    }
 }
 
 #[test]
@@ -107,7 +363,7 @@ fn each_way_of_not_being_guarded() {
     fn edit<'a>(machine: &'a Machine, from: &str, to: &str) -> &'a Machine {
         machine.write(CLAUDE, machine.read(CLAUDE).replace(from, to))
     }
-    let breakages: [(Breakage, &str, &str); 11] = [
+    let breakages: [(Breakage, &str, &str); 9] = [
         (
             |machine| edit(machine, "\"hooks\": [", "\"matcher\": \"mcp__a__b|Task\", \"hooks\": ["),
             "event",
@@ -130,12 +386,16 @@ fn each_way_of_not_being_guarded() {
             "fails closed",
         ),
         (
-            |machine| machine.write("wasmhook.toml", "deadline = '6s'"),
+            |machine| machine.write("wasmhook.toml", "deadline = '20m'"),
             "timeout",
             "not above",
         ),
         (
-            |machine| machine.write("wasmhook.toml", "[databases.a]\nurl = 'sqlite:gone.db'"),
+            |machine| {
+                machine
+                    .write("wasmhook.toml", "[databases.a]\nurl = 'sqlite:gone.db'")
+                    .probe("p", "grants.db.a.read = ['t']", "")
+            },
             "database",
             "gone.db",
         ),
@@ -145,21 +405,9 @@ fn each_way_of_not_being_guarded() {
             "task_results",
         ),
         (
-            |machine| machine.write("wasmhook.toml", "audit.dir = '.gitignore/x'"),
-            "log",
-            "cannot be written",
-        ),
-        (
             |machine| machine.write("file-guard.toml", "x = 1"),
             "config",
             "last good",
-        ),
-        (
-            |machine| {
-                (machine.sh("chmod 777 ~/.cache/wasmhook; cp -r ~/.cache/wasmhook $TMPDIR/wasmhook-$(id -u); chmod 700 $TMPDIR/*"), machine).1
-            },
-            "cache",
-            "not private",
         ),
     ];
     for (breakage, kind, text) in breakages {
@@ -174,10 +422,7 @@ fn an_entry_written_by_hand_gets_a_fix_that_works_and_outlives_uninstall() {
         .map(|rest| json!({ "type": "command", "command": format!("wasmhook {rest}") }));
     let settings = json!({ "hooks": { "PreToolUse": [{ "hooks": entries }] } });
     machine.write("../.claude/settings.local.json", settings.to_string());
-    machine
-        .cli(&["doctor"])
-        .exits(1)
-        .says("written by hand. Mend it, or remove it");
+    doctor(&machine, &[]).says("written by hand. Mend it, or remove it");
     let ran = machine
         .cli(&["uninstall"])
         .exits(0)

@@ -1,12 +1,13 @@
 //! Claude Code. Its names for events and tools are the common ones, and other agents copy much of its wire format.
 
 mod settings;
+pub(super) mod startup;
 pub(super) mod wire;
 
 use std::path::{Path, PathBuf};
 
-use super::settings::json::JsonSettings;
-use super::settings::{Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope};
+use super::settings::json::{JsonSettings, read_source};
+use super::settings::{Layout, MatcherRules, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, Event};
 use crate::model::{Abilities, Answer, EventName};
@@ -43,7 +44,7 @@ impl Agent for Claude {
     fn hook_files(&self, folder: &Path, scope: &SettingsScope) -> Vec<PathBuf> {
         let mut files = vec![folder.join(settings::LAYOUT.entries_file)];
         if scope.project().is_some() {
-            files.push(folder.join("settings.local.json"));
+            files.push(folder.join(settings::LOCAL_FILE));
         }
         files
     }
@@ -56,12 +57,28 @@ impl Agent for Claude {
         &[]
     }
 
-    fn off_switches(&self) -> &'static [OffSwitch] {
-        &[OffSwitch {
-            keys: &["disableAllHooks"],
-            off_when: true,
-            can_override: true,
-        }]
+    fn sources(&self, start: &Path) -> Vec<Source> {
+        Source::read_all(&Self, startup::files(start))
+    }
+
+    fn read_settings(&self, path: &Path, origin: Origin) -> Source {
+        let format = match origin {
+            Origin::Managed => &settings::MANAGED_FORMAT,
+            Origin::User | Origin::Project => &settings::FORMAT,
+        };
+        read_source(path, origin, &Self, format)
+    }
+
+    fn obstacles(&self, _start: &Path, sources: &[Source]) -> Vec<Obstacle> {
+        startup::off_switches(sources)
+    }
+
+    fn matcher_rules(&self, event: &str) -> Option<&'static MatcherRules> {
+        (settings::FORMAT.schema.matcher_rules)(event)
+    }
+
+    fn fail_closed_setting(&self) -> Option<String> {
+        settings::FORMAT.fail_closed_setting()
     }
 
     fn has_every_event(&self) -> bool {

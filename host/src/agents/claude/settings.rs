@@ -1,12 +1,15 @@
 //! Claude Code's settings files, and what it makes of a mistake in one.
 
 use serde_json::json;
+use strum::VariantNames;
 use wildmatch::WildMatch;
 
 use crate::agents::settings::json::{Consequence, FailClosedSwitch, JsonFormat, JsonType, Schema, Syntax};
-use crate::agents::settings::{Anchor, Layout};
+use crate::agents::settings::{Anchor, Layout, MatcherRules, RegexDialect};
 use crate::model::EventName;
 use crate::os::folders;
+
+pub const LOCAL_FILE: &str = "settings.local.json";
 
 pub static LAYOUT: Layout = Layout {
     project_folder: ".claude",
@@ -35,13 +38,50 @@ pub static FORMAT: JsonFormat = JsonFormat {
         on: || json!("block"),
     }),
     schema: Schema {
+        takes_byte_order_mark: true,
         typed_settings: TYPED_SETTINGS,
+        events: EventName::VARIANTS,
+        handler_types: &[
+            ("command", &["command"]),
+            ("http", &["url"]),
+            ("prompt", &["prompt"]),
+            ("agent", &["prompt"]),
+            ("mcp_tool", &["tool"]),
+        ],
         handler_keys: HANDLER_KEYS,
-        after_invalid_entry,
-        matcher_has_dead_part,
+        matcher_rules: |_| Some(&MATCHER_RULES),
         merges_equal_commands: true,
-        ..Schema::CAUTIOUS
+        after_misplaced_event: after_mistake,
+        after_event_not_a_list: after_mistake,
+        after_group_without_hooks: after_mistake,
+        after_matcher_not_text: after_mistake,
+        after_invalid_entry: after_mistake,
+        ..Schema::LENIENT
     },
+};
+
+/// It forgives a managed file a setting of the wrong type, and refuses to start where it would drop another file.
+pub static MANAGED_FORMAT: JsonFormat = JsonFormat {
+    schema: Schema {
+        typed_settings: &[],
+        after_bad_syntax: Consequence::ClientStops,
+        after_misplaced_event: after_managed_mistake,
+        after_event_not_a_list: after_managed_mistake,
+        after_group_without_hooks: after_managed_mistake,
+        after_matcher_not_text: after_managed_mistake,
+        after_invalid_entry: after_managed_mistake,
+        ..FORMAT.schema
+    },
+    ..FORMAT
+};
+
+static MATCHER_RULES: MatcherRules = MatcherRules {
+    list_characters: "-, |",
+    regex: RegexDialect::JavaScript,
+    is_anchored: false,
+    has_wildcard: true,
+    shell_tools: &["Bash"],
+    other_tools: &["Read", "Write", "Edit", "Glob", "Grep", "WebFetch", "Agent", "Skill"],
 };
 
 /// The settings that people edit most.
@@ -65,39 +105,37 @@ const TYPED_SETTINGS: &[(&str, JsonType)] = &[
     ("/enableAllProjectMcpServers", JsonType::Boolean),
 ];
 
-#[rustfmt::skip]
-const HANDLER_KEYS: &[&str] = &[
-    "type", "command", "args", "timeout", "onFailure", "if", "shell", "statusMessage", "once", "async", "asyncRewake",
-    "url", "headers", "allowedEnvVars", "prompt", "model", "server", "tool", "input",
+const HANDLER_KEYS: &[(&str, JsonType)] = &[
+    ("args", JsonType::List),
+    ("timeout", JsonType::PositiveNumber),
+    ("onFailure", JsonType::BlockOrContinue),
+    ("if", JsonType::Text),
+    ("statusMessage", JsonType::Text),
+    ("once", JsonType::Boolean),
+    ("async", JsonType::Boolean),
+    ("asyncRewake", JsonType::Boolean),
 ];
 
-/// An invalid entry that guards a tool takes the whole file with it.
-fn after_invalid_entry(event: &str) -> Consequence {
-    match EventName::from(event) {
-        EventName::PreToolUse | EventName::PermissionRequest => Consequence::FileLost,
-        _ => Consequence::EntryLost,
+/// A mistake among the hooks that guard a tool takes the whole file with it.
+fn after_mistake(event: &str) -> Consequence {
+    if EventName::from(event).moment().precedes_tool() {
+        Consequence::FileLost
+    } else {
+        Consequence::EntryLost
     }
 }
 
-/// A matcher of plain characters is a list of whole names. Any other is a regex.
-fn matcher_has_dead_part(matcher: &str) -> bool {
-    let is_list = matcher.chars().all(|c| c.is_alphanumeric() || "_- ,|".contains(c));
-    if !is_list {
-        return matcher.contains([',', ' ']) || matcher.contains("_*_");
+fn after_managed_mistake(event: &str) -> Consequence {
+    match after_mistake(event) {
+        Consequence::FileLost => Consequence::ClientStops,
+        lesser => lesser,
     }
-    listed_names(matcher).any(|name| {
-        let names_only_a_server = name.starts_with("mcp__") && name.matches("__").count() < 2;
-        names_only_a_server || name.contains(' ')
-    })
 }
 
 /// Whether a matcher is a list of plain names, none of which fits a pattern. No patterns means every tool.
 pub fn matcher_excludes(matcher: &str, patterns: &[String]) -> bool {
     let is_plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
     let is_wanted = |name: &str| patterns.is_empty() || patterns.iter().any(|tool| WildMatch::new(tool).matches(name));
-    listed_names(matcher).all(|name| is_plain(name) && !is_wanted(name))
-}
-
-fn listed_names(matcher: &str) -> impl Iterator<Item = &str> {
-    matcher.split(['|', ',']).map(str::trim)
+    let mut names = matcher.split(['|', ',']).map(str::trim);
+    names.all(|name| is_plain(name) && !is_wanted(name))
 }

@@ -1,16 +1,18 @@
 //! Codex CLI.
 
 mod settings;
+mod startup;
 mod trust;
 mod wire;
 
 use std::path::Path;
 
-use super::settings::json::JsonSettings;
-use super::settings::{Hook, Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope};
+use super::settings::json::{JsonSettings, read_source};
+use super::settings::{Layout, MatcherRules, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, Event};
-use crate::model::{Abilities, Answer, EventName, Findings, Tool};
+use crate::model::{Abilities, Answer, EventName, Tool};
+use crate::util::disk;
 use crate::util::json::Object;
 
 pub struct Codex;
@@ -63,12 +65,28 @@ impl Agent for Codex {
         Some("Start codex and trust the entries under /hooks. Until then it skips them in silence.")
     }
 
-    /// Its switch is in `config.toml`, which `check_trust` reads.
-    fn off_switches(&self) -> &'static [OffSwitch] {
-        &[]
+    fn sources(&self, start: &Path) -> Vec<Source> {
+        startup::sources(start)
     }
 
-    fn check_trust(&self, our_hooks: &[&Hook], _project: Option<&Path>, findings: &mut Findings) {
-        trust::check(our_hooks, findings);
+    fn read_settings(&self, path: &Path, origin: Origin) -> Source {
+        let format = if disk::has_extension(path, "toml") {
+            &settings::TOML_FORMAT
+        } else {
+            &settings::FORMAT
+        };
+        read_source(path, origin, &Self, format)
+    }
+
+    fn obstacles(&self, start: &Path, sources: &[Source]) -> Vec<Obstacle> {
+        startup::obstacles(start, sources)
+    }
+
+    fn matcher_rules(&self, event: &str) -> Option<&'static MatcherRules> {
+        (settings::FORMAT.schema.matcher_rules)(event)
+    }
+
+    fn fail_closed_setting(&self) -> Option<String> {
+        settings::FORMAT.fail_closed_setting()
     }
 }

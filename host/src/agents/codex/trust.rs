@@ -1,44 +1,49 @@
-//! Codex skips a hook until the person has approved it, and notes each approval in its `config.toml`.
+//! Codex skips a project's settings until the person has trusted the folder, and any hook but a managed one until they
+//! have approved it. It notes both in its `config.toml`.
+
+use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::Codex;
-use crate::agents::settings::{Hook, SettingsScope};
-use crate::model::{Findings, Topic};
+use super::settings::{HANDLER_KEYS, LAYOUT};
+use crate::agents::settings::{Hook, Obstacle, Origin, Reach, Source};
+use crate::model::{Finding, Topic};
 use crate::util::digest;
-use crate::util::toml_file::{TomlFile, to_json};
+use crate::util::worktree::shared_path;
 
-pub fn check(our_hooks: &[&Hook], findings: &mut Findings) {
-    let path = SettingsScope::User
-        .folder(&Codex)
-        .unwrap_or_default()
-        .join("config.toml");
-    let file = TomlFile::read(&path).ok().flatten().unwrap_or_default();
-    let config = to_json(&file.salvage().into());
+/// The nearest verdict counts: on the folder that holds `.codex`, on the repository, or on its main checkout.
+pub fn trusts_folder_of<'a>(source: &Source, start: &Path, configs: impl Iterator<Item = &'a Source> + Clone) -> bool {
+    if source.origin != Origin::Project {
+        return true;
+    }
+    let top = LAYOUT.project_folder_in.resolve(start);
+    let holder = source.path.ancestors().nth(2).unwrap_or(top);
+    let verdict_on = |folder: &Path| {
+        let folder = folder.to_string_lossy();
+        let verdicts = configs.clone().map(|config| &config.settings["projects"][&*folder]);
+        verdicts.filter_map(|project| project["trust_level"].as_str()).last()
+    };
+    [holder, top, &shared_path(top)].into_iter().find_map(verdict_on) == Some("trusted")
+}
 
-    let features = &config["features"];
-    if features["hooks"] == false || features["codex_hooks"] == false {
-        let message = format!("{} turns codex's hooks off", path.display());
-        findings.problem(Topic::Disabled, message, "Remove that line from [features].");
+pub fn unapproved_entries<'a>(source: &Source, configs: impl Iterator<Item = &'a Source> + Clone) -> Option<Obstacle> {
+    let is_skipped = |hook: &&Hook| !configs.clone().any(|config| is_approved(hook, &config.settings));
+    let skipped: Vec<&Hook> = source.wasmhook_entries().filter(is_skipped).collect();
+    if source.origin == Origin::Managed || skipped.is_empty() {
+        return None;
     }
-
-    let mut skipped_events = Vec::new();
-    for hook in our_hooks {
-        if !is_approved(hook, &config) {
-            skipped_events.push(hook.event.as_str());
-        }
-    }
-    if !skipped_events.is_empty() {
-        let message = format!(
-            "codex skips these entries, which are untrusted, disabled, or changed since they were trusted: {}",
-            skipped_events.join(", ")
-        );
-        findings.problem(
-            Topic::Untrusted,
-            message,
-            "Start codex here, and approve them under /hooks.",
-        );
-    }
+    let events: Vec<&str> = skipped.iter().map(|hook| hook.event.as_str()).collect();
+    let message = format!(
+        "{}: codex skips these entries, which are untrusted, disabled, or changed since they were trusted: {}",
+        source.path.display(),
+        events.join(", ")
+    );
+    let finding = Finding::problem(
+        Topic::Untrusted,
+        message,
+        "Start codex here, and approve them under /hooks.",
+    );
+    Some(Obstacle::stopping(Reach::hooks(skipped), finding))
 }
 
 fn is_approved(hook: &Hook, config: &Value) -> bool {
@@ -51,8 +56,10 @@ fn is_approved(hook: &Hook, config: &Value) -> bool {
 /// What Codex stores when a hook is approved: a digest of the entry with its defaults filled in.
 fn approval_hash(event: &str, hook: &Hook) -> String {
     let mut handler = json!({ "async": false, "timeout": 600 });
-    for (key, value) in hook.handler.as_object().into_iter().flatten() {
-        handler[key] = value.clone();
+    for (key, _) in HANDLER_KEYS {
+        if !hook.handler[key].is_null() {
+            handler[key] = hook.handler[key].clone();
+        }
     }
     let mut identity = json!({ "event_name": event, "hooks": [handler] });
     if let Some(matcher) = &hook.matcher {

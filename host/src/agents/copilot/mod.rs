@@ -1,6 +1,7 @@
 //! Copilot CLI.
 
 mod settings;
+mod startup;
 mod wire;
 
 use std::path::{Path, PathBuf};
@@ -8,12 +9,13 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::claude::Claude;
-use super::settings::json::JsonSettings;
-use super::settings::{Hook, Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope};
+use super::settings::json::{JsonSettings, read_source};
+use super::settings::{
+    Hook, Layout, MatcherRules, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source,
+};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, AgentRef, Event};
-use crate::model::{Abilities, Answer, EventName, Findings, Tool};
-use crate::util::disk;
+use crate::model::{Abilities, Answer, EventName, Tool};
 use crate::util::json::Object;
 
 pub struct Copilot;
@@ -69,9 +71,7 @@ impl Agent for Copilot {
     }
 
     fn hook_files(&self, folder: &Path, _scope: &SettingsScope) -> Vec<PathBuf> {
-        let mut files = disk::list(&folder.join("hooks")).unwrap_or_default();
-        files.retain(|path| disk::has_extension(path, "json"));
-        files
+        startup::hook_files(folder)
     }
 
     fn open_settings(&self, path: &Path) -> Result<Box<dyn SettingsFile>, SettingsError> {
@@ -93,14 +93,20 @@ impl Agent for Copilot {
             .then_some("Trust this folder when Copilot or Cursor asks.")
     }
 
-    fn off_switches(&self) -> &'static [OffSwitch] {
-        Claude.off_switches()
+    fn sources(&self, start: &Path) -> Vec<Source> {
+        startup::sources(start)
     }
 
-    fn check_trust(&self, _our_hooks: &[&Hook], project: Option<&Path>, findings: &mut Findings) {
-        if let Some(project) = project {
-            settings::check_folder_trust(project, findings);
-        }
+    fn read_settings(&self, path: &Path, origin: Origin) -> Source {
+        read_source(path, origin, &Self, settings::format_of(path, origin))
+    }
+
+    fn obstacles(&self, start: &Path, sources: &[Source]) -> Vec<Obstacle> {
+        startup::obstacles(start, sources)
+    }
+
+    fn matcher_rules(&self, event: &str) -> Option<&'static MatcherRules> {
+        (settings::FORMAT.schema.matcher_rules)(event)
     }
 
     fn shell_payload(&self, _hook: &Hook, session: &str, cwd: &Path, command: &str) -> Value {

@@ -6,11 +6,12 @@ mod wire;
 use std::path::Path;
 
 use super::claude::Claude;
-use super::settings::json::JsonSettings;
-use super::settings::{Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope};
+use super::settings::json::{JsonSettings, read_source};
+use super::settings::{Layout, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, AgentRef, Event};
 use crate::model::{Abilities, Answer, EventName, Moment, Tool};
+use crate::os::folders;
 use crate::util::json::Object;
 
 pub struct Cursor;
@@ -73,7 +74,21 @@ impl Agent for Cursor {
             .then_some("Trust this folder when Copilot or Cursor asks.")
     }
 
-    fn off_switches(&self) -> &'static [OffSwitch] {
-        &[]
+    /// Claude Code's files are left out: Cursor reads them only under a setting that cannot be seen from outside.
+    fn sources(&self, start: &Path) -> Vec<Source> {
+        let name = settings::LAYOUT.entries_file;
+        let mut files = Vec::new();
+        files.extend(SettingsScope::User.entries_file(&Self).map(|path| (Origin::User, path)));
+        files.push((Origin::Project, start.join(settings::LAYOUT.project_folder).join(name)));
+        files.push((Origin::Managed, folders::managed("cursor", "Cursor").join(name)));
+        Source::read_all(&Self, files)
+    }
+
+    fn read_settings(&self, path: &Path, origin: Origin) -> Source {
+        read_source(path, origin, &Self, &settings::FORMAT)
+    }
+
+    fn fail_closed_setting(&self) -> Option<String> {
+        settings::FORMAT.fail_closed_setting()
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::agents::settings::json::{Consequence, FailClosedSwitch, JsonFormat, Schema, Syntax};
+use crate::agents::settings::json::{Consequence, FailClosedSwitch, JsonFormat, JsonType, Schema, Syntax};
 use crate::agents::settings::{Anchor, Layout};
 
 pub static LAYOUT: Layout = Layout {
@@ -32,25 +32,27 @@ pub static FORMAT: JsonFormat = JsonFormat {
         on: || json!(true),
     }),
     schema: Schema {
-        own_events: &[
-            "afterAgentResponse",
-            "afterAgentThought",
-            "beforeTabFileRead",
-            "afterTabFileEdit",
-            "workspaceOpen",
-        ],
-        handler_keys: &[
-            "type",
-            "command",
-            "timeout",
-            "matcher",
-            "failClosed",
-            "loop_limit",
-            "prompt",
-            "model",
-        ],
+        takes_byte_order_mark: true,
+        events: EVENTS,
+        handler_types: &[("command", &["command"]), ("prompt", &["prompt"])],
         type_is_optional: true,
+        handler_keys: &[
+            ("timeout", JsonType::PositiveNumber),
+            ("failClosed", JsonType::Boolean),
+            ("matcher", JsonType::Any),
+        ],
         after_unknown_event: Consequence::FileLost,
-        ..Schema::CAUTIOUS
+        after_event_not_a_list: |_| Consequence::FileMayBeLost,
+        after_matcher_not_text: |_| Consequence::FileMayBeLost,
+        after_invalid_entry: |_| Consequence::FileMayBeLost,
+        ..Schema::LENIENT
     },
 };
+
+#[rustfmt::skip]
+const EVENTS: &[&str] = &[
+    "preToolUse", "beforeShellExecution", "beforeMCPExecution", "beforeReadFile", "postToolUse", "postToolUseFailure",
+    "afterShellExecution", "afterMCPExecution", "afterFileEdit", "beforeSubmitPrompt", "stop", "subagentStart",
+    "subagentStop", "sessionStart", "sessionEnd", "preCompact", "afterAgentResponse", "afterAgentThought",
+    "beforeTabFileRead", "afterTabFileEdit", "workspaceOpen",
+];

@@ -2,15 +2,16 @@
 
 mod paths;
 mod settings;
+mod startup;
 mod wire;
 
 use std::path::Path;
 
-use super::settings::json::JsonSettings;
-use super::settings::{Hook, Layout, OffSwitch, SettingsError, SettingsFile, SettingsScope};
+use super::settings::json::{JsonSettings, read_source};
+use super::settings::{Layout, MatcherRules, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, Event};
-use crate::model::{Abilities, Answer, EventName, Findings, Tool};
+use crate::model::{Abilities, Answer, EventName, Tool};
 use crate::util::json::Object;
 
 pub struct Gemini;
@@ -74,17 +75,19 @@ impl Agent for Gemini {
         })
     }
 
-    fn off_switches(&self) -> &'static [OffSwitch] {
-        &[OffSwitch {
-            keys: &["hooksConfig", "enabled"],
-            off_when: false,
-            can_override: false,
-        }]
+    fn sources(&self, start: &Path) -> Vec<Source> {
+        startup::sources(start)
     }
 
-    fn check_trust(&self, _our_hooks: &[&Hook], project: Option<&Path>, findings: &mut Findings) {
-        if let Some(project) = project {
-            settings::check_folder_trust(project, findings);
-        }
+    fn read_settings(&self, path: &Path, origin: Origin) -> Source {
+        read_source(path, origin, &Self, &settings::FORMAT)
+    }
+
+    fn obstacles(&self, start: &Path, sources: &[Source]) -> Vec<Obstacle> {
+        startup::obstacles(start, sources)
+    }
+
+    fn matcher_rules(&self, event: &str) -> Option<&'static MatcherRules> {
+        (settings::FORMAT.schema.matcher_rules)(event)
     }
 }

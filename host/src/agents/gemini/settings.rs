@@ -1,13 +1,9 @@
-//! Gemini's settings files, and its list of trusted folders.
-
-use std::path::Path;
+//! Gemini's settings files, and what it makes of a mistake in one.
 
 use serde_json::json;
 
-use super::Gemini;
-use crate::agents::settings::json::{JsonFormat, Schema, Syntax, read_value};
-use crate::agents::settings::{Anchor, Layout, SettingsScope, note_untrusted_folder};
-use crate::model::{Findings, Topic};
+use crate::agents::settings::json::{Consequence, JsonFormat, JsonType, Schema, Syntax};
+use crate::agents::settings::{Anchor, Layout, MatcherRules, RegexDialect};
 use crate::os::folders;
 
 pub static LAYOUT: Layout = Layout {
@@ -35,24 +31,29 @@ pub static FORMAT: JsonFormat = JsonFormat {
     timeout_seconds: |handler| Some(handler["timeout"].as_f64()? / 1000.0),
     fail_closed: None,
     schema: Schema {
-        own_events: &["BeforeModel", "AfterModel", "BeforeToolSelection"],
-        handler_keys: &["type", "command", "timeout", "name", "description", "env"],
-        ..Schema::CAUTIOUS
+        events: EVENTS,
+        other_hooks_keys: &["enabled", "disabled", "notifications"],
+        handler_keys: &[("timeout", JsonType::Any)],
+        null_is_absent: true,
+        matcher_rules: |_| Some(&MATCHER_RULES),
+        after_bad_syntax: Consequence::ClientStops,
+        after_hooks_not_an_object: Consequence::AllLost,
+        after_matcher_not_text: |_| Consequence::EventLost,
+        ..Schema::LENIENT
     },
 };
 
-pub fn check_folder_trust(project: &Path, findings: &mut Findings) {
-    let user_folder = SettingsScope::User.folder(&Gemini).unwrap_or_default();
-    let rules = read_value(&user_folder.join("trustedFolders.json"));
-    let nearest_rule = project
-        .ancestors()
-        .find_map(|folder| rules[&*folder.to_string_lossy()].as_str());
-    match nearest_rule {
-        Some("DO_NOT_TRUST") => {
-            let message = "gemini distrusts this folder, and runs no hooks in it";
-            findings.problem(Topic::Untrusted, message.into(), "Use /permissions in Gemini.");
-        }
-        Some(_) => {}
-        None => note_untrusted_folder(&Gemini, findings),
-    }
-}
+#[rustfmt::skip]
+const EVENTS: &[&str] = &[
+    "BeforeTool", "AfterTool", "BeforeAgent", "AfterAgent", "BeforeModel", "AfterModel", "BeforeToolSelection",
+    "SessionStart", "SessionEnd", "PreCompress", "Notification",
+];
+
+static MATCHER_RULES: MatcherRules = MatcherRules {
+    list_characters: "",
+    regex: RegexDialect::JavaScript,
+    is_anchored: false,
+    has_wildcard: true,
+    shell_tools: &["run_shell_command"],
+    other_tools: &["read_file", "write_file", "replace", "glob", "grep_search", "web_fetch"],
+};

@@ -4,8 +4,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{Registration, entry};
-use crate::agents::AGENTS;
-use crate::model::Findings;
 use crate::util::disk;
 
 #[derive(Debug, thiserror::Error)]
@@ -33,12 +31,6 @@ pub trait SettingsFile {
     /// Its hooks as they were read, before any edit.
     fn hooks(&self) -> Vec<Hook>;
 
-    /// Whether it turns all hooks on or off. `None` if it leaves that to other files.
-    fn hooks_enabled(&self) -> Option<bool>;
-
-    /// Reports the mistakes that the agent passes over in silence, and says whether it still loads the file.
-    fn check(&self, findings: &mut Findings) -> bool;
-
     /// Adds our entries, or brings them up to date in place.
     fn register(&mut self, registration: &Registration<'_>) -> Result<(), SettingsError>;
 
@@ -58,6 +50,7 @@ pub trait SettingsFile {
 }
 
 /// One hook entry in a settings file: ours, or anybody's.
+#[derive(Clone)]
 pub struct Hook {
     pub file: PathBuf,
     /// The agent's own name for the event.
@@ -67,6 +60,8 @@ pub struct Hook {
     pub index: usize,
     /// `None` if it runs for every tool.
     pub matcher: Option<String>,
+    /// A further test of the call, which the agent makes before it runs the hook.
+    pub condition: Option<String>,
     /// As a shell would take it.
     pub command: Option<String>,
     pub timeout_seconds: Option<f64>,
@@ -79,6 +74,15 @@ pub struct Hook {
 }
 
 impl Hook {
+    pub fn id(&self) -> HookId {
+        HookId {
+            file: self.file.clone(),
+            event: self.event.clone(),
+            group: self.group,
+            index: self.index,
+        }
+    }
+
     /// Where it stands, for a message.
     pub fn place(&self) -> String {
         format!("{}, {}[{}]", self.file.display(), self.event, self.group)
@@ -103,29 +107,11 @@ impl Hook {
     }
 }
 
-/// A setting that turns all hooks off.
-#[derive(PartialEq)]
-pub struct OffSwitch {
-    /// The nested keys that lead to it.
-    pub keys: &'static [&'static str],
-    pub off_when: bool,
-    /// Its other value turns hooks on again, whatever a less local file says.
-    pub can_override: bool,
-}
-
-impl OffSwitch {
-    /// Every agent's, each once. Agents read each other's files, so all of them are looked for in any file.
-    pub fn all() -> Vec<&'static Self> {
-        let mut switches = Vec::new();
-        for switch in AGENTS.iter().flat_map(|agent| agent.off_switches()) {
-            if !switches.contains(&switch) {
-                switches.push(switch);
-            }
-        }
-        switches
-    }
-
-    pub fn name(&self) -> String {
-        self.keys.join(".")
-    }
+/// Tells one hook from all others.
+#[derive(Clone, PartialEq)]
+pub struct HookId {
+    file: PathBuf,
+    event: String,
+    group: usize,
+    index: usize,
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::entry::{IF_INSTALLED, split_terms};
-use super::{Hook, SettingsScope};
+use super::{Hook, SettingsScope, running_hooks};
 use crate::agents::{self, AGENTS, AgentRef, Event};
 use crate::os::folders;
 
@@ -61,7 +61,7 @@ pub fn has_own_entry(
 ) -> bool {
     let native_event = event.agent.vocabulary().native_event(&event.name);
     for scope in scopes {
-        for hook in enabled_hooks(event.agent, scope) {
+        for hook in running_hooks(event.agent, scope) {
             if hook.event == native_event
                 && hook.matcher.is_none()
                 && let Some(invocation) = Invocation::of(&hook, scope)
@@ -73,18 +73,6 @@ pub fn has_own_entry(
         }
     }
     false
-}
-
-fn enabled_hooks(agent: AgentRef, scope: &SettingsScope) -> Vec<Hook> {
-    let mut hooks = Vec::new();
-    for path in scope.hook_files(agent) {
-        if let Ok(settings) = agent.open_settings(&path)
-            && settings.hooks_enabled() != Some(false)
-        {
-            hooks.extend(settings.hooks());
-        }
-    }
-    hooks
 }
 
 /// A shell expression that stands for a folder.

@@ -127,10 +127,14 @@ impl SettingsScope {
                 .join(layout.project_marker)
                 .is_dir()
         };
-        self.project().is_some_and(marks_project)
-            || Self::User.folder(agent).is_some_and(|folder| folder.is_dir())
-            || which::which(agent.name()).is_ok()
+        self.project().is_some_and(marks_project) || sign_on_machine(agent).is_some()
     }
+}
+
+/// What shows that this person has the agent: its program on the PATH, or its folder in their home.
+pub fn sign_on_machine(agent: AgentRef) -> Option<PathBuf> {
+    let user_folder = || SettingsScope::User.folder(agent).filter(|folder| folder.is_dir());
+    which::which(agent.name()).ok().or_else(user_folder)
 }
 
 /// Whose settings file this is, by the names of the two folders above it.

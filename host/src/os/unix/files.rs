@@ -75,6 +75,15 @@ pub fn is_writable(path: &Path) -> bool {
     rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
 }
 
+/// Whether nobody but the owner of `root` can change a file, or any folder between the two.
+pub fn is_administrators_alone(path: &Path, root: &Path) -> bool {
+    let administrator = root.metadata().map_or(0, |meta| meta.uid());
+    let is_protected = |meta: Metadata| meta.uid() == administrator && meta.mode() & WRITABLE_BY_OTHERS == 0;
+    path.ancestors()
+        .take_while(|part| *part != root)
+        .all(|part| part.metadata().is_ok_and(is_protected))
+}
+
 pub fn open_to_read(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(NO_BLOCKING).open(path)
 }

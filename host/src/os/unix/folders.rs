@@ -36,6 +36,24 @@ pub fn fallback_cache() -> PathBuf {
     temp().join(format!("wasmhook-{}", super::process::effective_user_id()))
 }
 
+/// The folder that holds `/etc`. It can be moved, to examine a machine's image or to keep a test to itself.
+pub fn system_root() -> PathBuf {
+    from_env("WASMHOOK_SYSTEM_ROOT").unwrap_or_else(|| "/".into())
+}
+
+pub fn etc(name: &str) -> PathBuf {
+    system_root().join("etc").join(name)
+}
+
+/// Where an administrator puts a program's settings, which goes by another name on macOS.
+pub fn managed(name: &str, name_on_macos: &str) -> PathBuf {
+    if cfg!(target_os = "macos") {
+        system_root().join("Library/Application Support").join(name_on_macos)
+    } else {
+        etc(name)
+    }
+}
+
 fn ours(variable: &str, below_home: &str) -> io::Result<PathBuf> {
     if let Some(folder) = from_env(variable) {
         return Ok(folder.join("wasmhook"));

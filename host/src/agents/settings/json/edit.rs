@@ -16,7 +16,7 @@ struct OurHandler {
 }
 
 pub fn register(settings: &JsonSettings, registration: &Registration<'_>) -> Result<(), SettingsError> {
-    let format = settings.format;
+    let format = settings.document.format;
     let Some(root) = settings.tree.object_value_or_create() else {
         return Err(shape_error(settings, "", "the file is not a JSON object".into()));
     };
@@ -29,7 +29,7 @@ pub fn register(settings: &JsonSettings, registration: &Registration<'_>) -> Res
         .object_value_or_create("hooks")
         .ok_or_else(|| wrong_type(settings, "hooks", JsonType::Object))?;
     for event in Registration::events(registration.agent) {
-        let name = settings.agent.vocabulary().native_event(event);
+        let name = settings.document.agent.vocabulary().native_event(event);
         let list = hooks
             .array_value_or_create(&name)
             .ok_or_else(|| wrong_type(settings, &name, JsonType::List))?;
@@ -71,7 +71,7 @@ pub fn unregister(settings: &JsonSettings) {
     let mut removed_an_event = false;
     for event in hooks.properties() {
         let Some(list) = event.array_value() else { continue };
-        let ours = our_handlers(settings.format, &list);
+        let ours = our_handlers(settings.document.format, &list);
         if ours.is_empty() {
             continue;
         }
@@ -83,7 +83,7 @@ pub fn unregister(settings: &JsonSettings) {
             removed_an_event = true;
         }
     }
-    if removed_an_event && hooks.properties().is_empty() && !settings.format.needs_hooks_key {
+    if removed_an_event && hooks.properties().is_empty() && !settings.document.format.needs_hooks_key {
         hooks_property.remove();
     }
 }
@@ -129,8 +129,8 @@ fn wrong_type(settings: &JsonSettings, key: &str, expected: JsonType) -> Setting
 
 fn shape_error(settings: &JsonSettings, key: &str, problem: String) -> SettingsError {
     SettingsError::Shape {
-        path: settings.path.clone(),
-        line: settings.line_of(key),
+        path: settings.document.path.clone(),
+        line: settings.document.line_of(key),
         problem,
     }
 }

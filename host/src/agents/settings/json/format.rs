@@ -3,6 +3,9 @@
 use jsonc_parser::ParseOptions;
 use serde_json::Value;
 
+use crate::agents::settings::MatcherRules;
+
+#[derive(Clone, Copy)]
 pub struct JsonFormat {
     pub syntax: Syntax,
     /// Handlers stand in groups that share a matcher, and not straight in the event's list.
@@ -19,55 +22,104 @@ pub struct JsonFormat {
 }
 
 /// The key of a handler that makes the agent refuse the tool when the hook crashes.
+#[derive(Clone, Copy)]
 pub struct FailClosedSwitch {
     pub key: &'static str,
     pub on: fn() -> Value,
 }
 
+impl JsonFormat {
+    /// The fail-closed switch, as it stands in an entry.
+    pub fn fail_closed_setting(&self) -> Option<String> {
+        let switch = self.fail_closed?;
+        Some(format!("\"{}\": {}", switch.key, (switch.on)()))
+    }
+}
+
 /// What the agent accepts in the file, and what it does about the rest.
+#[derive(Clone, Copy)]
 pub struct Schema {
+    pub takes_byte_order_mark: bool,
     /// Settings that cost the whole file if they have another type, each by its JSON pointer.
     pub typed_settings: &'static [(&'static str, JsonType)],
-    /// Its events that have no common name.
-    pub own_events: &'static [&'static str],
-    /// It takes an event's common name as well as its own.
-    pub takes_common_event_names: bool,
-    pub handler_keys: &'static [&'static str],
+    /// If given, any other key at the top costs the whole file.
+    pub top_level_keys: Option<&'static [&'static str]>,
+    pub events: &'static [&'static str],
+    /// The keys of `hooks` that are no events and no mistakes.
+    pub other_hooks_keys: &'static [&'static str],
+    /// It takes matcher groups as well as handlers by themselves.
+    pub takes_optional_groups: bool,
+    /// Each `type` of handler, with the keys of which it needs one.
+    pub handler_types: &'static [(&'static str, &'static [&'static str])],
     /// A handler with no `type` is a command.
     pub type_is_optional: bool,
-    pub after_unknown_event: Consequence,
-    pub after_invalid_entry: fn(event: &str) -> Consequence,
-    /// Whether a well-formed matcher has a part that can fit no tool.
-    pub matcher_has_dead_part: fn(matcher: &str) -> bool,
-    /// It runs a command once, however often an event lists it.
+    pub handler_keys: &'static [(&'static str, JsonType)],
+    /// A key that is null counts as left out.
+    pub null_is_absent: bool,
+    /// `None` where its way with matchers is not known.
+    pub matcher_rules: fn(event: &str) -> Option<&'static MatcherRules>,
+    /// It runs a command once, however often an event lists it, and takes the later entry's settings.
     pub merges_equal_commands: bool,
+
+    pub after_bad_syntax: Consequence,
+    pub after_hooks_not_an_object: Consequence,
+    pub after_unknown_event: Consequence,
+    /// For an event's list that stands anywhere but straight under `hooks`.
+    pub after_misplaced_event: fn(event: &str) -> Consequence,
+    pub after_event_not_a_list: fn(event: &str) -> Consequence,
+    pub after_group_without_hooks: fn(event: &str) -> Consequence,
+    pub after_matcher_not_text: fn(event: &str) -> Consequence,
+    pub after_invalid_entry: fn(event: &str) -> Consequence,
 }
 
 impl Schema {
-    /// Claims nothing about the agent that has not been seen.
-    pub const CAUTIOUS: Self = Self {
+    /// That of an agent which drops only what it cannot read.
+    pub const LENIENT: Self = Self {
+        takes_byte_order_mark: false,
         typed_settings: &[],
-        own_events: &[],
-        takes_common_event_names: false,
-        handler_keys: &[],
+        top_level_keys: None,
+        events: &[],
+        other_hooks_keys: &[],
+        takes_optional_groups: false,
+        handler_types: &[("command", &["command"])],
         type_is_optional: false,
-        after_unknown_event: Consequence::EntryLost,
-        after_invalid_entry: |_| Consequence::EntryOrFileMayBeLost,
-        matcher_has_dead_part: |_| false,
+        handler_keys: &[],
+        null_is_absent: false,
+        matcher_rules: |_| None,
         merges_equal_commands: false,
+        after_bad_syntax: Consequence::FileLost,
+        after_hooks_not_an_object: Consequence::FileLost,
+        after_unknown_event: Consequence::EntryLost,
+        after_misplaced_event: |_| Consequence::EntryLost,
+        after_event_not_a_list: |_| Consequence::EntryLost,
+        after_group_without_hooks: |_| Consequence::EntryLost,
+        after_matcher_not_text: |_| Consequence::EntryLost,
+        after_invalid_entry: |_| Consequence::EntryLost,
     };
+
+    pub(super) fn has_handler_key(&self, key: &str) -> bool {
+        self.handler_keys.iter().any(|(known, _)| *known == key)
+    }
 }
 
 /// What an agent does about a mistake.
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum Consequence {
-    #[strum(to_string = "the client ignores this entire file, with all its hooks and permission rules")]
+    #[strum(to_string = "the client does not work until this is mended")]
+    ClientStops,
+    #[strum(to_string = "the client runs no hooks, from this file or any other")]
+    AllLost,
+    #[strum(to_string = "the client runs no hooks at this event, from this file or any other")]
+    EventLost,
+    #[strum(to_string = "the client ignores this entire file, with all its hooks and settings")]
     FileLost,
+    #[strum(to_string = "the client may drop this entry or the whole file")]
+    FileMayBeLost,
     #[strum(to_string = "the client drops this entry, so it never runs")]
     EntryLost,
-    #[strum(to_string = "the client may drop this entry or the whole file")]
-    EntryOrFileMayBeLost,
     #[strum(to_string = "the client ignores the key, so the hook fails open")]
+    FailsOpen,
+    #[strum(to_string = "the client ignores the key")]
     KeyIgnored,
     #[strum(to_string = "the hook runs for every tool")]
     MatcherIgnored,
@@ -77,12 +129,22 @@ pub enum Consequence {
 
 #[derive(Clone, Copy, strum::Display)]
 pub enum JsonType {
+    #[strum(to_string = "anything")]
+    Any,
     #[strum(to_string = "text")]
     Text,
     #[strum(to_string = "a number")]
     Number,
+    #[strum(to_string = "a number above 0")]
+    PositiveNumber,
+    #[strum(to_string = "a whole number")]
+    WholeNumber,
+    #[strum(to_string = "the number 1")]
+    One,
     #[strum(to_string = "true or false")]
     Boolean,
+    #[strum(to_string = "\"block\" or \"continue\"")]
+    BlockOrContinue,
     #[strum(to_string = "a list")]
     List,
     #[strum(to_string = "an object")]
@@ -92,9 +154,14 @@ pub enum JsonType {
 impl JsonType {
     pub(super) fn fits(self, value: &Value) -> bool {
         match self {
+            Self::Any => true,
             Self::Text => value.is_string(),
             Self::Number => value.is_number(),
+            Self::PositiveNumber => value.as_f64().is_some_and(|number| number > 0.0),
+            Self::WholeNumber => value.is_u64(),
+            Self::One => value == 1,
             Self::Boolean => value.is_boolean(),
+            Self::BlockOrContinue => value == "block" || value == "continue",
             Self::List => value.is_array(),
             Self::Object => value.is_object(),
         }

@@ -1,5 +1,6 @@
-//! Settings files in JSON, with the entries under `hooks` and each event's name.
+//! Settings files in JSON, with the entries under `hooks` and each event's name. Some agents keep the same in TOML.
 
+mod document;
 mod edit;
 mod format;
 mod schema;
@@ -12,21 +13,18 @@ use serde_json::{Value, json};
 
 pub use format::{Consequence, FailClosedSwitch, JsonFormat, JsonType, Schema, Syntax};
 
-use super::{Hook, OffSwitch, Registration, SettingsError, SettingsFile};
+use super::{Hook, Origin, Registration, SettingsError, SettingsFile, Source};
 use crate::agents::AgentRef;
-use crate::model::Findings;
 use crate::util::disk::{self, MIB};
-use crate::util::text::{BOM, line_at};
+use crate::util::text::BOM;
+use crate::util::toml_file::{TomlFile, to_json};
+use document::Document;
 
 const MAX_SIZE: u64 = 16 * MIB;
 
+/// A file that is open for editing.
 pub struct JsonSettings {
-    path: PathBuf,
-    format: &'static JsonFormat,
-    agent: AgentRef,
-    /// The file as it was read, as text and as a value.
-    original: String,
-    value: Value,
+    document: Document,
     /// Edits go through this syntax tree, which keeps comments and spacing.
     tree: CstRootNode,
 }
@@ -37,92 +35,21 @@ impl JsonSettings {
         agent: AgentRef,
         format: &'static JsonFormat,
     ) -> Result<Box<dyn SettingsFile>, SettingsError> {
-        let original = read_or_empty(path)?;
-        let text = original.trim_start_matches(BOM);
-        let tree = CstRootNode::parse(text, &format.syntax.options()).map_err(|error| syntax_error(path, &error))?;
-        let value = parse(text, format.syntax).map_err(|error| syntax_error(path, &error))?;
-        Ok(Box::new(Self {
-            path: path.into(),
-            format,
-            agent,
-            original,
-            value,
-            tree,
-        }))
-    }
-
-    /// The line where a quoted key first stands.
-    fn line_of(&self, key: &str) -> usize {
-        let offset = self.original.find(&format!("\"{key}\""));
-        line_at(&self.original, offset.unwrap_or(0))
-    }
-
-    /// Each event's name with its value, which should be a list.
-    fn events(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.value["hooks"].as_object().into_iter().flatten()
-    }
-
-    /// `item` is one of an event's list: a matcher group, or a handler by itself.
-    fn hooks_in(&self, event: &str, group: usize, item: &Value) -> Vec<Hook> {
-        let handlers = if self.format.has_matcher_groups {
-            items(&item["hooks"])
-        } else {
-            std::slice::from_ref(item)
-        };
-        let matcher = item["matcher"].as_str().filter(|matcher| !matches!(*matcher, "" | "*"));
-        let mut hooks = Vec::new();
-        for (index, handler) in handlers.iter().enumerate() {
-            hooks.push(Hook {
-                file: self.path.clone(),
-                event: event.into(),
-                group,
-                index,
-                matcher: matcher.map(String::from),
-                command: exec_form_command(handler).or_else(|| shell_command(handler).map(String::from)),
-                timeout_seconds: (self.format.timeout_seconds)(handler),
-                fails_closed: self
-                    .format
-                    .fail_closed
-                    .as_ref()
-                    .map(|switch| handler[switch.key] == (switch.on)()),
-                is_async: handler["async"] == true,
-                handler: handler.clone(),
-            });
-        }
-        hooks
+        let mut document = Document::empty(path, agent, format);
+        load_json(&mut document)?;
+        let tree = CstRootNode::parse(document.text.trim_start_matches(BOM), &format.syntax.options())
+            .map_err(|error| syntax_error(path, &error))?;
+        Ok(Box::new(Self { document, tree }))
     }
 }
 
 impl SettingsFile for JsonSettings {
     fn path(&self) -> &Path {
-        &self.path
+        &self.document.path
     }
 
     fn hooks(&self) -> Vec<Hook> {
-        let mut hooks = Vec::new();
-        for (event, list) in self.events() {
-            for (group, item) in items(list).iter().enumerate() {
-                hooks.extend(self.hooks_in(event, group, item));
-            }
-        }
-        hooks
-    }
-
-    fn hooks_enabled(&self) -> Option<bool> {
-        let mut enabled = None;
-        for switch in OffSwitch::all() {
-            let pointer = format!("/{}", switch.keys.join("/"));
-            match self.value.pointer(&pointer).and_then(Value::as_bool) {
-                Some(value) if value == switch.off_when => return Some(false),
-                Some(_) if switch.can_override => enabled = Some(true),
-                _ => {}
-            }
-        }
-        enabled
-    }
-
-    fn check(&self, findings: &mut Findings) -> bool {
-        schema::check(self, findings)
+        self.document.hooks()
     }
 
     fn register(&mut self, registration: &Registration<'_>) -> Result<(), SettingsError> {
@@ -134,10 +61,33 @@ impl SettingsFile for JsonSettings {
     }
 
     fn edited_text(&self) -> Option<String> {
-        let bom = if self.original.starts_with(BOM) { BOM } else { "" };
+        let original = &self.document.text;
+        let bom = if original.starts_with(BOM) { BOM } else { "" };
         let text = format!("{bom}{}", self.tree);
-        (text != self.original).then_some(text)
+        (text != *original).then_some(text)
     }
+}
+
+/// A file as the agent takes it, with the mistakes that it passes over in silence.
+pub fn read_source(path: &Path, origin: Origin, agent: AgentRef, format: &'static JsonFormat) -> Source {
+    let mut document = Document::empty(path, agent, format);
+    let loaded = if disk::has_extension(path, "toml") {
+        load_toml(&mut document)
+    } else {
+        load_json(&mut document)
+    };
+    schema::check(&document, origin, loaded.err())
+}
+
+/// The `.json` files in a folder that are not hidden, in order of name.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let is_hidden = |path: &Path| {
+        path.file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let mut files = disk::list(folder).unwrap_or_default();
+    files.retain(|path| disk::has_extension(path, "json") && !is_hidden(path));
+    files
 }
 
 /// Another of an agent's JSON files, which may hold comments. One that cannot be read is null.
@@ -149,6 +99,26 @@ pub fn read_value(path: &Path) -> Value {
 /// A list's items. Empty for anything else.
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn load_json(document: &mut Document) -> Result<(), SettingsError> {
+    document.text = read_or_empty(&document.path)?;
+    document.value = parse(document.text.trim_start_matches(BOM), document.format.syntax)
+        .map_err(|error| syntax_error(&document.path, &error))?;
+    Ok(())
+}
+
+fn load_toml(document: &mut Document) -> Result<(), SettingsError> {
+    document.text = read_or_empty(&document.path)?.trim_start_matches(BOM).into();
+    let table: toml::Table = TomlFile::with_text(&document.path, &document.text)
+        .parse()
+        .map_err(|mistake| SettingsError::Shape {
+            path: mistake.file,
+            line: mistake.line.unwrap_or(1),
+            problem: format!("not valid TOML: {}", mistake.problem),
+        })?;
+    document.value = to_json(&table.into());
+    Ok(())
 }
 
 fn read_or_empty(path: &Path) -> Result<String, SettingsError> {
@@ -176,16 +146,4 @@ fn syntax_error(path: &Path, error: &ParseError) -> SettingsError {
 
 fn shell_command(handler: &Value) -> Option<&str> {
     handler["bash"].as_str().or(handler["command"].as_str())
-}
-
-/// A handler with `args` starts its program with no shell. This is the line that would do the same.
-fn exec_form_command(handler: &Value) -> Option<String> {
-    let arguments = handler["args"].as_array()?;
-    let mut words = Vec::new();
-    for word in std::iter::once(&handler["command"]).chain(arguments) {
-        if let Some(word) = word.as_str() {
-            words.push(format!("\"{}\"", word.replace('"', "\\\"")));
-        }
-    }
-    Some(words.join(" "))
 }

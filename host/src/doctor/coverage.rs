@@ -1,0 +1,112 @@
+//! Whether an agent's working entries bring each policy the calls that it asks for.
+
+use wildmatch::WildMatch;
+
+use super::entries::OurEntry;
+use super::examination::Subject;
+use crate::agents::AgentRef;
+use crate::agents::settings::Registration;
+use crate::catalog::{Compiled, Policy};
+use crate::model::{Finding, Findings, Level, Mode, Section, Topic, Trigger};
+
+/// Says whether every enforced policy gets its calls. `working` are those of `entries` that would run.
+pub fn check(
+    subject: &Subject<'_>,
+    entries: &[&OurEntry<'_>],
+    working: &[&OurEntry<'_>],
+    findings: &mut Findings,
+) -> bool {
+    let mut is_covered = !working.is_empty();
+    for Compiled { policy, .. } in subject.policies {
+        if policy.config.mode == Mode::Off {
+            continue;
+        }
+        for trigger in policy.triggers() {
+            let is_enforced = policy.config.mode == Mode::Enforce;
+            let working_here = at_event(working, trigger);
+            let gap = if !working_here.is_empty() {
+                narrowed_by_matchers(subject.agent, policy, trigger, &working_here)
+            } else if at_event(entries, trigger).is_empty() {
+                Some(unregistered(subject.agent, policy, trigger, entries[0]))
+            } else {
+                // What stops the entries has a finding of its own.
+                is_covered &= !is_enforced;
+                None
+            };
+            match gap {
+                Some(gap) if is_enforced => {
+                    is_covered &= gap.level != Level::Problem;
+                    findings.push(gap);
+                }
+                Some(gap) => findings.push(gap.under(Section::Upkeep)),
+                None => {}
+            }
+        }
+    }
+    is_covered
+}
+
+fn at_event<'a>(entries: &[&'a OurEntry<'a>], trigger: &Trigger) -> Vec<&'a OurEntry<'a>> {
+    let mut found = entries.to_vec();
+    found.retain(|entry| entry.event == trigger.event);
+    found
+}
+
+fn narrowed_by_matchers(
+    agent: AgentRef,
+    policy: &Policy,
+    trigger: &Trigger,
+    entries: &[&OurEntry<'_>],
+) -> Option<Finding> {
+    let tools = if policy.config.tools.is_empty() {
+        &trigger.tools
+    } else {
+        &policy.config.tools
+    };
+    let wants_shell = trigger.event.moment().has_tool()
+        && (tools.is_empty() || tools.iter().any(|pattern| WildMatch::new(pattern).matches("Bash")));
+    let (mut excludes_all, mut excludes_shell) = (true, wants_shell);
+    for entry in entries {
+        let matcher = entry.hook.matcher.as_deref().filter(|matcher| *matcher != ".*")?;
+        let rules = agent.matcher_rules(&entry.hook.event);
+        let skips_shell = rules.is_some_and(|rules| rules.surely_skips_shell(matcher));
+        if lists_all(matcher, tools) && !(wants_shell && skips_shell) {
+            return None;
+        }
+        excludes_all &= agent.matcher_excludes(matcher, tools);
+        excludes_shell &= skips_shell;
+    }
+    let (level, keeps) = if excludes_all {
+        (Level::Problem, "keeps all calls")
+    } else if excludes_shell {
+        (Level::Problem, "keeps shell commands")
+    } else {
+        (Level::Note, "may keep calls")
+    };
+    let message = format!(
+        "{agent}'s matcher {keeps} from {}, which asks for {trigger}",
+        policy.name
+    );
+    Some(Finding::new(level, Topic::Event, message, "Remove the matcher."))
+}
+
+/// Whether a matcher names each of these tools. No tools means every tool, which no list can name.
+fn lists_all(matcher: &str, tools: &[String]) -> bool {
+    let listed: Vec<&str> = matcher.split(['|', ',']).map(str::trim).collect();
+    !tools.is_empty() && tools.iter().all(|tool| listed.contains(&tool.as_str()))
+}
+
+fn unregistered(agent: AgentRef, policy: &Policy, trigger: &Trigger, another: &OurEntry<'_>) -> Finding {
+    let event = &trigger.event;
+    let message = format!("{} asks for {event}, which is not registered with {agent}", policy.name);
+    if Registration::events(agent).any(|registered| registered == event) {
+        return Finding::problem(Topic::Event, message, another.fix());
+    }
+    let level = if agent.has_every_event() {
+        Level::Problem
+    } else {
+        Level::Note
+    };
+    let fix = "If the agent has that event, copy one of wasmhook's entries to it.";
+    Finding::new(level, Topic::Event, message, fix)
+}
