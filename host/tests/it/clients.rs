@@ -111,19 +111,17 @@ fn copilot() {
     is_guarded_after_init("copilot");
 }
 
-/// Codex itself says what it would store on approval, and `doctor` must agree.
-#[test]
-fn doctor_knows_when_codex_trusts_the_entries() {
+/// The lines of `config.toml` that Codex would store if the person approved every hook. Codex itself is asked.
+pub fn codex_approvals(machine: &Machine) -> String {
     use std::io::{BufRead, BufReader, Write};
-    let machine = Machine::new();
-    let trust = format!("[projects.{:?}]\ntrust_level = 'trusted'\n", machine.project);
-    machine
-        .write("../../../.codex/config.toml", &trust)
-        .sh("git init -q; wasmhook init --agent codex");
+    let etc = machine.root.join("empty-etc");
+    std::fs::create_dir_all(&etc).unwrap();
     let mut codex = spawn(
         machine
             .command("unshare")
-            .args(["--net", "--map-root-user", "codex", "app-server"]),
+            .args(["--net", "--mount", "--map-root-user", "sh", "-ec"])
+            .arg(r#"mount --bind "$0" /etc; exec codex app-server"#)
+            .arg(etc),
     );
     let hello =
         json!({ "id": 1, "method": "initialize", "params": { "clientInfo": { "name": "test", "version": "1" } } });
@@ -145,21 +143,26 @@ fn doctor_knows_when_codex_trusts_the_entries() {
             hook["key"], hook["currentHash"]
         )
     };
-    let approved: String = listed["result"]["data"][0]["hooks"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(approve)
-        .collect();
+    let hooks = listed["result"]["data"][0]["hooks"].as_array().unwrap();
+    hooks.iter().map(approve).collect()
+}
+
+#[test]
+fn doctor_knows_when_codex_trusts_the_entries() {
+    let machine = Machine::new();
+    let trust = format!("[projects.{:?}]\ntrust_level = 'trusted'\n", machine.project);
     machine
-        .write("../../../.codex/config.toml", trust + &approved)
-        .cli(&["doctor"])
+        .write("../../../.codex/config.toml", &trust)
+        .sh("git init -q; wasmhook init --agent codex");
+    machine
+        .write("../../../.codex/config.toml", trust + &codex_approvals(&machine))
+        .cli(&["doctor", "--agent", "codex"])
         .exits(0);
     machine
         .write("wasmhook.toml", "deadline = '20m'")
         .sh("wasmhook init --agent codex");
     machine
-        .cli(&["doctor"])
+        .cli(&["doctor", "--agent", "codex"])
         .exits(1)
         .says("changed since they were trusted");
 }

@@ -12,6 +12,7 @@ mod completion_guard;
 mod databases;
 mod dialects;
 mod doctor;
+mod doctor_trials;
 mod every_agent;
 mod expiry;
 mod faults;
