@@ -6,6 +6,7 @@ pub mod disk;
 pub mod dotenv;
 pub mod json;
 pub mod mistake;
+mod reftable;
 pub mod repository;
 pub mod runtime;
 pub mod text;
