@@ -7,7 +7,7 @@ use futures_util::{StreamExt, stream};
 
 use super::index::{LastGood, ModuleLocation};
 use super::{Catalog, Compiled, Module, Policy};
-use crate::config::{BUILTIN_PREFIX, Draft, PolicyConfig, canonical_name};
+use crate::config::{BUILTIN_PREFIX, Draft, PolicyConfig, canonical_name, rejected_settings};
 use crate::model::{Cause, Failure, Mode};
 use crate::sandbox::Description;
 use crate::util::digest;
@@ -161,11 +161,7 @@ impl Catalog {
                     message: format!("{label} {failure}"),
                     ..failure
                 })?
-                .map_err(|problem| {
-                    draft
-                        .toml
-                        .mistake(&["settings"], format!("the policy rejects its settings: {problem}"))
-                })?,
+                .map_err(|complaint| rejected_settings(&draft.toml, &complaint))?,
         };
         description
             .check_triggers()

@@ -4,7 +4,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::HostConfig;
-use crate::model::{Mode, OnFailure, check_tool_patterns};
+use super::tool_names::check_tools;
+use crate::model::{Mode, OnFailure};
 use crate::sandbox::Limits;
 use crate::services::{Grants, MissingGrants, Needs};
 use crate::util::mistake::Mistake;
@@ -35,7 +36,7 @@ pub struct PolicyConfig {
 impl PolicyConfig {
     pub fn parse(file: &TomlFile) -> Result<Self, Mistake> {
         let mut config: Self = file.parse()?;
-        check_tool_patterns(&config.tools).map_err(|error| file.mistake(&["tools"], error))?;
+        check_tools(&config.tools).map_err(|error| file.mistake(&["tools"], error))?;
         if let Some(pin) = &mut config.sha256 {
             pin.make_ascii_lowercase();
             if !is_digest(pin) {
@@ -50,7 +51,7 @@ impl PolicyConfig {
         let table = file.salvage();
         let pin: Option<String> = value_or_default(&table, "sha256");
         let mut tools: Vec<String> = value_or_default(&table, "tools");
-        if check_tool_patterns(&tools).is_err() {
+        if check_tools(&tools).is_err() {
             tools.clear();
         }
         Self {

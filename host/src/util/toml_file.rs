@@ -5,10 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
-use toml::de::DeTable;
+use toml::de::{DeTable, DeValue};
 
 use super::disk::{self, RegularFile, Stamp};
-use super::mistake::Mistake;
+use super::mistake::{Mistake, with_nearest_name};
 use super::text::line_at;
 
 #[derive(Clone, Debug, Default)]
@@ -51,24 +51,26 @@ impl TomlFile {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
-        toml::from_str(&self.text).map_err(|error| match error.span() {
-            Some(span) => Mistake::at_line(&self.path, line_at(&self.text, span.start), error.message()),
-            None => Mistake::in_file(&self.path, error.message()),
+        toml::from_str(&self.text).map_err(|error| {
+            let problem = with_nearest_name(error.message());
+            match error.span() {
+                Some(span) => Mistake::at_line(&self.path, line_at(&self.text, span.start), problem),
+                None => Mistake::in_file(&self.path, problem),
+            }
         })
     }
 
-    /// A mistake at the last of these nested keys that the file has.
+    /// A mistake at the last of these nested keys that the file has. In an array, a key is an index from 0.
     pub fn mistake(&self, keys: &[&str], problem: impl Display) -> Mistake {
         let mut mistake = Mistake::in_file(&self.path, problem);
         let (root, _) = DeTable::parse_recoverable(&self.text);
-        let mut table = root.get_ref();
+        let mut value = &DeValue::Table(root.into_inner());
         for key in keys {
-            let Some((found, value)) = table.get_key_value(*key) else {
+            let Some((offset, inner)) = entry(value, key) else {
                 break;
             };
-            mistake.line = Some(line_at(&self.text, found.span().start));
-            let Some(inner) = value.get_ref().as_table() else { break };
-            table = inner;
+            mistake.line = Some(line_at(&self.text, offset));
+            value = inner;
         }
         mistake
     }
@@ -93,6 +95,21 @@ impl TomlFile {
             }
         }
         salvaged
+    }
+}
+
+/// Where an entry of a table or an array starts in the text, and its value.
+fn entry<'a, 'i>(container: &'a DeValue<'i>, key: &str) -> Option<(usize, &'a DeValue<'i>)> {
+    match container {
+        DeValue::Table(table) => {
+            let (key, value) = table.get_key_value(key)?;
+            Some((key.span().start, value.get_ref()))
+        }
+        DeValue::Array(items) => {
+            let item = items.get(key.parse::<usize>().ok()?)?;
+            Some((item.span().start, item.get_ref()))
+        }
+        _ => None,
     }
 }
 

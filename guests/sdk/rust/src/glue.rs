@@ -2,8 +2,10 @@
 
 use std::marker::PhantomData;
 
+use serde_path_to_error::{Path, Segment};
+
 use crate::gate::{Branch, Gate};
-use crate::{Event, Policy, Setup, Verdict, audit, host::hook};
+use crate::{Event, Json, Policy, Setup, Verdict, audit, host::hook};
 
 pub mod policy {
     wit_bindgen::generate!({
@@ -65,9 +67,26 @@ impl<G: Gate> judge::Guest for Exported<G> {
 fn start<P: Policy>(settings: &str) -> Result<P, String> {
     log_panics();
     // By way of a value, so that errors name no position in JSON that the author never wrote.
-    serde_json::from_str(settings)
-        .and_then(serde_json::from_value)
-        .map_err(|error| error.to_string())
+    let settings: Json = serde_json::from_str(settings).map_err(|error| error.to_string())?;
+    serde_path_to_error::deserialize(settings).map_err(|error| match pointer(error.path()).as_str() {
+        "" => error.inner().to_string(),
+        pointer => format!("{pointer}: {}", error.inner()),
+    })
+}
+
+/// The JSON Pointer by which the host finds the line of a mistake in the settings.
+fn pointer(path: &Path) -> String {
+    let mut pointer = String::new();
+    for segment in path {
+        match segment {
+            Segment::Seq { index } => pointer += &format!("/{index}"),
+            Segment::Map { key } | Segment::Enum { variant: key } => {
+                pointer += &format!("/{}", key.replace('~', "~0").replace('/', "~1"));
+            }
+            Segment::Unknown => break,
+        }
+    }
+    pointer
 }
 
 /// A panic ends in a bare trap, so its message has to leave first.

@@ -8,6 +8,8 @@ use crate::{Event, Result};
 /// A policy. The value is its `[settings]` table, read with serde.
 pub trait Policy: DeserializeOwned {
     /// Declares triggers and needs. An error here is a mistake in the configuration.
+    ///
+    /// If its text starts with a JSON Pointer into the settings, as `/hosts/2: …` does, it is shown with that line.
     fn describe(&self, setup: &mut Setup) -> Result<()>;
 
     /// Judges one hook call.
