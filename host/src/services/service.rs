@@ -91,10 +91,10 @@ pub struct Cap {
 }
 
 impl Cap {
-    /// For requests that never leave the machine.
-    pub const LOCAL: Self = Self {
-        limit: 10_000,
-        what: "file, git and state requests",
+    /// High, since the guards resolve every path of a line, in every round of its loops.
+    pub const FILES_AND_GIT: Self = Self {
+        limit: 100_000,
+        what: "file and git requests",
     };
 }
 

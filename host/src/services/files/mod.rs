@@ -45,7 +45,7 @@ impl Service for Files {
     type Request = Request;
     type Response = Response;
 
-    const CAP: Cap = Cap::LOCAL;
+    const CAP: Cap = Cap::FILES_AND_GIT;
 
     fn link<T: Send>(linker: &mut Linker<T>, services_of: fn(&mut T) -> &mut Services) -> wasmtime::Result<()> {
         crate::wit::files::add_to_linker::<T, HasSelf<Services>>(linker, services_of)

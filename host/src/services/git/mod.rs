@@ -35,7 +35,7 @@ impl Service for Git {
     type Request = Request;
     type Response = Response;
 
-    const CAP: Cap = Cap::LOCAL;
+    const CAP: Cap = Cap::FILES_AND_GIT;
 
     fn link<T: Send>(linker: &mut Linker<T>, services_of: fn(&mut T) -> &mut Services) -> wasmtime::Result<()> {
         crate::wit::git::add_to_linker::<T, HasSelf<Services>>(linker, services_of)

@@ -62,7 +62,10 @@ impl Service for State {
     type Request = Request;
     type Response = Response;
 
-    const CAP: Cap = Cap::LOCAL;
+    const CAP: Cap = Cap {
+        limit: 10_000,
+        what: "state requests",
+    };
     const WAITS_FOR: &str = "a database";
 
     fn link<T: Send>(linker: &mut Linker<T>, services_of: fn(&mut T) -> &mut Services) -> wasmtime::Result<()> {
