@@ -3,7 +3,7 @@
 use std::mem;
 
 use crate::path::known_folder;
-use crate::walk::{MAX_INPUT_LINES, POSITIONAL, Walker};
+use crate::walk::{POSITIONAL, Walker};
 use crate::word::owned;
 use crate::{Command, Options, Word};
 
@@ -50,8 +50,8 @@ impl Walker<'_> {
             "unset" => self.unset(command),
             "shift" => self.shift(),
             "set" => self.set(command),
-            "read" => self.read_lines(command, "dnNptu", 1),
-            "mapfile" | "readarray" => self.read_lines(command, "dnOsu", MAX_INPUT_LINES),
+            "read" => self.read(command, "dnNptu", |_, stdin| stdin.lines().take(1).collect()),
+            "mapfile" | "readarray" => self.read(command, "dnOsu", Self::lines_of),
             "" | ":" | "true" | "false" | "[" | "test" => {}
             // The assignments of a declaration are made before it is run.
             other => return DECLARATION_COMMANDS.contains(&other),
@@ -82,6 +82,7 @@ impl Walker<'_> {
     fn unset(&mut self, command: &Command) {
         for name in options(command).operands {
             self.env.variables.remove(name.text());
+            self.set_exported(name.text(), false);
         }
     }
 
@@ -99,10 +100,10 @@ impl Walker<'_> {
     }
 
     /// `read` and `mapfile`. A line is not split between several names: each of them is then unknown.
-    fn read_lines(&mut self, command: &Command, short_with_value: &str, limit: usize) {
+    fn read(&mut self, command: &Command, short_with_value: &str, take_lines: fn(&mut Self, &Word) -> Vec<Word>) {
         let names = Options::leading(command.args(), short_with_value, &[]).operands;
         let lines = match &command.stdin {
-            Some(stdin) if names.len() == 1 => stdin.lines(limit),
+            Some(stdin) if names.len() == 1 => take_lines(self, stdin),
             _ => vec![Word::unknown()],
         };
         for name in names {
@@ -152,6 +153,7 @@ mod tests {
         check("eval show \"'a b'\" c", &["a b", "c"]);
         check("eval 'cd /a'; show $PWD", &["/a"]);
         check("trap 'show $x' EXIT; x=a; other b", &["a"]);
+        check("trap \"trap 'show a' EXIT\" INT", &["a"]);
     }
 
     #[test]

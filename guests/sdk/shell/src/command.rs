@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::path::{absolute, known_folder};
-use crate::word::owned;
+use crate::git::GitVariables;
+use crate::path::absolute;
 use crate::{Options, Word};
 
 /// One program that the line would start.
@@ -20,6 +20,7 @@ pub struct Command {
     pub stdin: Option<Word>,
     /// Which machine's files its paths name.
     pub place: Place,
+    pub(crate) git_variables: GitVariables,
 }
 
 /// A file that the shell opens for a command.
@@ -66,23 +67,6 @@ impl Command {
     pub fn path(&self, path: &str) -> String {
         absolute(self.cwd.as_deref(), path)
     }
-
-    /// For `git`: the subcommand and what follows it, in the folder that `-C` and `--work-tree` lead to.
-    pub fn git_subcommand(&self) -> Option<Self> {
-        if self.program() != "git" {
-            return None;
-        }
-        let options = Options::leading(self.args(), "Cc", &["git-dir", "work-tree", "namespace", "config-env"]);
-        let mut cwd = self.cwd.clone();
-        for folder in options.values("C", "work-tree") {
-            cwd = known_folder(absolute(cwd.as_deref(), folder.text()));
-        }
-        Some(Self {
-            words: owned(&options.operands),
-            cwd,
-            ..self.clone()
-        })
-    }
 }
 
 /// The program's name and its arguments, with single spaces. An argument that holds white space is quoted.
@@ -106,27 +90,15 @@ impl fmt::Display for Command {
 mod tests {
     use crate::testing::last_command;
 
-    /// For `git`, compares its subcommand. The folder comes first.
     #[track_caller]
     fn check(line: &str, expected: &str) {
-        let command = last_command(line);
-        let command = command.git_subcommand().unwrap_or(command);
-        let cwd = command.cwd.as_deref().unwrap_or("?");
-        assert_eq!(format!("{cwd}: {command}"), expected, "{line}");
+        assert_eq!(last_command(line).to_string(), expected, "{line}");
     }
 
     #[test]
     fn a_command_is_shown_in_a_normal_form() {
-        check("/bin/ls   -l  \"a\"", "/shop: ls -l a");
-        check(r#"show "a b" "it's so""#, r#"/shop: show 'a b' "it's so""#);
-        check("show $OUT/a", "/shop: show …/a");
-    }
-
-    #[test]
-    fn gits_own_options_lead_to_the_subcommand() {
-        check("git --no-pager -c a=b log -C", "/shop: log -C");
-        check("git -C api -C ../web status", "/shop/web: status");
-        check("git --git-dir x --work-tree=/a status", "/a: status");
-        check("git -C $OUT status", "?: status");
+        check("/bin/ls   -l  \"a\"", "ls -l a");
+        check(r#"show "a b" "it's so""#, r#"show 'a b' "it's so""#);
+        check("show $OUT/a", "show …/a");
     }
 }

@@ -34,12 +34,16 @@ impl Walker<'_> {
                 continue;
             };
             match braces::expand(parts) {
-                Some(alternatives) => {
+                Ok(Some(alternatives)) => {
                     for alternative in &alternatives {
                         words.extend(self.parse_and_expand(alternative, Splitting::On));
                     }
                 }
-                None => words.extend(self.expand_word(value, parts, Splitting::On)),
+                Ok(None) => words.extend(self.expand_word(value, parts, Splitting::On)),
+                Err(limit) => {
+                    self.abandon(limit);
+                    break;
+                }
             }
         }
         words
@@ -131,7 +135,12 @@ impl Walker<'_> {
     /// Each element of an array after the first starts a field of its own.
     fn push_values(&mut self, values: &[Word], fields: &mut Fields) {
         for (index, value) in values.iter().enumerate() {
-            if !self.charge(value.text.len()) {
+            let is_within_budget = if fields.splits_expansions() {
+                self.charge_split(&value.text)
+            } else {
+                self.charge_bytes(value.text.len())
+            };
+            if !is_within_budget {
                 break;
             }
             if index > 0 {

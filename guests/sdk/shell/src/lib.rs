@@ -14,8 +14,11 @@
 
 mod builtins;
 mod command;
+mod cost;
 mod expand;
+mod git;
 mod limits;
+mod lists;
 mod options;
 mod output;
 mod path;

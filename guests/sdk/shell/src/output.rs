@@ -2,9 +2,6 @@
 
 use crate::{ANY_DEPTH, Command, Context, Options, SOME_NAME, UNKNOWN, Word};
 
-/// The most that `printf` may repeat its format to, in bytes.
-const MAX_PRINTF_BYTES: usize = 1 << 20;
-
 /// What a command prints, with marks for what is not known. Unless it is empty, it ends in one newline.
 pub fn predict(command: &Command, context: &Context) -> String {
     if writes_to_file(command) {
@@ -14,6 +11,20 @@ pub fn predict(command: &Command, context: &Context) -> String {
     output.truncate(output.trim_end_matches('\n').len());
     output.push('\n');
     output
+}
+
+/// How many bytes, at most, `printf` makes by using its format again. No other output outgrows its command.
+pub fn repeated_bytes(command: &Command) -> usize {
+    if command.program() != "printf" || writes_to_file(command) {
+        return 0;
+    }
+    match Options::leading(command.args(), "", &[]).operands.as_slice() {
+        [format, values @ ..] => {
+            let values_in_round = format.text().matches("%s").count().max(1);
+            format.text().len().saturating_mul(values.len() / values_in_round)
+        }
+        [] => 0,
+    }
 }
 
 /// `/dev/null` does not count, since it is mostly standard error that goes there.
@@ -55,9 +66,6 @@ fn printf(args: &[Word]) -> Option<String> {
     let operands = Options::leading(args, "", &[]).operands;
     let (format, values) = operands.split_first()?;
     let format = unescape(format.text()).replace("%b", "%s");
-    if format.len().saturating_mul(values.len()) > MAX_PRINTF_BYTES {
-        return None;
-    }
     let literals: Vec<&str> = format.split("%s").collect();
     let (start, after_each_value) = literals.split_first()?;
     let mut values = values.iter().peekable();

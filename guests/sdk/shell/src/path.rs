@@ -3,35 +3,55 @@
 use crate::UNKNOWN;
 
 /// An absolute path with `.` and `..` folded. It starts with [`UNKNOWN`] if its start is not known.
+///
+/// `cwd` is folded already.
 pub fn absolute(cwd: Option<&str>, path: &str) -> String {
     if path.starts_with(['/', UNKNOWN]) {
         return fold_dots(path);
     }
     match cwd {
-        Some(cwd) => fold_dots(&format!("{cwd}/{path}")),
-        None => fold_dots(&format!("{UNKNOWN}/{path}")),
+        Some(cwd) => join(cwd.trim_end_matches('/'), path),
+        None => join(&UNKNOWN.to_string(), path),
     }
 }
 
-/// The first component is the root, or an unknown start, and `..` never removes it.
-fn fold_dots(path: &str) -> String {
-    let mut components = Vec::new();
-    for (index, component) in path.split('/').enumerate() {
+/// The first component is the root, or an unknown start.
+pub fn fold_dots(path: &str) -> String {
+    let (start, rest) = path.split_once('/').unwrap_or((path, ""));
+    join(start, rest)
+}
+
+/// `folder` is empty for the root. `..` never removes its first component.
+fn join(folder: &str, relative: &str) -> String {
+    let mut path = String::with_capacity(folder.len() + relative.len() + 1);
+    path += folder;
+    if is_plain(relative) {
+        path.push('/');
+        return path + relative;
+    }
+    for component in relative.split('/') {
         match component {
-            "" | "." if index > 0 => {}
-            ".." => {
-                if components.len() > 1 {
-                    components.pop();
-                }
+            "" | "." => {}
+            ".." => path.truncate(path.rfind('/').unwrap_or(path.len())),
+            name => {
+                path.push('/');
+                path += name;
             }
-            name => components.push(name),
         }
     }
-    if components == [""] {
-        "/".into()
-    } else {
-        components.join("/")
+    if path.is_empty() { "/".into() } else { path }
+}
+
+/// Whether no name in it is empty or starts with a dot. Most paths are so, and then take much less fuel.
+fn is_plain(relative: &str) -> bool {
+    let mut previous = b'/';
+    for byte in relative.bytes() {
+        if previous == b'/' && matches!(byte, b'/' | b'.') {
+            return false;
+        }
+        previous = byte;
     }
+    previous != b'/'
 }
 
 /// A result of [`absolute`] as a working directory, which is `None` if its start is not known.

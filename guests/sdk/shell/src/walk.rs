@@ -4,7 +4,7 @@ mod compound;
 mod redirections;
 mod simple;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::mem;
 use std::rc::Rc;
@@ -12,23 +12,12 @@ use std::rc::Rc;
 use rable::Node;
 
 use crate::limits::{self, Limit};
-use crate::{Context, Place, Script, Word};
+use crate::{Context, Place, Script, Word, cost, lists, path};
 
-/// How many lines of a known input a `while` loop or `mapfile` takes.
-pub const MAX_INPUT_LINES: usize = 100;
 /// The name under which the positional parameters are kept, as one array.
 pub const POSITIONAL: &str = "@";
 
-const MAX_COMMANDS: usize = 30_000;
 const MAX_DEPTH: usize = 200;
-/// The budget, in bytes of text that are parsed or made by expansion, since a short line can grow without end.
-const MAX_WORK: usize = 24 << 20;
-/// What any step costs, besides its text.
-const STEP_COST: usize = 64;
-/// What it costs to parse one byte.
-const PARSE_COST: usize = 4;
-/// What it costs to copy one variable or function.
-const COPY_COST: usize = 64;
 
 /// The shell's execution environment, of which a subshell gets a copy.
 #[derive(Clone, Default)]
@@ -38,6 +27,8 @@ pub struct Environment {
     pub directory_stack: Vec<Option<String>>,
     /// An array has a word for each element, and any other variable has one word.
     pub variables: BTreeMap<String, Rc<[Word]>>,
+    /// The names of the variables that programs inherit.
+    pub exported: Rc<BTreeSet<String>>,
     pub functions: BTreeMap<String, Rc<Node>>,
     pub stdin: Option<Rc<Word>>,
     pub place: Place,
@@ -53,8 +44,8 @@ pub struct Walker<'a> {
     /// Code given to `trap`, which runs last.
     pub traps: Vec<Word>,
     depth: usize,
-    work: usize,
-    words_parsed: usize,
+    /// Of [`cost::BUDGET`].
+    spent: usize,
 }
 
 impl<'a> Walker<'a> {
@@ -66,10 +57,9 @@ impl<'a> Walker<'a> {
             stdout: String::new(),
             traps: Vec::new(),
             depth: 0,
-            work: 0,
-            words_parsed: 0,
+            spent: 0,
         };
-        walker.env.cwd = context.cwd.clone();
+        walker.env.cwd = context.cwd.as_deref().map(path::fold_dots);
         for (name, folder) in [
             ("HOME", &context.home),
             ("TMPDIR", &context.temp),
@@ -85,8 +75,11 @@ impl<'a> Walker<'a> {
     /// Walks a whole line, and then the traps that it has set.
     pub fn walk_line(mut self, line: &str) -> Script {
         self.walk_source(line);
-        for code in mem::take(&mut self.traps) {
-            self.walk_source(code.text());
+        // A trap can set another.
+        while !self.traps.is_empty() {
+            for code in mem::take(&mut self.traps) {
+                self.walk_source(code.text());
+            }
         }
         self.script
     }
@@ -106,16 +99,21 @@ impl<'a> Walker<'a> {
 
     /// Gives no nodes for text that is not valid Bash or is past a limit, and notes why.
     pub fn parse(&mut self, source: &str) -> Vec<Node> {
-        if !self.charge(source.len().saturating_mul(PARSE_COST)) {
-            return Vec::new();
-        }
-        if let Err(limit) = limits::check(source, &mut self.words_parsed) {
-            self.note_unparsed(limit);
-            return Vec::new();
+        match limits::parse_cost(source, cost::BUDGET.saturating_sub(self.spent)) {
+            Ok(cost) => self.spent += cost,
+            // The scan has a cost of its own, and a loop would repeat it.
+            Err(limit) => {
+                self.note_unparsed(limit);
+                self.charge(source.len().saturating_mul(cost::SCANNED_BYTE));
+                return Vec::new();
+            }
         }
         let extglob = true;
         match rable::parse(source, extglob) {
-            Ok(nodes) => nodes,
+            Ok(mut nodes) => {
+                lists::flatten(&mut nodes);
+                nodes
+            }
             Err(error) => {
                 self.note_unparsed(error.message());
                 Vec::new()
@@ -128,22 +126,41 @@ impl<'a> Walker<'a> {
         self.script.unparsed.get_or_insert_with(|| why.to_string());
     }
 
-    /// Charges one step on this much text to the budget, and says whether the budget still holds.
-    pub fn charge(&mut self, bytes: usize) -> bool {
-        self.work = self.work.saturating_add(bytes).saturating_add(STEP_COST);
-        let within_budget = self.work <= MAX_WORK && self.script.commands.len() < MAX_COMMANDS;
+    /// Ends the whole walk, since every other branch or round of a loop could cost as much to get to this limit.
+    pub fn abandon(&mut self, limit: Limit) {
+        self.spent = cost::BUDGET;
+        self.note_unparsed(limit);
+    }
+
+    /// Charges one step and this much more to the budget, and says whether the budget still holds.
+    pub fn charge(&mut self, more: usize) -> bool {
+        self.spent = self.spent.saturating_add(more).saturating_add(cost::STEP);
+        let within_budget = self.spent <= cost::BUDGET;
         if !within_budget {
-            self.note_unparsed(Limit::Expansion);
+            self.note_unparsed(Limit::Budget);
         }
         within_budget
+    }
+
+    /// The same for a step that copies this many bytes.
+    pub fn charge_bytes(&mut self, bytes: usize) -> bool {
+        self.charge(bytes.saturating_mul(cost::BYTE))
+    }
+
+    /// The same for a step that splits a text at white space.
+    pub fn charge_split(&mut self, text: &str) -> bool {
+        let separators = text.bytes().filter(u8::is_ascii_whitespace).count();
+        self.charge(
+            separators
+                .saturating_mul(cost::ITEM)
+                .saturating_add(text.len() * cost::BYTE),
+        )
     }
 
     /// Takes a step that may recurse, unless it is too deep or the budget is spent.
     pub fn nested(&mut self, step: impl FnOnce(&mut Self)) {
         if self.depth == MAX_DEPTH {
-            // Ends the whole walk, or every other branch would go as deep.
-            self.work = MAX_WORK;
-            self.note_unparsed(Limit::Nesting);
+            self.abandon(Limit::Nesting);
         } else if self.charge(0) {
             self.depth += 1;
             step(self);
@@ -155,10 +172,22 @@ impl<'a> Walker<'a> {
         self.env.variables.insert(name.into(), words.into());
     }
 
+    pub fn set_exported(&mut self, name: &str, is_exported: bool) {
+        if self.env.exported.contains(name) == is_exported {
+            return;
+        }
+        let exported = Rc::make_mut(&mut self.env.exported);
+        if is_exported {
+            exported.insert(name.into());
+        } else {
+            exported.remove(name);
+        }
+    }
+
     /// Takes a step whose changes to the environment do not last.
     pub fn subshell(&mut self, step: impl FnOnce(&mut Self)) {
         let copied = self.env.variables.len() + self.env.functions.len();
-        if self.charge(copied * COPY_COST) {
+        if self.charge(copied * cost::ITEM) {
             let outer = self.env.clone();
             step(self);
             self.env = outer;
@@ -197,9 +226,10 @@ mod tests {
     #[test]
     fn a_line_that_grows_without_end_is_cut_short() {
         check(&format!("x=a; {}", "x=$x$x; ".repeat(10)), None);
-        check(&format!("x=a; {}", "x=$x$x; ".repeat(40)), Some(Limit::Expansion));
+        check(&format!("x=a; {}", "x=$x$x; ".repeat(40)), Some(Limit::Budget));
         let loops = "for x in 1 2 3 4 5 6 7 8 9; do ".repeat(9);
-        check(&format!("{loops} a {}", "; done".repeat(9)), Some(Limit::Expansion));
+        check(&format!("{loops} a {}", "; done".repeat(9)), Some(Limit::Budget));
+        check("f() { trap f EXIT; }; f", Some(Limit::Budget));
     }
 
     #[test]

@@ -57,9 +57,9 @@ impl Word {
         joined
     }
 
-    /// The first `limit` lines, each as a word.
-    pub(crate) fn lines(&self, limit: usize) -> Vec<Self> {
-        self.text.lines().take(limit).map(|line| self.with_text(line)).collect()
+    /// Each line as a word.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = Self> {
+        self.text.lines().map(|line| self.with_text(line))
     }
 
     /// The text, with [`UNKNOWN`], [`SOME_NAME`] and [`ANY_DEPTH`] where it is not known.

@@ -2,29 +2,27 @@
 
 use rable::{Node, NodeKind};
 
-const MAX_ALTERNATIVES: usize = 256;
-const MAX_NESTING: usize = 4;
+use crate::limits::Limit;
 
-/// `None` leaves the word as it is: it has no `{a,b}`, has too many alternatives, or holds more than text and
-/// plain variables.
-pub fn expand(parts: &[Node]) -> Option<Vec<String>> {
+/// What one word may expand to, with a byte for the end of each alternative.
+const MAX_BYTES: usize = 256 << 10;
+
+/// `None` leaves the word as it is: it has no `{a,b}`, or holds more than text and plain variables.
+pub fn expand(parts: &[Node]) -> Result<Option<Vec<String>>, Limit> {
     if !parts.iter().any(is_list) {
-        return None;
+        return Ok(None);
     }
     let mut words = vec![String::new()];
     for part in parts {
         let endings = match &part.kind {
-            NodeKind::BraceExpansion { content } => alternatives(content, 0),
+            NodeKind::BraceExpansion { content } => alternatives(content)?,
             NodeKind::WordLiteral { value } => vec![value.clone()],
             NodeKind::ParamExpansion { param, op: None, .. } => vec![format!("${{{param}}}")],
-            _ => return None,
+            _ => return Ok(None),
         };
-        if words.len() * endings.len() > MAX_ALTERNATIVES {
-            return None;
-        }
-        words = combine(&words, &endings);
+        words = combine(&words, &endings)?;
     }
-    Some(words)
+    Ok(Some(words))
 }
 
 /// A list such as `{a,b}`, and not a sequence such as `{1..9}`.
@@ -32,72 +30,93 @@ fn is_list(part: &Node) -> bool {
     matches!(&part.kind, NodeKind::BraceExpansion { content } if content.contains(','))
 }
 
-fn combine(starts: &[String], endings: &[String]) -> Vec<String> {
-    let mut words = Vec::new();
+fn combine(starts: &[String], endings: &[String]) -> Result<Vec<String>, Limit> {
+    let mut words = Words::default();
     for start in starts {
         for ending in endings {
-            words.push(format!("{start}{ending}"));
+            words.push(format!("{start}{ending}"))?;
         }
     }
-    words
+    Ok(words.all)
 }
 
-/// Expands the innermost braces first, which gives the same set as Bash, but in another order and with repeats.
-fn alternatives(text: &str, depth: usize) -> Vec<String> {
-    let Some(List {
-        preamble,
-        items,
-        postscript,
-    }) = List::innermost(text)
-    else {
-        return vec![text.into()];
-    };
-    if depth >= MAX_NESTING {
-        return vec![text.into()];
-    }
-    let mut all = Vec::new();
-    for item in items.split(',') {
-        all.extend(alternatives(&format!("{preamble}{item}{postscript}"), depth + 1));
-        // Enough for the caller to see that there are too many.
-        if all.len() > MAX_ALTERNATIVES {
-            break;
+/// In Bash's order. It recurses only into nested braces, whose depth is limited before parsing.
+fn alternatives(text: &str) -> Result<Vec<String>, Limit> {
+    let mut words = vec![String::new()];
+    let mut rest = text;
+    while let Some(list) = List::first_in(rest) {
+        let mut endings = Words::default();
+        for item in list.items {
+            for alternative in alternatives(item)? {
+                endings.push(format!("{}{alternative}", list.preamble))?;
+            }
         }
+        words = combine(&words, &endings.all)?;
+        rest = list.postscript;
     }
-    all
+    combine(&words, &[rest.into()])
 }
 
-/// `preamble{items}postscript`.
+/// Words that stay within [`MAX_BYTES`].
+#[derive(Default)]
+struct Words {
+    all: Vec<String>,
+    bytes: usize,
+}
+
+impl Words {
+    fn push(&mut self, word: String) -> Result<(), Limit> {
+        self.bytes += word.len() + 1;
+        if self.bytes > MAX_BYTES {
+            return Err(Limit::Budget);
+        }
+        self.all.push(word);
+        Ok(())
+    }
+}
+
+/// `preamble{item,item}postscript`.
 struct List<'a> {
     preamble: &'a str,
-    items: &'a str,
+    items: Vec<&'a str>,
     postscript: &'a str,
 }
 
 impl<'a> List<'a> {
-    /// The first braces to close, if they hold a list.
-    fn innermost(text: &'a str) -> Option<Self> {
-        let (start, postscript) = text.split_once('}')?;
-        let (preamble, items) = start.rsplit_once('{')?;
-        items.contains(',').then_some(Self {
-            preamble,
-            items,
-            postscript,
-        })
+    /// The first braces that hold a comma of their own.
+    fn first_in(text: &'a str) -> Option<Self> {
+        text.match_indices('{').find_map(|(open, _)| Self::at(text, open))
+    }
+
+    fn at(text: &'a str, open: usize) -> Option<Self> {
+        let mut items = Vec::new();
+        let mut item_start = open + 1;
+        let mut depth = 0;
+        for (index, byte) in text.bytes().enumerate().skip(item_start) {
+            match byte {
+                b'{' => depth += 1,
+                b'}' if depth > 0 => depth -= 1,
+                b',' | b'}' if depth == 0 => {
+                    items.push(&text[item_start..index]);
+                    item_start = index + 1;
+                    if byte == b'}' {
+                        return (items.len() > 1).then(|| Self {
+                            preamble: &text[..open],
+                            items,
+                            postscript: &text[item_start..],
+                        });
+                    }
+                }
+                _ => {}
+            }
+        }
+        None
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::last_args;
-
-    /// Neither order nor repeats are compared.
-    #[track_caller]
-    fn check(line: &str, expected: &[&str]) {
-        let mut args = last_args(line);
-        args.sort();
-        args.dedup();
-        assert_eq!(args, expected, "{line}");
-    }
+    use crate::testing::{check_last_args as check, last_args, parse};
 
     #[test]
     fn a_list_gives_a_word_for_each_item() {
@@ -105,6 +124,14 @@ mod tests {
         check("show a{,.bak}", &["a", "a.bak"]);
         check("show {a,b}{1,2}", &["a1", "a2", "b1", "b2"]);
         check("show {a,b{1,2}}", &["a", "b1", "b2"]);
+    }
+
+    #[test]
+    fn many_or_deep_alternatives_are_all_found_or_reported() {
+        check("show {a,{b,{c,{d,{e,{f,g}}}}}}", &["a", "b", "c", "d", "e", "f", "g"]);
+        check("show {a,b{1..2}}", &["a", "b{1..2}"]);
+        assert_eq!(last_args(&format!("show {}", "{a,b}".repeat(10))).len(), 1024);
+        assert!(parse(&format!("show {}", "{a,b}".repeat(40))).unparsed.is_some());
     }
 
     #[test]
@@ -116,7 +143,7 @@ mod tests {
 
     #[test]
     fn other_braces_are_text() {
-        check("show {} {a}", &["{a}", "{}"]);
+        check("show {} {a}", &["{}", "{a}"]);
         check(r#"show '{a,b}' "{c,d}""#, &["{a,b}", "{c,d}"]);
     }
 }

@@ -47,9 +47,13 @@ impl Fields {
         self.current().text.push(character);
     }
 
+    pub fn splits_expansions(&self) -> bool {
+        self.splitting == Splitting::On && self.quoting == Quoting::Unquoted
+    }
+
     /// Adds the result of an expansion.
     pub fn push_expansion(&mut self, value: &Word) {
-        if self.splitting == Splitting::Off || self.quoting != Quoting::Unquoted {
+        if !self.splits_expansions() {
             self.push_piece(&value.text, value);
             return;
         }

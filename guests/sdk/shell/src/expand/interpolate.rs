@@ -1,12 +1,15 @@
 //! Expands text in which only `$`, backquotes and backslashes are special, as in a here-document.
 
 use super::fields::Splitting;
-use crate::Word;
 use crate::walk::Walker;
+use crate::{Word, cost};
 
 impl Walker<'_> {
     /// Only the expansions go to the parser, since the prose between them may hold anything.
     pub fn interpolate(&mut self, text: &str) -> Word {
+        if !self.charge(text.len().saturating_mul(cost::SCANNED_BYTE)) {
+            return Word::unknown();
+        }
         let mut pieces = Vec::new();
         let mut rest = text;
         while let Some(at) = rest.find(['$', '`', '\\']) {
@@ -36,7 +39,7 @@ impl Walker<'_> {
             pieces.extend(self.parse_and_expand(&format!("\"{expansion}\""), Splitting::Off));
         } else {
             for value in self.variable(&expansion["$".len()..]) {
-                if self.charge(value.text.len()) {
+                if self.charge_bytes(value.text.len()) {
                     pieces.push(value);
                 }
             }

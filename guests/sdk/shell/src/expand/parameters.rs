@@ -70,11 +70,11 @@ impl Walker<'_> {
     /// `${name}`, or `${name:-argument}` and its like. An operator that is not listed gives an unknown value.
     pub(super) fn expand_parameter(&mut self, name: &str, operator: Option<&str>, argument: &str) -> Vec<Word> {
         let value = self.variable(name);
-        // Expanded whatever the operator, for the commands that it may run.
-        let argument = self.interpolate(argument.trim_matches('"'));
         let Some(operator) = operator else {
             return value;
         };
+        // Expanded whatever the operator, for the commands that it may run.
+        let argument = self.interpolate(argument.trim_matches('"'));
         let first = value.first().cloned().unwrap_or_default();
         let text = first.text();
         let literal_pattern = argument.known().filter(|pattern| !pattern.contains(['*', '?', '[']));

@@ -4,9 +4,14 @@ use std::str::Chars;
 
 use super::fields::{Fields, Quoting};
 use crate::walk::Walker;
+use crate::{UNKNOWN, cost};
 
 impl Walker<'_> {
     pub(super) fn remove_quotes(&mut self, text: &str, fields: &mut Fields) {
+        if !self.charge(text.len().saturating_mul(cost::SCANNED_BYTE)) {
+            fields.push(UNKNOWN);
+            return;
+        }
         let mut rest = text;
         while let Some(at) = rest.find(special_characters(fields.quoting)) {
             fields.push_str(&rest[..at]);

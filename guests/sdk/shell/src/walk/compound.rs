@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use rable::{Node, NodeKind};
 
-use super::{MAX_INPUT_LINES, POSITIONAL, Walker};
+use super::{POSITIONAL, Walker};
+use crate::Word;
 
 impl Walker<'_> {
     /// Conditions are not evaluated: every branch is walked, one after the other.
@@ -119,7 +120,7 @@ impl Walker<'_> {
     fn while_loop(&mut self, condition: &Node, body: &Node) {
         let stdin = self.env.stdin.take();
         let lines = match &stdin {
-            Some(stdin) => stdin.lines(MAX_INPUT_LINES),
+            Some(stdin) => self.lines_of(stdin),
             None => Vec::new(),
         };
         if lines.is_empty() {
@@ -134,6 +135,14 @@ impl Walker<'_> {
         self.env.stdin = stdin;
     }
 
+    /// As many as the budget allows.
+    pub fn lines_of(&mut self, input: &Word) -> Vec<Word> {
+        input
+            .lines()
+            .take_while(|line| self.charge_bytes(line.text.len()))
+            .collect()
+    }
+
     /// With no `in WORDS`, the loop is over the positional parameters.
     fn for_loop(&mut self, name: &str, words: Option<&[Node]>, body: &Node) {
         let values = match words {
@@ -141,6 +150,9 @@ impl Walker<'_> {
             None => self.variable(POSITIONAL),
         };
         for value in values {
+            if !self.charge(0) {
+                break;
+            }
             self.set_variable(name, vec![value]);
             self.walk(body);
         }

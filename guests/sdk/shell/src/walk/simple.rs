@@ -2,13 +2,11 @@
 
 use rable::Node;
 
-use super::{COPY_COST, Walker};
+use super::Walker;
 use crate::builtins::DECLARATION_COMMANDS;
 use crate::expand::as_written;
-use crate::{Command, Redirect, Word};
-
-/// What it costs to record one word, besides its text.
-const WORD_COST: usize = 32;
+use crate::git::GitVariables;
+use crate::{Command, Redirect, Word, cost, output};
 
 impl Walker<'_> {
     pub(super) fn simple_command(&mut self, assignments: &[Node], words: &[Node], redirections: &[Node]) {
@@ -26,6 +24,9 @@ impl Walker<'_> {
         let files = self.redirect(redirections);
         if is_declaration || words.is_empty() || assignments.is_empty() {
             self.assign_all(assignments);
+            if is_declaration {
+                self.declare(name.unwrap_or_default(), assignments);
+            }
             self.run(expanded, files);
         } else {
             self.run_with_assignments(assignments, expanded, files);
@@ -33,14 +34,38 @@ impl Walker<'_> {
         self.env.stdin = outer_stdin;
     }
 
+    /// Follows `export`, `export -n` and `declare -x`.
+    fn declare(&mut self, builtin: &str, arguments: &[Node]) {
+        let mut options = arguments
+            .iter()
+            .filter_map(as_written)
+            .filter(|text| text.starts_with('-'));
+        if builtin == "export" {
+            self.export_all(arguments, !options.any(|option| option.contains('n')));
+        } else if options.any(|option| option.contains('x')) {
+            self.export_all(arguments, true);
+        }
+    }
+
+    /// Takes `NAME` and `NAME=value`.
+    fn export_all(&mut self, arguments: &[Node], is_exported: bool) {
+        for written in arguments.iter().filter_map(as_written) {
+            let name = written.split_once('=').map_or(written, |(name, _value)| name);
+            self.set_exported(name, is_exported);
+        }
+    }
+
     /// `NAME=value command`: the assignments last only for the command. It is no subshell, since a `cd` there lasts.
     fn run_with_assignments(&mut self, assignments: &[Node], words: Vec<Word>, files: Vec<Redirect>) {
         let outer_variables = self.env.variables.clone();
+        let outer_exported = self.env.exported.clone();
         // What `IFS= read line` sets has to last.
         let is_read = words.first().is_some_and(|word| word.text() == "read");
         self.assign_all(assignments);
+        self.export_all(assignments, true);
         self.run(words, files);
-        if !is_read && self.charge(outer_variables.len() * COPY_COST) {
+        self.env.exported = outer_exported;
+        if !is_read && self.charge(outer_variables.len() * cost::ITEM) {
             self.env.variables = outer_variables;
         }
     }
@@ -55,8 +80,11 @@ impl Walker<'_> {
             if walker.try_function(&command) || walker.try_builtin(&command) || walker.try_wrapper(&command) {
                 return;
             }
-            let output = crate::output::predict(&command, walker.context);
-            if walker.charge(output.len()) {
+            if !walker.charge_bytes(output::repeated_bytes(&command)) {
+                return;
+            }
+            let output = output::predict(&command, walker.context);
+            if walker.charge_bytes(output.len()) {
                 walker.stdout += &output;
             }
         });
@@ -70,12 +98,30 @@ impl Walker<'_> {
             cwd: self.env.cwd.clone(),
             stdin: self.env.stdin.as_deref().cloned(),
             place: self.env.place,
+            git_variables: GitVariables::inherited_from(&self.env),
         };
-        let recorded = command.words.iter().chain(&command.stdin);
-        self.charge(recorded.map(|word| word.text.len() + WORD_COST).sum());
-        self.script.commands.push(command.clone());
+        if self.charge(cost_to_check(&command)) {
+            self.script.commands.push(command.clone());
+        }
         command
     }
+}
+
+fn cost_to_check(command: &Command) -> usize {
+    let folder_bytes = command.cwd.as_ref().map_or(0, String::len);
+    let for_each_path = cost::ARGUMENT + folder_bytes.saturating_mul(cost::FOLDER_BYTE);
+    let paths = command.args().len() + command.redirects.len();
+    let bytes: usize = command
+        .words
+        .iter()
+        .chain(&command.stdin)
+        .map(|word| word.text.len())
+        .sum();
+    let for_text = bytes.saturating_mul(cost::BYTE);
+    paths
+        .saturating_mul(for_each_path)
+        .saturating_add(for_text)
+        .saturating_add(cost::COMMAND)
 }
 
 #[cfg(test)]

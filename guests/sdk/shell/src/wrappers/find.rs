@@ -38,7 +38,7 @@ impl Walker<'_> {
         for start in starting_points {
             for name in names {
                 let path = start.with_text(format!("{}/{ANY_DEPTH}/{name}", start.text()));
-                if !self.charge(path.text.len()) {
+                if !self.charge_bytes(path.text.len()) {
                     return paths;
                 }
                 paths.push(path);

@@ -1,5 +1,7 @@
 //! Programs that stand before a command and run it, such as `sudo`, `env` and `uv run`.
 
+use std::rc::Rc;
+
 use super::as_line;
 use crate::path::known_folder;
 use crate::walk::Walker;
@@ -84,6 +86,10 @@ impl Prefix {
     fn of(command: &Command) -> Option<&'static Self> {
         let program = command.program();
         let first_argument = command.args().first().map(Word::text);
+        // A quoted "uv run" is one word, and names no such program.
+        if program.contains(' ') {
+            return None;
+        }
         PREFIXES.iter().find(|prefix| match prefix.name.strip_prefix(program) {
             Some("") => true,
             Some(rest) => first_argument.is_some() && rest.strip_prefix(' ') == first_argument,
@@ -126,15 +132,29 @@ impl Walker<'_> {
                 for folder in options.values(prefix.chdir_letter(), "chdir") {
                     walker.env.cwd = known_folder(command.path(folder.text()));
                 }
+                if prefix.name == "env" {
+                    walker.withhold_variables(&options);
+                }
                 for assignment in assignments {
                     if let Some((name, value)) = assignment.text().split_once('=') {
                         walker.set_variable(name, vec![assignment.with_text(value)]);
+                        walker.set_exported(name, true);
                     }
                 }
                 walker.run_prefixed(prefix, command, &options, inner);
             }),
         }
         true
+    }
+
+    /// `env -i`, `env -` and `env -u NAME`.
+    fn withhold_variables(&mut self, options: &Options<'_>) {
+        if options.has("i", "ignore-environment") || options.operand(0) == "-" {
+            self.env.exported = Rc::default();
+        }
+        for name in options.values("u", "unset") {
+            self.set_exported(name.text(), false);
+        }
     }
 
     /// Runs `inner`, the words after the prefix. A few prefixes can take code instead.
@@ -195,6 +215,8 @@ mod tests {
     fn other_uses_run_nothing() {
         check("command -v a", "command -v a");
         check("uv pip list", "uv pip list");
+        check("uv run", "uv run");
+        check("'uv run'", "uv run");
         check("env", "env");
     }
 }

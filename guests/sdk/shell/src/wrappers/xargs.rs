@@ -19,6 +19,9 @@ impl Walker<'_> {
             Some(stdin) if !options.has("a", "arg-file") => stdin.clone(),
             _ => Word::unknown(),
         };
+        if !self.charge_split(input.text()) {
+            return;
+        }
         let items = match list_start {
             Some(at) => owned(&operands[at + 1..]),
             None if placeholder.is_some() || options.has("0d", "null") => split_items(&input, &['\n']),
@@ -41,7 +44,7 @@ impl Walker<'_> {
     pub(super) fn run_for_each(&mut self, template: &[Word], placeholder: &str, items: &[Word]) {
         let uses: usize = template.iter().map(|word| word.text.matches(placeholder).count()).sum();
         for item in items {
-            if !self.charge(uses.saturating_mul(item.text.len())) {
+            if !self.charge_bytes(uses.saturating_mul(item.text.len())) {
                 continue;
             }
             let fill = |word: &Word| word.with_text(word.text().replace(placeholder, item.text()));
