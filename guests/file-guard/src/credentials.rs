@@ -64,6 +64,10 @@ impl Form {
     }
 
     fn matches(&self, token: &[u8]) -> bool {
+        // The first byte rules out nearly every form, for much less fuel.
+        if token.first() != self.prefix.as_bytes().first() {
+            return false;
+        }
         let Some(body) = token.strip_prefix(self.prefix.as_bytes()) else {
             return false;
         };
@@ -77,15 +81,29 @@ impl Form {
 
 /// The description of a credential in the text, if it holds one.
 pub fn find(text: &str) -> Option<&'static str> {
-    let is_separator = |byte: &u8| !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'-');
-    for token in text.as_bytes().split(is_separator) {
-        if token.len() >= MIN_TOKEN_LENGTH
-            && let Some(form) = FORMS.iter().find(|form| form.matches(token))
-        {
+    let mut rest = text.as_bytes();
+    while let Some((token, after)) = next_long_token(rest) {
+        if let Some(form) = FORMS.iter().find(|form| form.matches(token)) {
             return Some(form.description);
         }
+        rest = after;
     }
     holds_private_key(text).then_some("a private key")
+}
+
+/// The first token that is long enough for a credential, and what follows it.
+///
+/// It reads each stretch of that length from its end, so that most bytes of an ordinary text cost no fuel.
+fn next_long_token(mut text: &[u8]) -> Option<(&[u8], &[u8])> {
+    while let Some(separator) = text.get(..MIN_TOKEN_LENGTH)?.iter().rposition(is_separator) {
+        text = &text[separator + 1..];
+    }
+    let further = text[MIN_TOKEN_LENGTH..].iter().take_while(|byte| !is_separator(byte));
+    Some(text.split_at(MIN_TOKEN_LENGTH + further.count()))
+}
+
+fn is_separator(byte: &u8) -> bool {
+    !matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-')
 }
 
 /// Placeholders repeat themselves or say what they are, and identifiers are in lower case with no digits.

@@ -16,7 +16,15 @@ fn settings() -> impl Iterator<Item = &'static str> {
 
 pub struct GuardFiles {
     /// wasmhook's own folders, and where the project's, the user's and the managed settings really are.
-    real_paths: Vec<String>,
+    real_paths: Vec<Guarded>,
+    /// The first byte of each relative path.
+    initials: Vec<u8>,
+}
+
+struct Guarded {
+    path: String,
+    /// How many bytes come before its `*`, if it has one.
+    plain_length: usize,
 }
 
 impl GuardFiles {
@@ -37,25 +45,72 @@ impl GuardFiles {
             // On macOS, `/etc` is a link.
             real_paths.push(resolve(path, FinalSymlink::Keep)?);
         }
-        Ok(Self { real_paths })
+        Ok(Self::new(real_paths))
+    }
+
+    fn new(real_paths: Vec<String>) -> Self {
+        let mut initials: Vec<u8> = settings().filter_map(|name| name.bytes().next()).collect();
+        initials.sort_unstable();
+        initials.dedup();
+        let guarded = |path: String| Guarded {
+            plain_length: path.find('*').unwrap_or(path.len()),
+            path,
+        };
+        Self {
+            real_paths: real_paths.into_iter().map(guarded).collect(),
+            initials,
+        }
     }
 
     /// Whether a write to this path, or a delete of it, could change one of them.
     pub fn are_changed_by(&self, access: Access, path: &str) -> bool {
-        let is_glob = path.contains(['*', '?', '[', ANY_DEPTH]);
+        let first_wildcard = path.find(['*', '?', '[', ANY_DEPTH]);
+        let plain_start = &path.as_bytes()[..first_wildcard.unwrap_or(path.len())];
         // A delete takes what is below its path along.
         let deletes = access == Access::Delete;
-        let reaches = |guarded: &String| {
+        let reaches = |guarded: &str| {
             if is_named_by(path, guarded) {
                 true
-            } else if is_glob {
+            } else if first_wildcard.is_some() {
                 (deletes || depth(path) == depth(guarded)) && could_cover(path, guarded)
             } else {
                 deletes && is_within(guarded, path)
             }
         };
-        self.real_paths.iter().any(reaches) || names_settings(path)
+        let mut candidates = self
+            .real_paths
+            .iter()
+            .filter(|guarded| guarded.starts_like(plain_start));
+        candidates.any(|guarded| reaches(&guarded.path)) || self.names_settings(path)
     }
+
+    /// Whether a path is that of a settings file in any folder.
+    fn names_settings(&self, path: &str) -> bool {
+        for (slash, pair) in path.as_bytes().windows(2).enumerate() {
+            // The first byte rules out nearly every name, for much less fuel.
+            if pair[0] == b'/' && self.initials.contains(&pair[1]) {
+                let rest = &path[slash + 1..];
+                if settings().any(|name| start_alike(rest.as_bytes(), name.as_bytes()) && is_named_by(rest, name)) {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+}
+
+impl Guarded {
+    /// Rules out nearly every path for little fuel. It compares from the end, where paths differ most.
+    fn starts_like(&self, start: &[u8]) -> bool {
+        let shared_length = self.plain_length.min(start.len());
+        (0..shared_length).rev().all(|at| self.path.as_bytes()[at] == start[at])
+    }
+}
+
+/// Up to the guarded name's `*`, if it has one.
+fn start_alike(path: &[u8], guarded: &[u8]) -> bool {
+    let mut pairs = path.iter().zip(guarded).take_while(|(_, byte)| **byte != b'*');
+    pairs.all(|(left, right)| left == right)
 }
 
 /// Whether a path is the guarded one or lies below it. The guarded one's last name may hold a `*`.
@@ -70,19 +125,6 @@ fn depth(path: &str) -> usize {
     path.matches('/').count()
 }
 
-/// Whether a path is that of a settings file in any folder.
-fn names_settings(path: &str) -> bool {
-    for (slash, _) in path.match_indices('/') {
-        let rest = &path[slash + 1..];
-        // The first byte rules out nearly every name, for much less fuel.
-        let starts_alike = |name: &str| name.as_bytes().first() == rest.as_bytes().first();
-        if settings().any(|name| starts_alike(name) && is_named_by(rest, name)) {
-            return true;
-        }
-    }
-    false
-}
-
 #[cfg(test)]
 mod tests {
     use wasmhook_sdk::Access::{Delete, Write};
@@ -91,9 +133,7 @@ mod tests {
 
     #[track_caller]
     fn check(access: Access, guarded: &[&str], free: &[&str]) {
-        let files = GuardFiles {
-            real_paths: vec!["/shop/policies".into(), "/dotfiles/agent.json".into()],
-        };
+        let files = GuardFiles::new(vec!["/shop/policies".into(), "/dotfiles/agent.json".into()]);
         for path in guarded {
             assert!(files.are_changed_by(access, path), "{path} is guarded");
         }

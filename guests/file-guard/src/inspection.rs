@@ -1,6 +1,9 @@
 //! Holds each file that a call touches against the guard's rules.
 
-use guard_kit::{Extent, FinalSymlink, Folders, Objection, Rule, Touch, UNPARSED, quoted, resolve, touches};
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use guard_kit::{Extent, FinalSymlink, Folders, Objection, Rule, Touch, UNPARSED, quoted, resolve, touches_by_command};
 use wasmhook_sdk::{Access, Event, FileAccess, Json, Result};
 use wasmhook_shell::{Command, Place, Script, Word};
 
@@ -14,8 +17,6 @@ pub const RULES: &[Rule] = &[SECRET_FILE, CREDENTIAL_IN_SOURCE, GUARD_FILES, UNP
 
 const COULD_SWITCH_OFF: &str = "could switch a guard off. That is for the person to decide.";
 
-/// Fewer lookups than the host allows. Past it, paths are judged by their names alone.
-const MAX_RESOLVED: usize = 5000;
 /// The fields with which the agents' search tools pick files.
 const GLOB_FIELDS: [&str; 3] = ["/glob", "/include", "/include_pattern"];
 
@@ -24,7 +25,6 @@ pub struct Inspection<'a> {
     folders: &'a Folders,
     /// Located at the first change to a file, since that takes many lookups.
     guard_files: Option<GuardFiles>,
-    touches_seen: usize,
     pub objections: Vec<Objection>,
 }
 
@@ -33,22 +33,51 @@ struct Target<'a> {
     touch: &'a Touch,
     /// Where its symlinks lead.
     real_path: String,
-    /// `None` if a file tool touches it.
-    command: Option<&'a Command>,
+    actor: &'a Actor<'a>,
 }
 
-impl Target<'_> {
-    fn paths(&self) -> [&str; 2] {
-        [&self.real_path, &self.touch.path]
+/// A command or a file tool. What is worked out of it is kept, since it can be long and touch thousands of files.
+#[derive(Default)]
+struct Actor<'a> {
+    /// `None` for a file tool.
+    command: Option<&'a Command>,
+    /// What it could put into the files that it writes.
+    new_text: Option<String>,
+    shown_command: OnceCell<Rc<str>>,
+    credential: OnceCell<Option<&'static str>>,
+}
+
+impl Actor<'_> {
+    fn is_local(&self) -> bool {
+        self.command.is_none_or(|command| command.place == Place::Here)
     }
 
-    fn objection(&self, rule: Rule, path: &str, message: String) -> Objection {
+    /// The description of a credential in its new text.
+    fn credential(&self) -> Option<&'static str> {
+        *self
+            .credential
+            .get_or_init(|| credentials::find(self.new_text.as_deref()?))
+    }
+
+    fn objection(&self, rule: Rule, path: Option<&str>, message: String) -> Objection {
+        let show = |command: &Command| self.shown_command.get_or_init(|| command.to_string().into());
         Objection {
             rule,
             message,
-            command: self.command.map(Command::to_string),
-            path: Some(path.into()),
+            command: self.command.map(show).cloned(),
+            path: path.map(String::from),
         }
+    }
+}
+
+impl Target<'_> {
+    fn paths(&self) -> impl Iterator<Item = &str> {
+        let as_written = (self.touch.path != self.real_path).then_some(self.touch.path.as_str());
+        std::iter::once(self.real_path.as_str()).chain(as_written)
+    }
+
+    fn objection(&self, rule: Rule, path: &str, message: String) -> Objection {
+        self.actor.objection(rule, Some(path), message)
     }
 }
 
@@ -58,43 +87,51 @@ impl<'a> Inspection<'a> {
             secret_globs,
             folders,
             guard_files: None,
-            touches_seen: 0,
             objections: Vec::new(),
         }
     }
 
-    pub fn script(&mut self, script: &Script) -> Result<()> {
+    pub fn script(&mut self, mut script: Script) -> Result<()> {
         // Loading a file into the shell shows nothing, unless the line prints its environment.
         let exposes_sourced_files = script.commands.iter().any(prints_environment);
-        for command in &script.commands {
+        let touches = touches_by_command(&mut script);
+        for (command, mut touched) in script.commands.iter().zip(touches) {
             self.check_off_switch(command);
-            let mut touched = touches(command);
             if exposes_sourced_files && let Some(touch) = sourced_file(command) {
                 touched.push(touch);
             }
-            let new_text = written_text(command, &touched);
+            let actor = Actor {
+                command: Some(command),
+                new_text: written_text(command, &touched),
+                ..Actor::default()
+            };
+            let is_ripgrep = command.program() == "rg";
             for touch in &touched {
-                self.touch(touch, new_text.as_deref(), Some(command))?;
+                self.touch(touch, &actor)?;
                 // ripgrep expands the braces of a quoted glob itself.
-                if command.program() == "rg" && touch.path.contains(['{', '*', '?', '[']) {
-                    self.search("", &[&touch.path], Some(command))?;
+                if is_ripgrep && touch.path.contains(['{', '*', '?', '[']) {
+                    self.search("", &[&touch.path], &actor)?;
                 }
             }
         }
-        self.objections.extend(Objection::if_unparsed(script));
+        self.objections.extend(Objection::if_unparsed(&script));
         Ok(())
     }
 
     /// One file of a file tool or a patch.
     pub fn tool_file(&mut self, event: &Event, file: FileAccess) -> Result<()> {
+        let actor = Actor {
+            new_text: file.new_text,
+            ..Actor::default()
+        };
         if event.is_tool("Grep") {
             for list in glob_lists(event) {
-                self.search(&file.path, &globs::split(&list), None)?;
+                self.search(&file.path, &globs::split(&list), &actor)?;
             }
         }
         // Some read tools take globs for paths.
         if file.access == Access::Read && file.path.contains('{') {
-            self.search("", &[&file.path], None)?;
+            self.search("", &[&file.path], &actor)?;
         }
         let final_symlink = match file.access {
             Access::Delete => FinalSymlink::Keep,
@@ -106,27 +143,23 @@ impl<'a> Inspection<'a> {
             extent: Extent::Recursive,
             final_symlink,
         };
-        self.touch(&touch, file.new_text.as_deref(), None)
+        self.touch(&touch, &actor)
     }
 
     /// The files that a search picks with globs. `folder` is empty if they are absolute.
-    fn search(&mut self, folder: &str, globs: &[&str], command: Option<&Command>) -> Result<()> {
+    fn search(&mut self, folder: &str, globs: &[&str], actor: &Actor<'_>) -> Result<()> {
         let Some(alternatives) = globs::alternatives(globs) else {
-            self.objections.push(Objection {
-                rule: UNPARSED,
-                message: format!(
-                    "This search cannot be checked, since it has over {} globs. Split it into several.",
-                    globs::MAX_ALTERNATIVES
-                ),
-                command: command.map(Command::to_string),
-                path: None,
-            });
+            let message = format!(
+                "This search cannot be checked, since it has over {} globs. Split it into several.",
+                globs::MAX_ALTERNATIVES
+            );
+            self.objections.push(actor.objection(UNPARSED, None, message));
             return Ok(());
         };
         for glob in alternatives {
             let path = format!("{folder}/{}", glob.trim_start_matches('/'));
             if secrets::is_search_for_secrets(&glob) || self.finds_listed_secret(folder, &glob) {
-                self.objections.push(secret_objection(&path, command));
+                self.objections.push(secret_objection(&path, actor));
                 continue;
             }
             let touch = Touch {
@@ -135,7 +168,7 @@ impl<'a> Inspection<'a> {
                 extent: Extent::Recursive,
                 final_symlink: FinalSymlink::Follow,
             };
-            self.touch(&touch, None, command)?;
+            self.touch(&touch, actor)?;
         }
         Ok(())
     }
@@ -143,13 +176,13 @@ impl<'a> Inspection<'a> {
     /// A glob that names no folder finds its files at any depth, as `vault.yml` finds `config/vault.yml`.
     fn finds_listed_secret(&self, folder: &str, glob: &str) -> bool {
         let name = glob.trim_start_matches("**/");
-        let is_found = |secret: &String| secret.ends_with(&format!("/{name}")) && self.folders.encloses(folder, secret);
+        let is_found =
+            |secret: &String| secret.ends_with(&format!("/{name}")) && self.folders.glob(secret).lies_below(folder);
         !name.contains('*') && self.secret_globs.iter().any(is_found)
     }
 
-    fn touch(&mut self, touch: &Touch, new_text: Option<&str>, command: Option<&Command>) -> Result<()> {
-        self.touches_seen += 1;
-        let real_path = if is_local(command) && self.touches_seen < MAX_RESOLVED {
+    fn touch(&mut self, touch: &Touch, actor: &Actor<'_>) -> Result<()> {
+        let real_path = if actor.is_local() {
             resolve(&touch.path, touch.final_symlink)?
         } else {
             touch.path.clone()
@@ -157,13 +190,13 @@ impl<'a> Inspection<'a> {
         let target = Target {
             touch,
             real_path,
-            command,
+            actor,
         };
         match touch.access {
             Access::Read => self.check_secret_file(&target),
             Access::Write => {
-                if let Some(text) = new_text {
-                    self.check_credentials(&target, text);
+                if let Some(text) = &actor.new_text {
+                    self.check_credentials(&target);
                     self.check_settings(&target, text);
                 }
                 self.check_guard_files(&target)?;
@@ -175,17 +208,17 @@ impl<'a> Inspection<'a> {
 
     fn check_secret_file(&mut self, target: &Target<'_>) {
         if let Some(path) = self.secret_path(target) {
-            self.objections.push(secret_objection(path, target.command));
+            self.objections.push(secret_objection(path, target.actor));
         }
     }
 
-    fn check_credentials(&mut self, target: &Target<'_>, new_text: &str) {
+    fn check_credentials(&mut self, target: &Target<'_>) {
         let path = &target.real_path;
         // A secret file is where a credential belongs.
-        if self.secret_path(target).is_some() || is_device(path) {
-            return;
-        }
-        if let Some(kind) = credentials::find(new_text) {
+        if let Some(kind) = target.actor.credential()
+            && self.secret_path(target).is_none()
+            && !is_device(path)
+        {
             let message = format!(
                 "This would write {kind} into {}, from where it would leak. \
                  Read it from an environment variable, and put a placeholder here.",
@@ -201,15 +234,11 @@ impl<'a> Inspection<'a> {
             Some(located) => located,
             None => self.guard_files.insert(GuardFiles::locate()?),
         };
-        if !is_local(target.command) {
+        if !target.actor.is_local() {
             return Ok(());
         }
         let access = target.touch.access;
-        if let Some(path) = target
-            .paths()
-            .into_iter()
-            .find(|path| guard_files.are_changed_by(access, path))
-        {
+        if let Some(path) = target.paths().find(|path| guard_files.are_changed_by(access, path)) {
             let message = format!("Changing {} {COULD_SWITCH_OFF}", quoted(path));
             self.objections.push(target.objection(GUARD_FILES, path, message));
         }
@@ -217,7 +246,7 @@ impl<'a> Inspection<'a> {
     }
 
     fn check_settings(&mut self, target: &Target<'_>, new_text: &str) {
-        if !is_local(target.command) {
+        if !target.actor.is_local() {
             return;
         }
         for path in target.paths() {
@@ -235,7 +264,7 @@ impl<'a> Inspection<'a> {
             self.objections.push(Objection {
                 rule: GUARD_FILES,
                 message: format!("{} {COULD_SWITCH_OFF}", quoted(&shown)),
-                command: Some(shown),
+                command: Some(shown.into()),
                 path: None,
             });
         }
@@ -243,7 +272,7 @@ impl<'a> Inspection<'a> {
 
     /// The first of the target's names that is a secret file's.
     fn secret_path<'t>(&self, target: &'t Target<'_>) -> Option<&'t str> {
-        target.paths().into_iter().find(|path| {
+        target.paths().find(|path| {
             secrets::is_secret(path, target.touch.extent)
                 || self
                     .secret_globs
@@ -253,21 +282,13 @@ impl<'a> Inspection<'a> {
     }
 }
 
-fn secret_objection(path: &str, command: Option<&Command>) -> Objection {
-    Objection {
-        rule: SECRET_FILE,
-        message: format!(
-            "{} holds secrets, which would leak if it were read, copied or sent. \
-             Use its template, such as .env.example, or ask the person for the one setting that you need.",
-            quoted(path)
-        ),
-        command: command.map(Command::to_string),
-        path: Some(path.into()),
-    }
-}
-
-fn is_local(command: Option<&Command>) -> bool {
-    command.is_none_or(|command| command.place == Place::Here)
+fn secret_objection(path: &str, actor: &Actor<'_>) -> Objection {
+    let message = format!(
+        "{} holds secrets, which would leak if it were read, copied or sent. \
+         Use its template, such as .env.example, or ask the person for the one setting that you need.",
+        quoted(path)
+    );
+    actor.objection(SECRET_FILE, Some(path), message)
 }
 
 fn is_device(path: &str) -> bool {

@@ -40,7 +40,7 @@ impl Policy for FileGuard {
         let folders = Folders::locate()?;
         let mut inspection = Inspection::new(&self.secrets, &folders);
         if let Some(line) = event.shell_command() {
-            inspection.script(&wasmhook_shell::parse(&line, &folders.shell_context(event)))?;
+            inspection.script(wasmhook_shell::parse(&line, &folders.shell_context(event)))?;
         }
         for file in event.files()? {
             inspection.tool_file(event, file)?;

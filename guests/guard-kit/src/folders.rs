@@ -1,19 +1,24 @@
 //! The folders that a call's paths, and the globs in a policy's settings, are read against.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use fast_glob::glob_match;
 use wasmhook_sdk::files::{self, Folder};
 use wasmhook_sdk::{Event, Result};
 use wasmhook_shell::Context;
 
-use crate::could_cover;
+use crate::{FinalSymlink, Glob, resolve};
 
 #[derive(Default)]
 pub struct Folders {
     pub home: Option<String>,
     pub temp: Option<String>,
     pub project: Option<String>,
+    /// The host has answered, so it will follow links too.
+    is_located: bool,
+    /// By their text in the settings.
+    globs: RefCell<BTreeMap<String, Rc<Glob>>>,
 }
 
 impl Folders {
@@ -22,7 +27,19 @@ impl Folders {
             home: files::locate(Folder::Home)?,
             temp: files::locate(Folder::Temp)?,
             project: files::locate(Folder::Project)?,
+            is_located: true,
+            globs: RefCell::default(),
         })
+    }
+
+    /// Folders that are taken to hold no links, so that nothing is asked of the host.
+    pub fn assumed(home: &str, temp: &str, project: &str) -> Self {
+        Self {
+            home: Some(home.into()),
+            temp: Some(temp.into()),
+            project: Some(project.into()),
+            ..Self::default()
+        }
     }
 
     /// What the shell library is told before it reads the event's command line.
@@ -35,92 +52,25 @@ impl Folders {
         context
     }
 
-    /// A relative glob matches from any folder down, but never on the names of the project and the folders above it.
+    /// Where a path leads through links.
+    pub fn real_path(&self, path: &str, final_symlink: FinalSymlink) -> String {
+        // `resolve` fails only for lack of the grant with which the folders were located.
+        let real = self.is_located.then(|| resolve(path, final_symlink).ok());
+        real.flatten().unwrap_or_else(|| path.into())
+    }
+
+    /// A glob of the settings. Each is read once, since that takes a lookup.
+    pub fn glob(&self, text: &str) -> Rc<Glob> {
+        let mut globs = self.globs.borrow_mut();
+        if let Some(known) = globs.get(text) {
+            return Rc::clone(known);
+        }
+        let glob = Rc::new(Glob::new(text, self));
+        globs.insert(text.into(), Rc::clone(&glob));
+        glob
+    }
+
     pub fn glob_matches(&self, glob: &str, path: &str) -> bool {
-        let glob = self.expand(glob);
-        if glob.starts_with('/') {
-            return glob_match(glob, path);
-        }
-        glob_match(format!("**/{glob}"), self.without_project(path).unwrap_or(path))
-    }
-
-    /// The rest of a path, after the folders that it shares with the project's own path.
-    fn without_project<'a>(&self, path: &'a str) -> Option<&'a str> {
-        let mut ancestors = Path::new(self.project.as_ref()?).ancestors();
-        let rest = ancestors.find_map(|folder| Path::new(path).strip_prefix(folder).ok())?;
-        rest.to_str()
-    }
-
-    /// Whether a folder lies above all that a glob names, taken from the project's root.
-    pub fn encloses(&self, folder: &str, glob: &str) -> bool {
-        let root = Path::new(self.project.as_deref().unwrap_or("/"));
-        let glob = root.join(self.expand(glob));
-        let glob = glob.to_str().unwrap_or_default();
-        let before_wildcards = glob.split(['*', '?', '[', '{']).next().unwrap_or_default();
-        match before_wildcards.rsplit_once('/') {
-            Some((parent, _name)) => could_cover(folder, parent),
-            None => false,
-        }
-    }
-
-    /// `~/` is the home folder, `./` is dropped, and a final `/` means all that is below.
-    fn expand(&self, glob: &str) -> String {
-        let mut expanded = match (&self.home, glob.strip_prefix("~/")) {
-            (Some(home), Some(rest)) => format!("{home}/{rest}"),
-            _ => glob.trim_start_matches("./").into(),
-        };
-        if expanded.ends_with('/') {
-            expanded += "**";
-        }
-        expanded
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[track_caller]
-    fn check(relation: fn(&Folders, &str, &str) -> bool, cases: &[(&str, &str, bool)]) {
-        let folders = Folders {
-            home: Some("/home/dev".into()),
-            temp: None,
-            project: Some("/work/shop".into()),
-        };
-        for &(left, right, expected) in cases {
-            assert_eq!(relation(&folders, left, right), expected, "{left} and {right}");
-        }
-    }
-
-    #[test]
-    fn globs_in_settings() {
-        check(
-            Folders::glob_matches,
-            &[
-                ("*.key", "/work/shop/a/b.key", true),
-                ("*.key", "/etc/b.key", true),
-                ("./dist/", "/work/shop/web/dist/a", true),
-                ("dist/*", "/work/shop/dist/a/b", false),
-                ("shop/**", "/work/shop/a", false),
-                ("work/**", "/work/other/a", false),
-                ("/etc/*", "/etc/a", true),
-                ("/etc/*", "/work/shop/etc/a", false),
-                ("~/notes/", "/home/dev/notes/a", true),
-            ],
-        );
-    }
-
-    #[test]
-    fn a_folder_above_a_glob() {
-        check(
-            Folders::encloses,
-            &[
-                ("/work/shop/src", "src/generated/**", true),
-                ("/work", "src/generated/**", true),
-                ("/work/shop/docs", "src/generated/**", false),
-                ("/work/shop/src/other", "src/generated/**", false),
-                ("/home", "~/notes/", true),
-            ],
-        );
+        self.glob(glob).matches(path)
     }
 }

@@ -1,6 +1,7 @@
 //! What the built-in policies share. It uses the public SDK alone.
 
 mod folders;
+mod globs;
 mod messages;
 mod paths;
 mod pauses;
@@ -9,9 +10,10 @@ mod touches;
 mod words;
 
 pub use folders::Folders;
-pub use messages::{quoted, unparsed_question};
-pub use paths::{FinalSymlink, could_cover, is_within, resolve};
+pub use globs::Glob;
+pub use messages::{escaped, quoted, unparsed_question};
+pub use paths::{FinalSymlink, could_cover, is_vague, is_within, resolve};
 pub use pauses::PausedRules;
 pub use rulebook::{Objection, Rule, Rulebook, UNPARSED};
-pub use touches::{Extent, Touch, touches};
+pub use touches::{Extent, Touch, touches, touches_by_command};
 pub use words::{WordList, wildcard_matches};

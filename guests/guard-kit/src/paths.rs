@@ -34,11 +34,25 @@ pub fn resolve(path: &str, final_symlink: FinalSymlink) -> Result<String> {
 /// The length of the leading components that hold no glob and no mark, without a last one that is to be kept.
 fn resolvable_length(path: &str, final_symlink: FinalSymlink) -> usize {
     let before_component_at = |at: usize| path[..at].rfind('/').unwrap_or(0);
-    match path.find(|c| MARKS.contains(&c) || matches!(c, '*' | '?' | '[')) {
+    match first_vague(path) {
         Some(vague) => before_component_at(vague),
         None if final_symlink == FinalSymlink::Keep => before_component_at(path.len()),
         None => path.len(),
     }
+}
+
+/// Whether a path holds a glob or a mark, and so does not name one known file.
+pub fn is_vague(path: &str) -> bool {
+    first_vague(path).is_some()
+}
+
+fn first_vague(path: &str) -> Option<usize> {
+    // Bytes take much less fuel than characters, and no mark is ASCII.
+    let suspect = path
+        .bytes()
+        .position(|byte| matches!(byte, b'*' | b'?' | b'[' | 0x80..))?;
+    let offset = path[suspect..].find(|c| MARKS.contains(&c) || matches!(c, '*' | '?' | '['))?;
+    Some(suspect + offset)
 }
 
 /// Whether a path is the folder or lies below it, by their text alone.

@@ -1,9 +1,10 @@
 //! A guard's named rules, as a team has set them, and the verdict that follows from their objections.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde::Deserialize;
-use wasmhook_sdk::{Result, Verdict, reply};
+use wasmhook_sdk::{Error, Result, Verdict, reply};
 use wasmhook_shell::Script;
 
 use crate::pauses::check_rule_name;
@@ -41,8 +42,8 @@ pub struct Objection {
     pub rule: Rule,
     /// What would be lost, and what to do instead.
     pub message: String,
-    /// The command, which an exception may match.
-    pub command: Option<String>,
+    /// The command, which an exception may match. Shared, since one command can have thousands of paths.
+    pub command: Option<Rc<str>>,
     /// The path or branch, which an exception may match.
     pub path: Option<String>,
 }
@@ -106,7 +107,7 @@ impl Rulebook {
     pub fn check_names(&self, rules: &[Rule], paused: &PausedRules) -> Result<()> {
         let names: Vec<&str> = rules.iter().map(|rule| rule.name).collect();
         for name in self.settings.keys() {
-            check_rule_name(name, &names)?;
+            check_rule_name(name, &names).map_err(|error| Error::new(format!("/rules/{name}: {error}")))?;
         }
         paused.check_names(&names)
     }
@@ -209,6 +210,9 @@ mod tests {
     fn an_unknown_rule_is_a_mistake() {
         let rulebook: Rulebook = json::from_str(r#"{ "d": "off" }"#).unwrap();
         let error = rulebook.check_names(&RULES, &PausedRules::default()).unwrap_err();
-        assert_eq!(error.to_string(), "there is no rule `d`; the rules are a, b, c");
+        assert_eq!(
+            error.to_string(),
+            "/rules/d: there is no rule `d`; the rules are a, b, c"
+        );
     }
 }

@@ -1,5 +1,7 @@
 //! Recursive deletes of anything but a part of the project or of the temp folder.
 
+use std::cell::LazyCell;
+
 use guard_kit::{Extent, Folders, Objection, Rule, Touch, could_cover, is_within, quoted, resolve};
 use wasmhook_sdk::{Access, Result};
 use wasmhook_shell::{ANY_DEPTH, Command, Place, UNKNOWN};
@@ -38,25 +40,42 @@ impl Loss {
         }
     }
 
-    fn objection(self, command: &Command, path: String) -> Objection {
+    /// `delete` is the objection to the command, with no path yet.
+    fn objection(self, delete: &Objection, path: String) -> Objection {
         let message = format!(
-            "would delete {}: {}. Name the exact folder, inside the project or the temp folder.",
+            "{} {}: {}. Name the exact folder, inside the project or the temp folder.",
+            delete.message,
             self.description(),
             quoted(&path)
         );
         Objection {
+            rule: RULE,
+            message,
+            command: delete.command.clone(),
             path: Some(path),
-            ..objection(RULE, command, &message)
         }
     }
 }
 
-pub fn check(command: &Command, touch: &Touch, folders: &Folders) -> Result<Option<Objection>> {
+pub fn check(command: &Command, touched: &[Touch], folders: &Folders) -> Result<Vec<Objection>> {
+    // Written out once, since a command can be long and have thousands of paths.
+    let delete = LazyCell::new(|| objection(RULE, command, "would delete"));
+    let mut objections = Vec::new();
+    for touch in touched {
+        if let Some((loss, path)) = loss(command, touch, folders)? {
+            objections.push(loss.objection(&delete, path));
+        }
+    }
+    Ok(objections)
+}
+
+/// What would be lost, and at which path.
+fn loss(command: &Command, touch: &Touch, folders: &Folders) -> Result<Option<(Loss, String)>> {
     if touch.access != Access::Delete || touch.extent != Extent::Recursive {
         return Ok(None);
     }
     if touch.path.starts_with(UNKNOWN) && command.place != Place::Container {
-        return Ok(Some(Loss::UnknownTarget.objection(command, touch.path.clone())));
+        return Ok(Some((Loss::UnknownTarget, touch.path.clone())));
     }
     // What is unknown may be empty, which is how `rm -rf $HOME/$DIR` goes wrong.
     let mut path = command.path(&touch.path.replace(UNKNOWN, ""));
@@ -68,7 +87,7 @@ pub fn check(command: &Command, touch: &Touch, folders: &Folders) -> Result<Opti
             local_loss(&path, folders)
         }
     };
-    Ok(loss.map(|loss| loss.objection(command, path)))
+    Ok(loss.map(|loss| (loss, path)))
 }
 
 fn container_loss(path: &str) -> Option<Loss> {
@@ -153,11 +172,7 @@ mod tests {
     /// The user's home is `/home/dev`. `**` stands for [`ANY_DEPTH`].
     #[track_caller]
     fn check(project: &str, path: &str, expected: Option<Loss>) {
-        let folders = Folders {
-            home: Some("/home/dev".into()),
-            temp: Some("/home/dev/tmp".into()),
-            project: Some(project.into()),
-        };
+        let folders = Folders::assumed("/home/dev", "/home/dev/tmp", project);
         assert_eq!(
             local_loss(&path.replace("**", &ANY_DEPTH.to_string()), &folders),
             expected,

@@ -1,5 +1,7 @@
 //! Code that runs straight from the network, with nobody having read it.
 
+use std::collections::BTreeSet;
+
 use guard_kit::{Objection, Rule, Touch};
 use wasmhook_sdk::Access;
 use wasmhook_shell::{Command, Word};
@@ -17,7 +19,7 @@ const MESSAGE: &str = "would run a download that nobody has read, with all your 
 pub struct Downloads {
     /// Where the commands that download are in the script, in rising order.
     indices: Vec<usize>,
-    saved_files: Vec<String>,
+    saved_files: BTreeSet<String>,
 }
 
 impl Downloads {
@@ -37,12 +39,12 @@ impl Downloads {
     fn note_saved_files(&mut self, command: &Command, touched: &[Touch]) {
         for touch in touched {
             if touch.access == Access::Write {
-                self.saved_files.push(touch.path.clone());
+                self.saved_files.insert(touch.path.clone());
             }
         }
         if saves_under_remote_name(command) {
             for name in command.args().iter().filter_map(|word| remote_name(word.text())) {
-                self.saved_files.push(command.path(name));
+                self.saved_files.insert(command.path(name));
             }
         }
     }

@@ -25,7 +25,7 @@ pub fn check_variables(script: &Script) -> Option<Objection> {
             "Setting {TRUST_VARIABLE} would trust every project's policies. \
              Ask the person to run `wasmhook trust` in their own terminal."
         ),
-        command: Some(format!("{TRUST_VARIABLE}=")),
+        command: Some(format!("{TRUST_VARIABLE}=").into()),
         path: None,
     })
 }

@@ -11,7 +11,7 @@ mod sql;
 mod testing;
 mod worktrees;
 
-use guard_kit::{Folders, Objection, PausedRules, Rule, Rulebook, quoted, touches};
+use guard_kit::{Folders, Objection, PausedRules, Rule, Rulebook, quoted, touches_by_command};
 use serde::Deserialize;
 use wasmhook_sdk::{Event, Grant, Policy, Result, Setup, Verdict};
 use wasmhook_shell::{Command, Script};
@@ -56,8 +56,8 @@ impl Policy for ShellGuard {
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let folders = Folders::locate()?;
         let line = event.shell_command().unwrap_or_default();
-        let script = wasmhook_shell::parse(&line, &folders.shell_context(event));
-        let mut objections = self.objections(&script, &folders)?;
+        let mut script = wasmhook_shell::parse(&line, &folders.shell_context(event));
+        let mut objections = self.objections(&mut script, &folders)?;
         if event.is_tool(worktrees::TOOL) {
             objections.extend(worktrees::check(event)?);
         }
@@ -67,19 +67,17 @@ impl Policy for ShellGuard {
 
 impl ShellGuard {
     /// What every rule has against every command, in the order of the line.
-    fn objections(&self, script: &Script, folders: &Folders) -> Result<Vec<Objection>> {
+    fn objections(&self, script: &mut Script, folders: &Folders) -> Result<Vec<Objection>> {
         let mut objections = Vec::new();
         let mut branches = ProtectedBranches::new(&self.protected_branches);
         let mut downloads = Downloads::default();
-        for (index, command) in script.commands.iter().enumerate() {
-            let touched = touches(command);
+        let touches = touches_by_command(script);
+        for (index, (command, touched)) in script.commands.iter().zip(touches).enumerate() {
             if let Some(subcommand) = command.git_subcommand() {
                 objections.extend(git::check(command, &subcommand));
                 objections.extend(branches.check(command, &subcommand)?);
             }
-            for touch in &touched {
-                objections.extend(deletes::check(command, touch, folders)?);
-            }
+            objections.extend(deletes::check(command, &touched, folders)?);
             objections.extend(disks::check(command, &touched));
             objections.extend(sql::check(command));
             objections.extend(downloads.check(index, command, &touched));
@@ -102,7 +100,7 @@ fn objection(rule: Rule, command: &Command, predicate: &str) -> Objection {
     Objection {
         rule,
         message: format!("{subject} {predicate}"),
-        command: Some(shown),
+        command: Some(shown.into()),
         path: None,
     }
 }

@@ -60,9 +60,9 @@ fn without_option(text: &str) -> &str {
 }
 
 fn has_destructive_statement(sql: &str) -> bool {
-    let code = join_lines(&without_strings_and_comments(sql)).to_uppercase();
+    let code = join_lines(&without_strings_and_comments(sql)).to_ascii_uppercase();
     code.split(';').any(|statement| {
-        let words: Vec<&str> = statement.split_whitespace().collect();
+        let words: Vec<&str> = statement.split_ascii_whitespace().collect();
         is_destructive(&words)
     })
 }

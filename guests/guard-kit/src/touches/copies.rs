@@ -6,14 +6,13 @@ use wasmhook_shell::{ANY_DEPTH, Options, Word};
 use super::Extent::{Recursive, Single};
 use super::Touches;
 
-/// How many arguments are searched for a subcommand, such as the `cp` of `aws s3 cp`.
-const SUBCOMMAND_WORDS: usize = 4;
-
 impl Touches<'_> {
+    /// Such as the `cp` of `aws s3 cp`. What follows `exec` or `run` is a command of its own.
     pub(super) fn copy_subcommand(&mut self) {
         let args = self.command.args();
         let copies = |word: &Word| matches!(word.text(), "cp" | "sync" | "copy" | "copyto");
-        if let Some(at) = args.iter().take(SUBCOMMAND_WORDS).position(copies) {
+        let mut own_words = args.iter().take_while(|word| !matches!(word.text(), "exec" | "run"));
+        if let Some(at) = own_words.position(copies) {
             self.copy(&args[at + 1..]);
         }
     }

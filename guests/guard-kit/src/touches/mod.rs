@@ -11,9 +11,13 @@ mod programs;
 mod testing;
 
 use wasmhook_sdk::Access;
-use wasmhook_shell::{ANY_DEPTH, Command, Word};
+use wasmhook_shell::{ANY_DEPTH, Command, Script, Word};
 
 use crate::FinalSymlink;
+
+/// The paths that one line may touch. Each costs a lookup, and fuel by its length.
+const MAX_TOUCHES: usize = 40_000;
+const MAX_PATH_BYTES: usize = 3 << 20;
 
 /// One access to one path.
 pub struct Touch {
@@ -48,6 +52,30 @@ pub fn touches(command: &Command) -> Vec<Touch> {
     }
     touches.program();
     touches.found
+}
+
+/// What each of a line's commands touches. Paths past the limits are left out, and the script then counts as unparsed.
+pub fn touches_by_command(script: &mut Script) -> Vec<Vec<Touch>> {
+    let (mut count, mut bytes) = (0, 0);
+    let is_past_limit = |count, bytes| count > MAX_TOUCHES || bytes > MAX_PATH_BYTES;
+    let mut by_command = Vec::new();
+    for command in &script.commands {
+        let mut touched = if is_past_limit(count, bytes) {
+            Vec::new()
+        } else {
+            touches(command)
+        };
+        touched.retain(|touch| {
+            count += 1;
+            bytes += touch.path.len();
+            !is_past_limit(count, bytes)
+        });
+        by_command.push(touched);
+    }
+    if is_past_limit(count, bytes) {
+        script.unparsed.get_or_insert("it names too many files".into());
+    }
+    by_command
 }
 
 /// What has been found so far for one command.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use guard_kit::{Objection, Rule, wildcard_matches};
+use guard_kit::{Objection, Rule, escaped, wildcard_matches};
 use wasmhook_sdk::Result;
 use wasmhook_sdk::git::{self, Repository};
 use wasmhook_shell::{Command, MARKS, Options, Place, Word};
@@ -14,6 +14,8 @@ pub const PROTECTED_BRANCH: Rule = Rule::denying("protected-branch");
 
 /// With one of these long options, a command makes no new commit on any branch.
 const HARMLESS_OPTIONS: [&str; 4] = ["dry-run", "abort", "ff-only", "help"];
+
+const MAX_SHOWN_CHARS: usize = 200;
 
 /// What a subcommand does to branches.
 #[derive(Clone, Copy)]
@@ -57,7 +59,7 @@ impl<'a> ProtectedBranches<'a> {
         let Some(effect) = Effect::of(subcommand) else {
             return Ok(None);
         };
-        let (root, checked_out) = match repository(subcommand)? {
+        let (root, checked_out) = match repository(command)? {
             Some(repository) => (repository.root, repository.branch),
             None => (String::new(), None),
         };
@@ -65,8 +67,9 @@ impl<'a> ProtectedBranches<'a> {
             return Ok(None);
         };
         let message = format!(
-            "would change the protected branch {branch} with no review. \
-             Work on a branch of your own: `git switch -c NAME`."
+            "would change the protected branch {} with no review. \
+             Work on a branch of your own: `git switch -c NAME`.",
+            escaped(&branch, MAX_SHOWN_CHARS)
         );
         Ok(Some(Objection {
             path: Some(branch),
@@ -123,9 +126,9 @@ impl<'a> ProtectedBranches<'a> {
 }
 
 /// `None` also if the command's folder is not known.
-fn repository(subcommand: &Command) -> Result<Option<Repository>> {
-    match &subcommand.cwd {
-        Some(cwd) if !cwd.contains(MARKS) => git::find(cwd),
+fn repository(command: &Command) -> Result<Option<Repository>> {
+    match command.repository_path() {
+        Some(path) if !path.contains(MARKS) => git::find(&path),
         _ => Ok(None),
     }
 }
