@@ -1,5 +1,6 @@
 //! Finds the git branch that a part of a call concerns.
 
+use guard_kit::quoted;
 use wasmhook_sdk::{Error, Result, git};
 use wasmhook_shell::Place;
 
@@ -10,7 +11,7 @@ const AGENTS_FOLDER: &str = ".";
 
 /// The branch where the file lies, or else where the command runs, or else where the agent is.
 pub fn of(call: &Call<'_>, subject: &Subject<'_>) -> Result<Option<String>> {
-    let file = subject.file.as_ref().map(|file| file.path.as_str());
+    let file = subject.file.map(|file| file.touch.path.as_str());
     // A path that is not absolute has an unknown start.
     let file = file.filter(|path| path.starts_with('/'));
     let Some(command) = subject.command else {
@@ -19,14 +20,12 @@ pub fn of(call: &Call<'_>, subject: &Subject<'_>) -> Result<Option<String>> {
     if command.place != Place::Here {
         return Ok(None);
     }
-    // `git -C` has a folder of its own.
-    let subcommand = command.git_subcommand();
-    let cwd = subcommand.as_ref().unwrap_or(command).cwd.as_deref();
-    match file.or(cwd) {
+    match file.or(command.repository_path().as_deref()) {
         Some(path) => branch_at(path),
         // The agent gave a folder, so the line has left it for one that is not known.
         None if call.event.cwd().is_some() => Err(Error::new(format!(
-            "cannot tell the folder, and so the branch, of `{command}`"
+            "cannot tell the folder, and so the branch, of {}",
+            quoted(&command.to_string())
         ))),
         None => branch_at(AGENTS_FOLDER),
     }

@@ -35,6 +35,7 @@ impl TryFrom<String> for CommandPattern {
         let Some((&program, arguments)) = words.split_first() else {
             return Err("`command` is empty");
         };
+        check_words(program, arguments)?;
         let mut pattern = Self {
             program: program.rsplit('/').next().unwrap_or_default().into(),
             options: Vec::new(),
@@ -55,6 +56,25 @@ impl TryFrom<String> for CommandPattern {
         }
         Ok(pattern)
     }
+}
+
+/// Refuses what the shell takes away before a program gets its words.
+fn check_words(program: &str, arguments: &[&str]) -> Result<(), &'static str> {
+    if program.contains('=') {
+        return Err("`command` starts with the program, and cannot match a variable; try `input.command`, a regex");
+    }
+    for word in std::iter::once(&program).chain(arguments) {
+        if word.starts_with(['\'', '"', '`']) {
+            return Err("`command` matches words after the shell has removed their quotes; write it without any");
+        }
+        if word.starts_with('>') || word.starts_with("2>") || *word == "<" {
+            return Err("`command` cannot match a redirection; use `path` with `access`");
+        }
+        if *word == "~" || word.starts_with("~/") {
+            return Err("`command` matches words after the shell has expanded `~`; use `path`");
+        }
+    }
+    Ok(())
 }
 
 impl CommandPattern {
@@ -121,8 +141,9 @@ fn has_option(args: &[&str], wanted: &str) -> bool {
     if letters.len() > MAX_BUNDLE {
         return false;
     }
-    // A single letter counts in a word of any length.
-    let is_bundle = |given: &&str| letters.len() == 1 || given.len() <= MAX_BUNDLE;
+    // A longer word may be a name, so it counts only if it has all of a few letters, as `-avzhP` has of `-az`.
+    let has_all = |given: &str| letters.len() < MAX_BUNDLE && letters.chars().all(|letter| given.contains(letter));
+    let is_bundle = |given: &&str| given.len() <= MAX_BUNDLE || has_all(given);
     let bundles = || options().filter_map(short_letters).filter(is_bundle);
     letters
         .chars()
@@ -206,9 +227,10 @@ mod tests {
         );
         check(
             "rm -rf",
-            &["rm -fr a", "rm -r a -f", "rm -rfv"],
+            &["rm -fr a", "rm -r a -f", "rm -rfv", "rm -rfvId"],
             &["rm -r a", "rm --rf"],
         );
+        check("find -type", &["find . -type f"], &["find . -empty"]);
         check("find -delete", &["find . -delete"], &["find -d -e -l -t"]);
     }
 

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use guard_kit::{Extent, Folders, Touch, wildcard_matches};
+use guard_kit::wildcard_matches;
 use serde::Deserialize;
-use wasmhook_sdk::{Access, Event, Json, Result};
-use wasmhook_shell::SOME_NAME;
+use wasmhook_sdk::{Access, Result};
 
-use crate::call::{Call, Subject};
+use crate::call::{Call, Step, Subject};
 use crate::command::CommandPattern;
-use crate::template::input_field;
-use crate::values::{Regex, one_or_more};
-use crate::{branch, events};
+use crate::regex::Regex;
+use crate::values::one_or_more;
+use crate::{branch, events, paths};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -33,16 +32,24 @@ pub struct Conditions {
     input: BTreeMap<String, Regex>,
 }
 
-/// How much of a folder that is touched with all its contents has to match a `path`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Overlap {
-    /// Some of it, which is enough for a rule.
-    Partial,
-    /// All of it, as an exception needs.
-    Whole,
+/// Whose conditions they are. A rule needs only some of a path to match, and an exception all of it.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Rule,
+    Exception,
+}
+
+/// Subjects, by whether the conditions hold for them.
+#[derive(Default)]
+pub struct Sorted<'a> {
+    pub matching: Vec<Subject<'a>>,
+    pub others: Vec<Subject<'a>>,
 }
 
 impl Conditions {
+    #[rustfmt::skip]
+    pub const KEYS: [&str; 9] = ["event", "tool", "command", "path", "access", "branch", "new_text", "prompt", "input"];
+
     pub fn is_about_files(&self) -> bool {
         !self.path.is_empty() || !self.access.is_empty() || self.new_text.is_some()
     }
@@ -51,64 +58,90 @@ impl Conditions {
         self.is_about_files() || !self.command.is_empty() || !self.tool.is_empty() || !self.input.is_empty()
     }
 
+    /// Each regex, with its key.
+    pub fn regexes(&self) -> impl Iterator<Item = (&'static str, &Regex)> {
+        let new_text = self.new_text.iter().map(|regex| ("new_text", regex));
+        let prompt = self.prompt.iter().map(|regex| ("prompt", regex));
+        new_text
+            .chain(prompt)
+            .chain(self.input.values().map(|regex| ("input", regex)))
+    }
+
     /// The conditions that need no parsing and no lookup.
     pub fn hold_for_call(&self, call: &Call<'_>) -> Result<bool> {
         let event = call.event;
         Ok(unset_or_any(&self.event, |name| events::includes(name, &event.name()))
             && unset_or_any(&self.tool, |pattern| event.is_tool(pattern))
-            && self.prompt_holds(event)
-            && self.input_holds(event)?)
+            && self.prompt_holds(call)?
+            && self.input_holds(call)?)
     }
 
-    fn prompt_holds(&self, event: &Event) -> bool {
-        let Some(regex) = &self.prompt else {
-            return true;
-        };
-        event.prompt().is_some_and(|prompt| regex.is_match(&prompt))
+    fn prompt_holds(&self, call: &Call<'_>) -> Result<bool> {
+        match &self.prompt {
+            Some(regex) => is_found(regex, call.event.prompt().as_deref()),
+            None => Ok(true),
+        }
     }
 
-    fn input_holds(&self, event: &Event) -> Result<bool> {
+    fn input_holds(&self, call: &Call<'_>) -> Result<bool> {
         for (name, regex) in &self.input {
-            let is_match = match input_field(event, name)? {
-                Json::Null => false,
-                Json::String(text) => regex.is_match(&text),
-                other => regex.is_match(&other.to_string()),
-            };
-            if !is_match {
+            if !is_found(regex, call.input_text(name)?.as_deref())? {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// The other conditions. The branch comes last, since it takes a lookup.
-    pub fn hold_for_subject(&self, call: &Call<'_>, subject: &Subject<'_>, overlap: Overlap) -> Result<bool> {
-        Ok(self.command_holds(subject)
-            && self.file_holds(call, subject, overlap)
-            && self.new_text_holds(subject)
-            && self.branch_holds(call, subject)?)
+    /// Sorts a step's subjects by the other conditions. Its command and its text are read once for all of them.
+    pub fn sort<'a>(&self, call: &Call<'_>, step: &Step, subjects: Vec<Subject<'a>>, role: Role) -> Result<Sorted<'a>> {
+        if !self.command_holds(step) {
+            return Ok(Sorted {
+                matching: Vec::new(),
+                others: subjects,
+            });
+        }
+        let mut sorted = Sorted::default();
+        let mut new_text_holds = None;
+        for subject in subjects {
+            let mut holds = self.file_holds(call, &subject, role);
+            if holds && let Some(regex) = &self.new_text {
+                holds = match new_text_holds {
+                    Some(known) => known,
+                    None => *new_text_holds.insert(is_found(regex, step.new_text.as_deref())?),
+                };
+            }
+            if holds && self.branch_holds(call, &subject)? {
+                sorted.matching.push(subject);
+            } else {
+                sorted.others.push(subject);
+            }
+        }
+        Ok(sorted)
     }
 
-    fn command_holds(&self, subject: &Subject<'_>) -> bool {
-        match subject.command {
+    fn command_holds(&self, step: &Step) -> bool {
+        match &step.command {
             Some(command) => unset_or_any(&self.command, |pattern| pattern.matches(command)),
             None => self.command.is_empty(),
         }
     }
 
-    fn file_holds(&self, call: &Call<'_>, subject: &Subject<'_>, overlap: Overlap) -> bool {
-        let Some(file) = &subject.file else {
-            return self.path.is_empty() && self.access.is_empty();
+    fn file_holds(&self, call: &Call<'_>, subject: &Subject<'_>, role: Role) -> bool {
+        let Some(file) = subject.file else {
+            return !self.is_about_files();
         };
-        unset_or_any(&self.path, |glob| path_matches(call.folders(), glob, file, overlap))
-            && unset_or_any(&self.access, |access| *access == file.access)
-    }
-
-    fn new_text_holds(&self, subject: &Subject<'_>) -> bool {
-        let Some(regex) = &self.new_text else {
-            return true;
-        };
-        subject.new_text.as_ref().is_some_and(|text| regex.is_match(text))
+        let access = file.touch.access;
+        if !unset_or_any(&self.access, |listed| *listed == access) {
+            return false;
+        }
+        if self.new_text.is_some() && access != Access::Write {
+            return false;
+        }
+        self.path.is_empty()
+            || match role {
+                Role::Rule => !paths::hits(&self.path, subject, call.folders()).is_empty(),
+                Role::Exception => paths::lies_within(&self.path, subject, call.folders()),
+            }
     }
 
     fn branch_holds(&self, call: &Call<'_>, subject: &Subject<'_>) -> Result<bool> {
@@ -127,49 +160,7 @@ fn unset_or_any<T>(list: &[T], test: impl FnMut(&T) -> bool) -> bool {
     list.is_empty() || list.iter().any(test)
 }
 
-fn path_matches(folders: &Folders, glob: &str, file: &Touch, overlap: Overlap) -> bool {
-    if folders.glob_matches(glob, &file.path) {
-        return true;
-    }
-    if file.extent != Extent::Recursive {
-        return false;
-    }
-    let any_entry = format!("{}/{SOME_NAME}", file.path);
-    if folders.glob_matches(glob, &any_entry) {
-        return true;
-    }
-    // A folder further up counts only for a delete, or every search of the whole project would match.
-    let counts_from_above = overlap == Overlap::Partial && file.access == Access::Delete && glob.contains('/');
-    counts_from_above && folders.encloses(&file.path, glob)
-}
-
-#[cfg(test)]
-mod tests {
-    use guard_kit::touches;
-    use wasmhook_shell::{Context, parse};
-
-    use super::*;
-
-    /// Compares how much of what the line first touches lies in `src/generated`.
-    #[track_caller]
-    fn check(line: &str, expected: Option<Overlap>) {
-        let folders = Folders {
-            project: Some("/shop".into()),
-            ..Folders::default()
-        };
-        let script = parse(line, &Context::in_folder("/shop"));
-        let file = &touches(&script.commands[0])[0];
-        let mut overlaps = [Overlap::Whole, Overlap::Partial].into_iter();
-        let found = overlaps.find(|&overlap| path_matches(&folders, "src/generated/**", file, overlap));
-        assert_eq!(found, expected, "{line}");
-    }
-
-    #[test]
-    fn a_path_matches_files_and_the_folders_that_hold_them() {
-        check("cat src/generated/a", Some(Overlap::Whole));
-        check("grep -r word src/generated", Some(Overlap::Whole));
-        check("rm -r src", Some(Overlap::Partial));
-        check("grep -r word src", None);
-        check("rm -r docs", None);
-    }
+/// No regex is found in a text that the call does not have.
+fn is_found(regex: &Regex, text: Option<&str>) -> Result<bool> {
+    text.map_or(Ok(false), |text| regex.is_match(text))
 }

@@ -1,46 +1,58 @@
 //! Gathers what the rules say about one call, and makes one verdict of it.
 
+use guard_kit::escaped;
 use wasmhook_sdk::{Error, Event, Result, Verdict, reply};
 
 use crate::call::Call;
-use crate::rule::{Counting, Rule};
+use crate::matching::{self, Outcome};
+use crate::rule::{Cost, Rule};
 use crate::template::Fields;
+
+const MAX_ERROR_CHARS: usize = 2000;
 
 #[derive(Default)]
 pub struct Findings<'a> {
-    denials: Vec<Reason<'a>>,
-    questions: Vec<Reason<'a>>,
-    /// The first rule that gave context or a notice.
-    first_to_remark: Option<&'a str>,
+    denials: Vec<Message<'a>>,
+    questions: Vec<Message<'a>>,
+    context: Vec<Message<'a>>,
+    notices: Vec<Message<'a>>,
     /// The first rule's failure.
     failure: Option<Error>,
 }
 
-struct Reason<'a> {
+struct Message<'a> {
+    /// Its rule's place in the file.
+    position: usize,
     rule: &'a str,
     text: String,
 }
 
+impl<'a> Message<'a> {
+    fn new(rule: &'a Rule, text: String) -> Self {
+        Self {
+            position: rule.position,
+            rule: &rule.name,
+            text,
+        }
+    }
+}
+
 impl<'a> Findings<'a> {
+    /// After a denial, a rule is applied only if it can neither use a turn nor end the run, which would lose the denial.
     pub fn apply(&mut self, rule: &'a Rule, call: &Call<'_>) {
-        let counting = if self.denials.is_empty() {
-            Counting::On
-        } else {
-            Counting::Off
-        };
-        match rule.first_match(call, counting) {
-            Ok(Some(fields)) => {
+        if !self.denials.is_empty() && (rule.cost() >= Cost::Query || !call.is_small()) {
+            return;
+        }
+        match matching::apply(rule, call) {
+            Ok(Outcome::Match(fields)) => {
                 self.add_reasons(rule, call.event, &fields);
                 self.add_remarks(rule, call.event, &fields);
             }
-            Ok(None) => {
-                if let Some(text) = call.unparsed_question()
-                    && rule.could_hide_in_shell(call)
-                {
-                    self.questions.push(Reason { rule: &rule.name, text });
-                }
-            }
+            Ok(Outcome::Unsure(question)) => self.questions.push(Message::new(rule, question)),
+            Ok(Outcome::Miss) => {}
             Err(error) => {
+                // It can quote a path or a value from the call.
+                let error = escaped(&error.to_string(), MAX_ERROR_CHARS);
                 self.failure
                     .get_or_insert(Error::new(format!("rule `{}`: {error}", rule.name)));
             }
@@ -50,42 +62,58 @@ impl<'a> Findings<'a> {
     /// A paused rule is asked only while nothing objects. Its context, its notice and its failure are dropped.
     pub fn apply_paused(&mut self, rule: &'a Rule, call: &Call<'_>) {
         let is_objected_to = !self.denials.is_empty() || !self.questions.is_empty() || self.failure.is_some();
-        if is_objected_to {
+        if is_objected_to || !rule.stops_calls() {
             return;
         }
-        if let Ok(Some(fields)) = rule.first_match(call, Counting::On) {
+        if let Ok(Outcome::Match(fields)) = matching::apply(rule, call) {
             self.add_reasons(rule, call.event, &fields);
         }
     }
 
     fn add_reasons(&mut self, rule: &'a Rule, event: &Event, fields: &Fields) {
-        if let Some(message) = &rule.deny {
-            let text = message.fill(event, fields);
-            self.denials.push(Reason { rule: &rule.name, text });
+        if let Some(template) = &rule.deny {
+            self.denials
+                .push(Message::new(rule, template.fill_escaped(event, fields)));
         }
-        if let Some(message) = &rule.ask {
-            let text = message.fill(event, fields);
-            self.questions.push(Reason { rule: &rule.name, text });
+        if let Some(template) = &rule.ask {
+            self.questions
+                .push(Message::new(rule, template.fill_escaped(event, fields)));
         }
     }
 
-    /// Context and notices go to the host at once.
     fn add_remarks(&mut self, rule: &'a Rule, event: &Event, fields: &Fields) {
-        if let Some(message) = &rule.context {
-            reply::add_context(&message.fill(event, fields));
-            self.first_to_remark.get_or_insert(&rule.name);
+        if let Some(template) = &rule.context {
+            self.context.push(Message::new(rule, template.fill(event, fields)));
         }
-        if let Some(message) = &rule.notify {
-            reply::notify(&message.fill(event, fields));
-            self.first_to_remark.get_or_insert(&rule.name);
+        if let Some(template) = &rule.notify {
+            self.notices
+                .push(Message::new(rule, template.fill_escaped(event, fields)));
         }
     }
 
-    /// Tells the host which rule decided, and gives the verdict.
-    pub fn conclude(self) -> Result<Verdict> {
-        let deciding_reason = self.denials.first().or(self.questions.first());
-        if let Some(rule) = deciding_reason.map(|reason| reason.rule).or(self.first_to_remark) {
-            reply::rule(rule);
+    /// Gives the host the remarks and the rule that decided, and then the verdict. Messages go in the file's order.
+    pub fn conclude(mut self) -> Result<Verdict> {
+        for messages in [
+            &mut self.denials,
+            &mut self.questions,
+            &mut self.context,
+            &mut self.notices,
+        ] {
+            messages.sort_by_key(|message| message.position);
+        }
+        for context in &self.context {
+            reply::add_context(&context.text);
+        }
+        for notice in &self.notices {
+            reply::notify(&notice.text);
+        }
+        let first_remark = self
+            .context
+            .iter()
+            .chain(&self.notices)
+            .min_by_key(|remark| remark.position);
+        if let Some(deciding) = self.denials.first().or(self.questions.first()).or(first_remark) {
+            reply::rule(deciding.rule);
         }
         self.verdict()
     }
@@ -109,10 +137,10 @@ impl<'a> Findings<'a> {
     }
 }
 
-fn join(reasons: &[Reason<'_>]) -> String {
+fn join(reasons: &[Message<'_>]) -> String {
     let lines: Vec<String> = reasons
         .iter()
-        .map(|Reason { rule, text }| format!("{text} (rule {rule})"))
+        .map(|Message { rule, text, .. }| format!("{text} (rule {rule})"))
         .collect();
     lines.join("\n")
 }
@@ -127,17 +155,18 @@ mod tests {
         let findings = Findings {
             denials: reasons(denials),
             questions: reasons(questions),
-            first_to_remark: None,
             failure: failure.map(Error::new),
+            ..Findings::default()
         };
         let verdict = findings.verdict().map_err(|error| error.to_string());
         assert_eq!(verdict, expected.map_err(String::from));
     }
 
-    fn reasons<'a>(rules: &[&'a str]) -> Vec<Reason<'a>> {
+    fn reasons<'a>(rules: &[&'a str]) -> Vec<Message<'a>> {
         rules
             .iter()
-            .map(|rule| Reason {
+            .map(|rule| Message {
+                position: 0,
                 rule,
                 text: "No.".into(),
             })

@@ -7,10 +7,14 @@ mod conditions;
 mod count;
 mod events;
 mod findings;
+mod matching;
 mod mistakes;
+mod paths;
+mod regex;
 mod rule;
 mod sql;
 mod template;
+mod tools;
 mod values;
 
 use guard_kit::PausedRules;
@@ -19,6 +23,7 @@ use wasmhook_sdk::{Error, Event, Json, Policy, Result, Setup, Verdict};
 
 use call::Call;
 use findings::Findings;
+use mistakes::Mistake;
 use rule::Rule;
 
 #[derive(Deserialize)]
@@ -33,26 +38,19 @@ struct Rules {
 
 impl Rules {
     fn read(&self) -> Result<Vec<Rule>> {
-        let mut rules: Vec<Rule> = Vec::new();
-        for (index, table) in self.rule.iter().enumerate() {
-            let rule = Rule::read(table).map_err(|error| Error::new(format!("{}: {error}", label(index, table))))?;
-            if rules.iter().any(|other| other.name == rule.name) {
-                return Err(Error::new(format!(
-                    "{}: another rule has the same name",
-                    label(index, table)
-                )));
-            }
-            rules.push(rule);
-        }
-        Ok(rules)
+        let tables = self.rule.iter().enumerate();
+        tables
+            .map(|(position, table)| Rule::read(position, table).map_err(|mistake| self.report(position, mistake)))
+            .collect()
     }
-}
 
-/// How a message names a rule that could not be read.
-fn label(index: usize, table: &Json) -> String {
-    match table["name"].as_str() {
-        Some(name) => format!("rule `{name}`"),
-        None => format!("rule number {}", index + 1),
+    /// Starts with the JSON Pointer by which the host finds the line.
+    fn report(&self, position: usize, Mistake { key, problem }: Mistake) -> Error {
+        let rule = match self.rule[position]["name"].as_str() {
+            Some(name) => format!("rule `{name}`"),
+            None => format!("rule number {}", position + 1),
+        };
+        Error::new(format!("/rule/{position}/{key}: {rule}: {problem}"))
     }
 }
 
@@ -63,6 +61,9 @@ impl Policy for Rules {
             return Err(Error::new(
                 "there is no [[settings.rule]]; `wasmhook new NAME --lang rules` writes a first one",
             ));
+        }
+        for rule in &rules {
+            mistakes::check(rule, &rules[..rule.position]).map_err(|mistake| self.report(rule.position, mistake))?;
         }
         let names: Vec<&str> = rules.iter().map(|rule| rule.name.as_str()).collect();
         self.paused_rules.check_names(&names)?;
@@ -76,8 +77,8 @@ impl Policy for Rules {
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let call = Call::new(event);
         let mut rules = self.read()?;
-        // Rules that count go last, so that a call which another rule refuses is not counted.
-        rules.sort_by_key(|rule| rule.count.is_some());
+        // A cheap rule's denial must not wait on a costly rule, and a call that is refused must not be counted.
+        rules.sort_by_key(Rule::cost);
         let (paused, enforced): (Vec<_>, Vec<_>) =
             rules.iter().partition(|rule| self.paused_rules.contains(&rule.name));
         let mut findings = Findings::default();

@@ -1,56 +1,115 @@
 //! Finds the mistakes in a rule that its types alone let through.
 
-use wasmhook_sdk::{Error, Result};
+use std::fmt::Display;
 
-use crate::events;
+use crate::conditions::Conditions;
 use crate::rule::Rule;
 use crate::sql::Sql;
+use crate::{events, tools};
+
+pub struct Mistake {
+    /// Where in the rule's table it lies, such as `sql/table`. Empty for the rule as a whole.
+    pub key: String,
+    pub problem: String,
+}
+
+impl Mistake {
+    pub fn at(key: &str, problem: impl Display) -> Self {
+        Self {
+            key: key.into(),
+            problem: problem.to_string(),
+        }
+    }
+}
 
 /// Fails with the first mistake.
-pub fn check(rule: &Rule) -> Result<()> {
-    if let Some(event) = rule.when.event.iter().find(|event| !events::exists(event)) {
-        return Err(Error::new(format!("`{event}` is not an event")));
+pub fn check(rule: &Rule, earlier_rules: &[Rule]) -> Result<(), Mistake> {
+    check_conditions(&rule.when)?;
+    for exception in &rule.except {
+        check_conditions(exception)
+            .map_err(|mistake| Mistake::at(&format!("except/{}", mistake.key), mistake.problem))?;
     }
     if rule.name.is_empty() || rule.name.len() > 100 {
-        return Err(Error::new("its name must have 1 to 100 characters"));
+        return Err(Mistake::at("name", "its name must have 1 to 100 characters"));
+    }
+    if earlier_rules.iter().any(|other| other.name == rule.name) {
+        return Err(Mistake::at("name", "another rule has the same name"));
     }
     check_messages(rule)?;
-    check_conditions(rule)?;
+    check_events(&rule.when)?;
     if let Some(count) = &rule.count
         && !(1..=500).contains(&count.more_than)
     {
-        return Err(Error::new("`more_than` is 1 to 500"));
+        return Err(Mistake::at("count/more_than", "`more_than` is 1 to 500"));
     }
     match &rule.sql {
         Some(sql) => check_sql(sql),
-        None if rule.quotes("row.") => Err(Error::new("it quotes a row, but has no `sql`")),
+        None if rule.quotes("row.") => Err(Mistake::at("", "it quotes a row, but has no `sql`")),
         None => Ok(()),
     }
 }
 
-fn check_messages(rule: &Rule) -> Result<()> {
+fn check_messages(rule: &Rule) -> Result<(), Mistake> {
     if rule.deny.is_some() && rule.ask.is_some() {
-        return Err(Error::new("it cannot both `deny` and `ask`"));
+        return Err(Mistake::at("ask", "it cannot both `deny` and `ask`"));
     }
     if rule.messages().next().is_none() {
-        return Err(Error::new("it needs a `deny`, `ask`, `context` or `notify` message"));
+        return Err(Mistake::at(
+            "",
+            "it needs a `deny`, `ask`, `context` or `notify` message",
+        ));
     }
     Ok(())
 }
 
-fn check_conditions(rule: &Rule) -> Result<()> {
-    let mut tools = rule.all_conditions().flat_map(|when| &when.tool);
-    if tools.any(|tool| looks_like_regex(tool)) {
-        return Err(Error::new(
-            "`tool` is a name or a list of names, with `*` as a wildcard, and not a regex",
-        ));
+/// Each of these would never match, and so leave its rule off in silence.
+fn check_conditions(when: &Conditions) -> Result<(), Mistake> {
+    if let Some(event) = when.event.iter().find(|event| !events::exists(event)) {
+        return Err(Mistake::at("event", format!("`{event}` is not an event")));
     }
-    let when = &rule.when;
-    if when.is_about_tools() && !when.event.iter().all(|event| events::has_tool(event)) {
-        return Err(Error::new("it asks about a tool at an event that has none"));
+    for (key, regex) in when.regexes() {
+        regex.check().map_err(|error| Mistake::at(key, error))?;
     }
-    if when.prompt.is_some() && when.event.iter().any(|event| events::has_tool(event)) {
-        return Err(Error::new("it asks about a prompt at an event that has none"));
+    check_tools(&when.tool)?;
+    if when
+        .path
+        .iter()
+        .any(|glob| glob.starts_with(['^', '!']) || starts_with_variable(glob))
+    {
+        let problem = "`path` is a glob that can start with `/` or `~/`: it has no regex, variable or `!`";
+        return Err(Mistake::at("path", problem));
+    }
+    if when
+        .branch
+        .iter()
+        .any(|name| name.contains(['^', '\\', '[']) || name.starts_with("refs/heads/"))
+    {
+        let problem = "`branch` is a short name or a list of names, with `*` as a wildcard, and not a regex";
+        return Err(Mistake::at("branch", problem));
+    }
+    Ok(())
+}
+
+/// As `$HOME/notes` does. A file's name can start with `$` too, but is not all capitals.
+fn starts_with_variable(glob: &str) -> bool {
+    let Some((name, _rest)) = glob.strip_prefix('$').and_then(|text| text.split_once('/')) else {
+        return false;
+    };
+    name.chars().all(|c| c.is_ascii_uppercase() || "_{}".contains(c))
+}
+
+fn check_tools(patterns: &[String]) -> Result<(), Mistake> {
+    for pattern in patterns {
+        if looks_like_regex(pattern) {
+            let problem = "`tool` is a name or a list of names, with `*` as a wildcard, and not a regex";
+            return Err(Mistake::at("tool", problem));
+        }
+        if let Some(meant) = tools::meant_by(pattern)
+            && !patterns.iter().any(|other| other == meant)
+        {
+            let problem = format!("`{pattern}` would never match; write `{meant}`, which stands for it in every agent");
+            return Err(Mistake::at("tool", problem));
+        }
     }
     Ok(())
 }
@@ -59,12 +118,22 @@ fn looks_like_regex(tool: &str) -> bool {
     tool.contains(".*") || tool.contains(|c| "|^$+?()[]{}\\, ".contains(c))
 }
 
-fn check_sql(sql: &Sql) -> Result<()> {
+fn check_events(when: &Conditions) -> Result<(), Mistake> {
+    if when.is_about_tools() && !when.event.iter().all(|event| events::has_tool(event)) {
+        return Err(Mistake::at("event", "it asks about a tool at an event that has none"));
+    }
+    if when.prompt.is_some() && when.event.iter().any(|event| events::has_tool(event)) {
+        return Err(Mistake::at("event", "it asks about a prompt at an event that has none"));
+    }
+    Ok(())
+}
+
+fn check_sql(sql: &Sql) -> Result<(), Mistake> {
     if placeholders(&sql.query) != sql.params.len() {
-        return Err(Error::new("its query needs one of `params` for each ?"));
+        return Err(Mistake::at("sql/params", "its query needs one of `params` for each ?"));
     }
     if sql.table.is_empty() {
-        return Err(Error::new("its `sql` needs the `table` that it reads"));
+        return Err(Mistake::at("sql", "its `sql` needs the `table` that it reads"));
     }
     Ok(())
 }
@@ -88,7 +157,8 @@ mod tests {
         for (key, value) in changes.as_object().unwrap() {
             table[key] = value.clone();
         }
-        let mistake = Rule::read(&table).err().map(|error| error.to_string());
+        let mistake = Rule::read(0, &table).and_then(|rule| super::check(&rule, &[])).err();
+        let mistake = mistake.map(|mistake| mistake.problem);
         match (mistake, expected) {
             (Some(mistake), Some(expected)) => assert!(mistake.contains(expected), "{mistake}"),
             (mistake, expected) => assert_eq!(mistake.as_deref(), expected),
@@ -114,6 +184,26 @@ mod tests {
         check(json!({ "tool": "mcp__*" }), None);
         check(json!({ "except": { "tool": "Edit|Write" } }), Some("not a regex"));
         check(json!({ "prompt": "(" }), Some("not a valid regex"));
+    }
+
+    #[test]
+    fn conditions_that_would_never_match() {
+        check(json!({ "tool": "bash" }), Some("write `Bash`"));
+        check(json!({ "tool": ["Bash", "write_file"] }), Some("write `Write`"));
+        check(json!({ "tool": ["Bash", "bash", "exec_custom"] }), None);
+        check(json!({ "except": { "tool": "read" } }), Some("write `Read`"));
+        check(json!({ "except": { "event": "Stopp" } }), Some("not an event"));
+        check(json!({ "command": "PGHOST=x psql" }), Some("variable"));
+        check(json!({ "command": "make ENV=prod" }), None);
+        check(json!({ "command": "git commit -m 'wip'" }), Some("quotes"));
+        check(json!({ "command": "echo > a" }), Some("redirection"));
+        check(json!({ "command": "cat ~/a" }), Some("`path`"));
+        check(json!({ "command": "git reset HEAD~1" }), None);
+        check(json!({ "path": "$HOME/notes/**" }), Some("`path` is a glob"));
+        check(json!({ "path": "$id/route.ts" }), None);
+        check(json!({ "path": ["src/**", "!src/a"] }), Some("`path` is a glob"));
+        check(json!({ "branch": "^main" }), Some("`branch` is a short name"));
+        check(json!({ "branch": "refs/heads/main" }), Some("`branch` is a short name"));
     }
 
     #[test]

@@ -1,16 +1,17 @@
-//! One `[[settings.rule]]`: how it is read, what it needs from the host, and whether it matches a call.
+//! One `[[settings.rule]]`: how it is read, and what it needs from the host.
 
 use serde::Deserialize;
-use wasmhook_sdk::{Grant, Json, Result, Setup, json};
-use wasmhook_shell::MARKS;
+use serde::de::DeserializeOwned;
+use serde_path_to_error::Segment;
+use wasmhook_sdk::{Grant, Json, Setup};
 
-use crate::call::{Call, Granularity, Subject};
-use crate::conditions::{Conditions, Overlap};
+use crate::call::Granularity;
+use crate::conditions::Conditions;
 use crate::count::Count;
+use crate::mistakes::Mistake;
 use crate::sql::Sql;
-use crate::template::{Fields, Template};
+use crate::template::Template;
 use crate::values::one_or_more;
-use crate::{branch, mistakes};
 
 /// Every other key of a rule's table is a condition.
 const OWN_KEYS: [&str; 8] = ["name", "except", "count", "sql", "deny", "ask", "context", "notify"];
@@ -19,11 +20,14 @@ const TOOLS_WITH_FILES: [&str; 7] = ["Bash", "Read", "Grep", "Glob", "Write", "E
 #[derive(Deserialize)]
 pub struct Rule {
     pub name: String,
+    /// Its place in the file, from 0.
+    #[serde(skip)]
+    pub position: usize,
     /// Read apart, since serde cannot refuse unknown keys in a flattened struct.
     #[serde(skip)]
     pub when: Conditions,
     #[serde(default, deserialize_with = "one_or_more")]
-    except: Vec<Conditions>,
+    pub except: Vec<Conditions>,
     pub count: Option<Count>,
     pub sql: Option<Sql>,
     pub deny: Option<Template>,
@@ -32,22 +36,43 @@ pub struct Rule {
     pub notify: Option<Template>,
 }
 
-/// Whether the call may be counted. If not, no rule with a `count` matches it.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Counting {
-    On,
-    Off,
+/// What it can take to apply a rule, from the least to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cost {
+    Little,
+    /// Fuel for each byte of a text.
+    Regex,
+    /// A wait for a database.
+    Query,
+    /// One of the turns that `count` allows.
+    Count,
 }
 
 impl Rule {
-    pub fn read(table: &Json) -> Result<Self> {
+    /// Finds only the mistakes in keys and types. The others are for `mistakes::check`.
+    pub fn read(position: usize, table: &Json) -> Result<Self, Mistake> {
         let when = read_conditions(table)?;
-        let rule = Self {
+        Ok(Self {
+            position,
             when,
-            ..Self::deserialize(table)?
-        };
-        mistakes::check(&rule)?;
-        Ok(rule)
+            ..read(table)?
+        })
+    }
+
+    pub fn cost(&self) -> Cost {
+        if self.count.is_some() {
+            Cost::Count
+        } else if self.sql.is_some() {
+            Cost::Query
+        } else if self.all_conditions().any(|when| when.regexes().next().is_some()) {
+            Cost::Regex
+        } else {
+            Cost::Little
+        }
+    }
+
+    pub fn stops_calls(&self) -> bool {
+        self.deny.is_some() || self.ask.is_some()
     }
 
     pub fn messages(&self) -> impl Iterator<Item = &Template> {
@@ -101,43 +126,7 @@ impl Rule {
         }
     }
 
-    /// Whether a line that cannot be parsed might hold what this rule stops.
-    pub fn could_hide_in_shell(&self, call: &Call<'_>) -> bool {
-        let is_about_shell = !self.when.command.is_empty() || self.when.is_about_files();
-        let stops_calls = self.deny.is_some() || self.ask.is_some();
-        is_about_shell && stops_calls && self.when.hold_for_call(call).unwrap_or(false)
-    }
-
-    /// The fields of the first part of the call that matches.
-    pub fn first_match(&self, call: &Call<'_>, counting: Counting) -> Result<Option<Fields>> {
-        if !self.when.hold_for_call(call)? {
-            return Ok(None);
-        }
-        if self.count.is_some() && counting == Counting::Off {
-            return Ok(None);
-        }
-        for subject in call.subjects(self.granularity())? {
-            if !self.when.hold_for_subject(call, &subject, Overlap::Partial)? || self.excepts(call, &subject)? {
-                continue;
-            }
-            let mut fields = self.fields(call, &subject)?;
-            if let Some(sql) = &self.sql
-                && !sql.holds(call.event, &mut fields)?
-            {
-                continue;
-            }
-            // Last, since it counts the call.
-            if let Some(count) = &self.count
-                && !count.is_exceeded(&self.name)?
-            {
-                continue;
-            }
-            return Ok(Some(fields));
-        }
-        Ok(None)
-    }
-
-    fn granularity(&self) -> Granularity {
+    pub fn granularity(&self) -> Granularity {
         if self.quotes("path") || self.all_conditions().any(Conditions::is_about_files) {
             Granularity::Files
         } else if self.all_conditions().any(|when| !when.command.is_empty()) {
@@ -146,37 +135,34 @@ impl Rule {
             Granularity::Call
         }
     }
-
-    fn excepts(&self, call: &Call<'_>, subject: &Subject<'_>) -> Result<bool> {
-        for exception in &self.except {
-            if exception.hold_for_call(call)? && exception.hold_for_subject(call, subject, Overlap::Whole)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn fields(&self, call: &Call<'_>, subject: &Subject<'_>) -> Result<Fields> {
-        let mut fields = Fields::new();
-        if let Some(command) = subject.command {
-            fields.insert("command".into(), command.to_string().into());
-        }
-        if let Some(file) = &subject.file {
-            fields.insert("path".into(), file.path.replace(MARKS, "…").into());
-        }
-        // Only if it is quoted, since the lookup needs a grant.
-        if self.quotes("branch") {
-            fields.insert("branch".into(), branch::of(call, subject)?.into());
-        }
-        Ok(fields)
-    }
 }
 
-fn read_conditions(table: &Json) -> Result<Conditions> {
-    let entries = table.as_object().into_iter().flatten();
-    let conditions = entries.filter(|(key, _)| !OWN_KEYS.contains(&key.as_str()));
-    let conditions: Json = conditions.map(|(key, value)| (key.clone(), value.clone())).collect();
-    let mut when: Conditions = json::from_value(conditions)?;
+fn read<T: DeserializeOwned>(table: &Json) -> Result<T, Mistake> {
+    serde_path_to_error::deserialize(table).map_err(|error| {
+        let keys = error.path().iter().map_while(|segment| match segment {
+            Segment::Map { key } => Some(key.clone()),
+            Segment::Seq { index } => Some(index.to_string()),
+            _ => None,
+        });
+        Mistake::at(&keys.collect::<Vec<_>>().join("/"), error.inner())
+    })
+}
+
+fn read_conditions(table: &Json) -> Result<Conditions, Mistake> {
+    let mut conditions = wasmhook_sdk::json::Map::new();
+    for (key, value) in table.as_object().into_iter().flatten() {
+        if Conditions::KEYS.contains(&key.as_str()) {
+            conditions.insert(key.clone(), value.clone());
+        } else if !OWN_KEYS.contains(&key.as_str()) {
+            // In serde's words, from which the host picks the nearest key.
+            let known = [&Conditions::KEYS[..], &OWN_KEYS].concat().join("`, `");
+            return Err(Mistake::at(
+                key,
+                format!("unknown field `{key}`, expected one of `{known}`"),
+            ));
+        }
+    }
+    let mut when: Conditions = read(&conditions.into())?;
     if when.event.is_empty() {
         let default = if when.prompt.is_some() {
             "UserPromptSubmit"

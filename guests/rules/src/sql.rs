@@ -28,11 +28,20 @@ enum When {
 }
 
 impl Sql {
+    /// Whether a parameter quotes a field whose name starts so.
+    pub fn quotes(&self, prefix: &str) -> bool {
+        self.params.iter().any(|param| param.quotes(prefix))
+    }
+
+    pub fn param_values(&self, event: &Event, fields: &Fields) -> Result<Vec<Json>> {
+        self.params.iter().map(|param| param.value(event, fields)).collect()
+    }
+
     /// Adds the first row's columns to `fields`.
-    pub fn holds(&self, event: &Event, fields: &mut Fields) -> Result<bool> {
+    pub fn holds(&self, params: &[Json], fields: &mut Fields) -> Result<bool> {
         let mut statement = db::sql(&self.query).max_rows(1);
-        for param in &self.params {
-            statement = statement.bind(to_sql(param.value(event, fields)?)?);
+        for param in params {
+            statement = statement.bind(to_sql(param.clone())?);
         }
         if let Some(database) = &self.database {
             statement = statement.database(database);

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use guard_kit::escaped;
 use serde::Deserialize;
 use wasmhook_sdk::{Event, Json, Result};
 
 const FIELDS: [&str; 9] = [
     "command", "path", "branch", "tool", "prompt", "event", "agent", "session", "cwd",
 ];
+
+/// Of one field, so that it cannot push the rest of a message past what the host keeps.
+const MAX_SHOWN_CHARS: usize = 4000;
 
 /// What a rule's match has found out, by field name.
 pub type Fields = BTreeMap<String, Json>;
@@ -81,16 +85,26 @@ impl Template {
             .any(|part| matches!(part, Part::Field(name) if name.starts_with(prefix)))
     }
 
-    /// A field that is missing or cannot be read leaves nothing.
+    /// With each field as it is, for the model or a database.
     pub fn fill(&self, event: &Event, fields: &Fields) -> String {
+        self.fill_with(event, fields, |text| text)
+    }
+
+    /// For a person. The line breaks of the template stay, and those of a field are escaped.
+    pub fn fill_escaped(&self, event: &Event, fields: &Fields) -> String {
+        self.fill_with(event, fields, |text| escaped(&text, MAX_SHOWN_CHARS))
+    }
+
+    /// A field that is missing or cannot be read leaves nothing.
+    fn fill_with(&self, event: &Event, fields: &Fields, show: fn(String) -> String) -> String {
         let mut filled = String::new();
         for part in &self.parts {
             match part {
                 Part::Text(text) => filled += text,
                 Part::Field(name) => match field(event, fields, name) {
                     Ok(Json::Null) | Err(_) => {}
-                    Ok(Json::String(text)) => filled += &text,
-                    Ok(other) => filled += &other.to_string(),
+                    Ok(Json::String(text)) => filled += &show(text),
+                    Ok(other) => filled += &show(other.to_string()),
                 },
             }
         }

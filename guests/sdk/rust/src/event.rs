@@ -122,7 +122,12 @@ impl Event {
     /// The agent's whole payload.
     #[track_caller]
     pub fn raw(&self) -> Result<Json> {
-        parse(Some(self.handle.raw()))
+        parse(Some(self.raw_text()))
+    }
+
+    /// The same as it was sent, which takes no fuel to parse.
+    pub fn raw_text(&self) -> String {
+        self.handle.raw()
     }
 }
 

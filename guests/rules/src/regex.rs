@@ -1,0 +1,156 @@
+//! The regexes of a rule. Each runs as a lazy DFA, which costs about the same little fuel for every byte.
+
+use std::cell::{OnceCell, RefCell};
+
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson::{self, WhichCaptures};
+use regex_automata::util::prefilter::Prefilter;
+use regex_automata::{Input, MatchKind};
+use regex_syntax::hir::Hir;
+use serde::Deserialize;
+use wasmhook_sdk::{Error, Result};
+
+const MAX_COMPILED_BYTES: usize = 10 << 20;
+
+#[derive(Deserialize)]
+#[serde(from = "String")]
+pub struct Regex {
+    pattern: String,
+    /// Compiled at the first use, since most calls need few of a policy's regexes.
+    compiled: OnceCell<Result<Box<Compiled>, String>>,
+}
+
+struct Compiled {
+    dfa: DFA,
+    cache: RefCell<Cache>,
+}
+
+impl From<String> for Regex {
+    fn from(pattern: String) -> Self {
+        Self {
+            pattern,
+            compiled: OnceCell::new(),
+        }
+    }
+}
+
+impl Regex {
+    pub fn check(&self) -> Result<()> {
+        self.compiled().map(drop)
+    }
+
+    pub fn is_match(&self, text: &str) -> Result<bool> {
+        let Compiled { dfa, cache } = self.compiled()?;
+        let input = Input::new(text).earliest(true);
+        Ok(dfa.try_search_fwd(&mut cache.borrow_mut(), &input)?.is_some())
+    }
+
+    fn compiled(&self) -> Result<&Compiled> {
+        match self.compiled.get_or_init(|| compile(&self.pattern)) {
+            Ok(compiled) => Ok(compiled),
+            Err(problem) => Err(Error::new(format!(
+                "`{}` is not a valid regex: {problem}",
+                self.pattern
+            ))),
+        }
+    }
+}
+
+fn compile(pattern: &str) -> Result<Box<Compiled>, String> {
+    let hir = parse(pattern)?;
+    let nfa_config = thompson::Config::new()
+        .utf8(false)
+        .which_captures(WhichCaptures::None)
+        .nfa_size_limit(Some(MAX_COMPILED_BYTES));
+    let nfa = thompson::Compiler::new()
+        .configure(nfa_config)
+        .build_from_hir(&hir)
+        .map_err(|error| error.to_string())?;
+    let dfa_config = DFA::config()
+        .prefilter(Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, &hir).filter(Prefilter::is_fast))
+        .skip_cache_capacity_check(true);
+    let dfa = DFA::builder()
+        .configure(dfa_config)
+        .build_from_nfa(nfa)
+        .map_err(|error| error.to_string())?;
+    let cache = RefCell::new(dfa.create_cache());
+    Ok(Box::new(Compiled { dfa, cache }))
+}
+
+fn parse(pattern: &str) -> Result<Hir, String> {
+    let mut parser = regex_syntax::ParserBuilder::new().utf8(false).build();
+    // The error's kind alone, since the whole of it would quote the rewritten pattern.
+    parser.parse(&with_ascii_classes(pattern)).map_err(|error| match error {
+        regex_syntax::Error::Parse(error) => error.kind().to_string(),
+        regex_syntax::Error::Translate(error) => error.kind().to_string(),
+        other => other.to_string(),
+    })
+}
+
+/// In a rule, `\d`, `\s`, `\w` and `\b` know ASCII alone, while `.` is any character. No flag of the library says both.
+fn with_ascii_classes(pattern: &str) -> String {
+    let mut rewritten = String::new();
+    let mut rest = pattern;
+    while let Some(at) = rest.find('\\') {
+        rewritten += &rest[..at];
+        let escape = escape_at_start(&rest[at..]);
+        match escape {
+            r"\d" => rewritten += "[[:digit:]]",
+            r"\D" => rewritten += "[[:^digit:]]",
+            r"\s" => rewritten += "[[:space:]]",
+            r"\S" => rewritten += "[[:^space:]]",
+            r"\w" => rewritten += "[[:word:]]",
+            r"\W" => rewritten += "[[:^word:]]",
+            _ if escape[1..].starts_with(['b', 'B', '<', '>']) => rewritten += &format!("(?-u:{escape})"),
+            _ => rewritten += escape,
+        }
+        rest = &rest[at + escape.len()..];
+    }
+    rewritten + rest
+}
+
+/// The backslash that the text starts with, and what it escapes.
+fn escape_at_start(text: &str) -> &str {
+    let long_escapes = [r"\b{start}", r"\b{end}", r"\b{start-half}", r"\b{end-half}"];
+    match long_escapes.into_iter().find(|escape| text.starts_with(escape)) {
+        Some(escape) => escape,
+        None => &text[..text.chars().take(2).map(char::len_utf8).sum()],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Regex;
+
+    /// Release 0.1 read a rule's regexes with regex-lite.
+    #[test]
+    fn a_regex_means_what_it_does_to_regex_lite() {
+        let patterns = r"a . ^.$ ^.{3}$ ^$ \d+ \D \s \S+$ ^\w+$ \W [\w-]{3} [^\s] [\d\s]x (?i)[^\W] \bé \bcat\b t\B \<c t\>
+            \b{start}a \b{end-half}é \\b \\\d \. [é] [^a] (?i)CAT (?m)^b$ (?s)a.b a.b (?x)c\ a (?P<n>a)|b* \x41 \u{e9}
+            [[:upper:]] \Acat\z a*? (?U)a+b [\]] [a&b] (?mR)a$ ( [a a{2,1} \ \q (?=a) \p{Greek} [\b]";
+        let texts = [
+            "", "a", "é", "aéb", "٣", "cat", "CAT", "a cat", "écaté", "a\nb", "a\r\nb", "12 x", r"\b", r"\1", "c a",
+            "\u{a0}", "a-b", "]", "&",
+        ];
+        for pattern in patterns.split_ascii_whitespace() {
+            let ours = Regex::from(pattern.to_owned());
+            let Ok(lite) = regex_lite::Regex::new(pattern) else {
+                assert!(ours.check().is_err(), "{pattern}");
+                continue;
+            };
+            for text in texts {
+                assert_eq!(
+                    ours.is_match(text).unwrap(),
+                    lite.is_match(text),
+                    "{pattern} on {text:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_regex_that_is_too_large_is_a_mistake() {
+        let mistake = Regex::from("(a{1000}){1000}".to_owned()).check().unwrap_err();
+        assert!(mistake.to_string().contains("not a valid regex"), "{mistake}");
+    }
+}
