@@ -68,6 +68,28 @@ fn a_mistake_is_reported_at_load_with_the_rules_name() {
 }
 
 #[test]
+fn a_mistake_is_reported_at_its_own_line_with_what_was_meant() {
+    let machine = Machine::new();
+    let good_rule = rule("command = 'npm'\ndeny = 'no'\n");
+    for (lines, text) in [
+        ("command = 'x'\ndenny = 'x'", "did you mean `deny`"),
+        ("deny = 'x'\ntool = 'bash'", "write `Bash`"),
+        ("deny = 'x'\ncommand = 'PGHOST=x psql'", "cannot match a variable"),
+        ("deny = 'x'\npath = '$HOME/notes/**'", "`~/`"),
+        ("deny = 'x'\nexcept = { comand = 'x' }", "did you mean `command`"),
+    ] {
+        machine.write(
+            "r.toml",
+            format!("{good_rule}\n\n[[settings.rule]]\nname = 'second'\n{lines}"),
+        );
+        let ran = machine.cli(&["check"]).exits(1);
+        ran.says("r.toml:11: ").says("rule `second`").says(text);
+    }
+    machine.write("r.toml", format!("tools = ['bash']\n{good_rule}"));
+    machine.cli(&["check"]).exits(1).says("r.toml:1: ").says("write `Bash`");
+}
+
+#[test]
 fn each_condition_matches_and_messages_quote_fields() {
     let (machine, write) = (Machine::new(), |text| {
         tool("Write", json!({ "file_path": "src/a.py", "content": text }))
