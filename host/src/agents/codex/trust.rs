@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::settings::{HANDLER_KEYS, LAYOUT};
-use crate::agents::settings::{Hook, Obstacle, Origin, Reach, Source};
+use super::settings::HANDLER_KEYS;
+use crate::agents::settings::{Anchor, Hook, Obstacle, Origin, Reach, Source};
 use crate::model::{Finding, Topic};
 use crate::util::digest;
 use crate::util::worktree::shared_path;
@@ -16,7 +16,7 @@ pub fn trusts_folder_of<'a>(source: &Source, start: &Path, configs: impl Iterato
     if source.origin != Origin::Project {
         return true;
     }
-    let top = LAYOUT.project_folder_in.resolve(start);
+    let top = Anchor::Repository.resolve(start);
     let holder = source.path.ancestors().nth(2).unwrap_or(top);
     let verdict_on = |folder: &Path| {
         let folder = folder.to_string_lossy();
