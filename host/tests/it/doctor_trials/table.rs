@@ -113,14 +113,14 @@ pub static CLAUDE: Client = Client {
         (&[Ours(r#""command": "wasmhook run --dir .wasmhook""#)], "--dir is relative", Stuck),
         (&[Ours(r#""command": "/gone/wasmhook run --dir $CLAUDE_PROJECT_DIR/.wasmhook""#)], "is not found", Stuck),
         (&[Ours(r#""command": "wasmhook run --dir $CLAUDE_PROJECT_DIR/.wasmhook --typo""#)], "was not refused", Stuck),
-        (&[Ours(r#""command": "wasmhook run --dir $CLAUDE_PROJECT_DIR/.wasmhook 2>&1""#)], "no probe was sent", Guarded),
+        (&[Ours(r#""command": "wasmhook run --dir $CLAUDE_PROJECT_DIR/.wasmhook && true""#)], "no probe was sent", Guarded),
         (&[OurGroup(r#""matcher": "Write""#)], "keeps shell commands", Unguarded),
         (&[OurGroup(r#""matcher": "Ba.*""#)], "may keep calls", Guarded),
         (&[With(use_entries_of_0_1)], "from wasmhook 0.1", Guarded),
         // The policies.
         (&[Prepend(".wasmhook/p.toml", "locked = true\nmode = 'off'")], "is locked, but", Unguarded),
         (&[Sh("wasmhook pause --for 5m --reason trial")], "is paused until", Unguarded),
-        (&[Prepend(".wasmhook/wasmhook.toml", "audit.dir = '.gitignore/x'")], "log cannot be written", Guarded),
+        (&[Sh("echo \"audit.dir = '.gitignore/x'\" >.wasmhook/wasmhook.toml")], "log cannot be written", Guarded),
     ],
 };
 
