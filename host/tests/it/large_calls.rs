@@ -1,4 +1,4 @@
-//! A large call is judged on the default limits, and one past the guards' own limits gets a question.
+//! A large call is judged on the default fuel and memory, and one past the guards' own limits gets a question.
 
 use serde_json::json;
 
@@ -53,6 +53,7 @@ fn write(machine: &Machine, path: &str, content: &str) -> Ran {
 fn twenty_regexes_get_through_two_megabytes() {
     let machine = guarded();
     with_rules(&machine, "");
+    with_ample_time(&machine);
     let code = source_code(2 << 20);
     write(&machine, "src/a.ts", &code).is_silent();
     let ran = write(&machine, "src/a.ts", &(code + "dangerouslySetInnerHTML"));
@@ -83,11 +84,18 @@ fn joined(count: usize, separator: &str) -> String {
     commands.join(separator)
 }
 
+/// Fuel is counted the same in every build and on every machine. Time is not, so it is taken out of the test.
+fn with_ample_time(machine: &Machine) {
+    machine.sh("sed -i '1i limits.timeout = \"1m\"' .wasmhook/*.toml");
+    machine.write("wasmhook.toml", "deadline = '2m'");
+}
+
 /// Both guards, and rules on commands and on paths. None of them may fail.
 fn judge() -> impl Fn(&str) -> String {
     let machine = guarded();
     machine.copy(&["recipes/generated.toml", "recipes/pnpm.toml"]);
     machine.sh("mv .wasmhook/recipes/* .wasmhook");
+    with_ample_time(&machine);
     move |line| {
         let ran = machine.run(&bash(line));
         assert!(!format!("{ran:?}").contains("failed"), "{line:.60}: {ran:?}");

@@ -26,7 +26,7 @@ fn each_mistake_in_a_policy_blocks_with_its_file_and_line() {
         (
             "",
             "colour = 1",
-            "line 2: the policy rejects its settings: unknown field `colour`",
+            "line 3: the policy rejects its settings: unknown field `colour`",
         ),
         ("", "on = []", "no trigger"),
         ("", "on = ['PreTooluse']", "did you mean PreToolUse"),

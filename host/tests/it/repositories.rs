@@ -3,7 +3,6 @@
 use crate::guards::guarded;
 use crate::support::*;
 
-const COMMIT: &str = "git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m a";
 const RULE: &str = "module = 'builtin:rules'\ngrants.git = true\non_failure = 'block'\n\
     [[settings.rule]]\nname = 'not-on-main'\ncommand = 'git commit'\nbranch = 'main'\ndeny = 'No.'";
 
@@ -43,22 +42,20 @@ fn git_dir_names_the_repository_as_a_folder_does() {
     }
 }
 
+/// git 2.47 wrote these tables. The git of many machines is too old to make them.
 #[test]
 fn the_branch_of_a_reftable_repository_is_read() {
     let machine = protecting_main();
-    machine.sh(&format!(
-        "rm -r .git; git init -q --ref-format=reftable -b main; {COMMIT}"
-    ));
-    assert_refused(&machine, "git commit");
-    for change in [
-        "git switch -qc topic",
-        "seq 3000 | sed 's|.*|create refs/tags/& HEAD|' | git update-ref --stdin",
-        "git pack-refs",
-        "git switch -q --detach",
-    ] {
-        machine.sh(change);
+    let use_tables = |name: &str| {
+        let tables = repo("host/tests/data/reftable").join(name);
+        machine.sh(&format!("rm -rf .git/reftable; cp -r '{}'/* .git", tables.display()));
+    };
+    for name in ["on-main", "back-on-main", "worktree-on-main", "sha256-on-main"] {
+        use_tables(name);
+        assert_refused(&machine, "git commit");
+    }
+    for name in ["on-topic", "detached"] {
+        use_tables(name);
         machine.run(&bash("git commit")).is_silent();
     }
-    machine.sh("git worktree add -q ../tree main");
-    assert_refused(&machine, "git -C ../tree commit");
 }

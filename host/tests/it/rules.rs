@@ -83,10 +83,14 @@ fn a_mistake_is_reported_at_its_own_line_with_what_was_meant() {
             format!("{good_rule}\n\n[[settings.rule]]\nname = 'second'\n{lines}"),
         );
         let ran = machine.cli(&["check"]).exits(1);
-        ran.says("r.toml:11: ").says("rule `second`").says(text);
+        ran.says("r.toml, line 11: ").says("rule `second`").says(text);
     }
     machine.write("r.toml", format!("tools = ['bash']\n{good_rule}"));
-    machine.cli(&["check"]).exits(1).says("r.toml:1: ").says("write `Bash`");
+    machine
+        .cli(&["check"])
+        .exits(1)
+        .says("r.toml, line 1: ")
+        .says("write `Bash`");
 }
 
 #[test]
