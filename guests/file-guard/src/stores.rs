@@ -41,10 +41,12 @@ const STORES: &[Store] = &[
 
 pub fn hold_secret_at(path: &str, extent: Extent) -> bool {
     // Every store is a dot folder, and most paths have none.
-    path.contains("/.") && STORES.iter().any(|store| store.holds_secret_at(path, extent))
+    let mut from_dot_folders = path.match_indices("/.").map(|(slash, _)| &path[slash + 1..]);
+    from_dot_folders.any(|rest| STORES.iter().any(|store| store.holds_secret_at(rest, extent)))
 }
 
 impl Store {
+    /// `path` starts at one of its dot folders.
     fn holds_secret_at(&self, path: &str, extent: Extent) -> bool {
         let Some(below) = self.path_below(path) else {
             return false;
@@ -62,13 +64,9 @@ impl Store {
         }
     }
 
-    /// What follows this store's folder in a path, if the path leads through it.
+    /// What follows this store's folder, if the path starts with it.
     fn path_below<'a>(&self, path: &'a str) -> Option<&'a str> {
-        // Cheaper than the search below, which allocates.
-        if !path.contains(self.folder) {
-            return None;
-        }
-        let (_above, below) = path.split_once(&format!("/{}", self.folder))?;
+        let below = path.strip_prefix(self.folder)?;
         (below.is_empty() || below.starts_with('/')).then_some(below)
     }
 }

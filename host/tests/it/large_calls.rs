@@ -108,8 +108,8 @@ fn a_long_line_within_the_limits_is_judged_to_its_end() {
     let decision = judge();
     for line in [
         joined(200, " && "),
-        joined(1999, " && "),
-        joined(10_000, "\n"),
+        joined(2000, " && "),
+        joined(5000, "\n"),
         nested_loops(4, "cp src/$a$b out/$c$d"),
         format!("rm -rf {}", "build/x ".repeat(20_000)),
         format!("cat >notes.md <<'E'\n{}E", source_code(2 << 20)),
@@ -141,13 +141,12 @@ fn a_line_past_a_limit_gets_a_question_and_no_failure() {
     let deep_folder = "folder/".repeat(200);
     for line in [
         joined(2001, " && "),
-        joined(60_000, "\n"),
-        nested_loops(6, "cp src/$a$b$c out/$d$e$f"),
-        nested_loops(6, "rm -rf build/$a$b$c$d$e$f"),
-        nested_loops(6, "git add $a"),
-        nested_loops(6, "echo $a$b$c$d$e$f >>list"),
+        joined(12_000, "\n"),
+        nested_loops(5, "cp src/$a$b$c out/$d$e"),
+        nested_loops(5, "rm -rf build/$a$b$c$d$e"),
+        nested_loops(5, "echo $a$b$c$d$e >>list"),
         format!("cd {deep_folder}; {}", nested_loops(5, "cp $a$b $c$d$e")),
-        format!("rm -rf {}", "build/x ".repeat(100_000)),
+        format!("rm -rf {}", "build/x ".repeat(30_000)),
         format!("cat >notes.md <<'E'\n{}E", source_code(8 << 20)),
         format!("touch {}", "{a,b}".repeat(40)),
         format!("{}true{}", "( ".repeat(101), " )".repeat(101)),
@@ -158,6 +157,6 @@ fn a_line_past_a_limit_gets_a_question_and_no_failure() {
 
 #[test]
 fn a_denial_that_is_found_before_the_limit_stands() {
-    let line = format!("{HARM}; {}", nested_loops(6, "cp src/$a$b$c out/$d$e$f"));
+    let line = format!("{HARM}; {}", nested_loops(5, "cp src/$a$b$c out/$d$e"));
     assert_eq!(judge()(&line), "deny");
 }

@@ -16,8 +16,8 @@ use wasmhook_shell::{ANY_DEPTH, Command, Script, Word};
 use crate::FinalSymlink;
 
 /// The paths that one line may touch. Each costs a lookup, and fuel by its length.
-const MAX_TOUCHES: usize = 40_000;
-const MAX_PATH_BYTES: usize = 3 << 20;
+const MAX_TOUCHES: usize = 32_000;
+const MAX_PATH_BYTES: usize = 2 << 20;
 
 /// One access to one path.
 pub struct Touch {
