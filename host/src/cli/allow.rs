@@ -10,7 +10,7 @@ use crate::util::text::one_line;
 
 /// Let a blocked call's input through, once, within ten minutes
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "Example:
   wasmhook allow 3f9c2a71b0de --reason 'the branch is merged upstream'
   wasmhook allow --last --reason 'the branch is merged upstream'")]
 pub struct Args {

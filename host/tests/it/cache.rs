@@ -91,8 +91,7 @@ fn with_nowhere_to_write_an_entry_waits_past_the_deadline_for_the_compile() {
     let machine = Machine::cold().with_both_entries("claude");
     machine
         .write("wasmhook.toml", "deadline = '2s'\non_failure = 'block'")
-        .write("shell-guard.toml", "module = 'builtin:shell-guard'")
-        .write("file-guard.toml", "module = 'builtin:file-guard'")
+        .copy(&["shell-guard.toml", "file-guard.toml"])
         .write("npm.toml", NO_NPM)
         .write("../entry.sh", machine.entry_text(Entry::Project, "PreToolUse"));
     // One thread, so that compiling is slow on a large machine too.
