@@ -28,6 +28,13 @@ pub struct Resumed {
     pub warnings: Vec<String>,
 }
 
+impl Resumed {
+    pub fn merge(&mut self, other: Self) {
+        self.is_still_paused |= other.is_still_paused;
+        self.warnings.extend(other.warnings);
+    }
+}
+
 /// The directory to pause, and another one that judges calls here and that the same words could mean.
 pub struct Choice {
     pub catalog: Catalog,
