@@ -37,6 +37,11 @@ fn print(step: Step, out: &mut Out) -> io::Result<()> {
         Step::CheckedPolicies(findings) => out.findings(&findings),
         Step::NotTrusted(error) => out.line(format!("your own entry will not run this project, since {error}")),
         Step::Settings(change) => out.settings_change(&change),
+        Step::Hides(hidden) => out.line(format!(
+            "Warning: the new directory hides {}, whose policies will not judge agents that start here. \
+             To keep them, copy them into it.",
+            hidden.display()
+        )),
         Step::LeftToDo(steps) => out.line(format!("\nLeft to do:\n- {}", steps.join("\n- "))),
     }
 }

@@ -46,6 +46,8 @@ pub enum Step {
     WroteFile(PathBuf),
     WouldWriteFile(PathBuf),
     CheckedPolicies(Findings),
+    /// The new directory takes the place of this one, for agents that start here.
+    Hides(PathBuf),
     NotTrusted(std::io::Error),
     Settings(SettingsChange),
     LeftToDo(Vec<&'static str>),
@@ -85,6 +87,12 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
         })?;
     }
 
+    if !target.dir.exists()
+        && target.scope != SettingsScope::User
+        && let Some(hidden) = project::hidden_by(&target.dir)
+    {
+        report(Step::Hides(hidden))?;
+    }
     for starter in guards.iter().chain([&HOST_STARTER]) {
         write_starter(target, starter, report)?;
     }

@@ -16,7 +16,8 @@ pub fn nearest_project() -> Option<PathBuf> {
 /// A directory that [`nearest_project`] would find if it had not gone, and that was trusted or has blocked a call.
 pub fn vanished_project() -> Option<PathBuf> {
     let blocked = blocked_calls::find(|blocked| !blocked.dir().exists()).unwrap_or_default();
-    let was_there = |dir: &Path| project::is_trusted(dir) || blocked.iter().any(|blocked| blocked.dir() == dir);
+    let was_there =
+        |dir: &Path| project::is_trusted_but_gone(dir) || blocked.iter().any(|blocked| blocked.dir() == dir);
     project::find_vanished(&env::current_dir().ok()?, was_there)
 }
 

@@ -72,11 +72,17 @@ fn start_folder(call: &Call) -> Option<PathBuf> {
 }
 
 fn untrusted_notice(dir: &Path) -> Notice {
-    let text = format!(
+    let mut text = format!(
         "wasmhook: this project is not trusted, so your own hook entry does not run its policies. \
          If they are yours or your team's, run `wasmhook trust --dir {}` in your own terminal.",
         shell_word(dir)
     );
+    if let Some(hidden) = project::hidden_by(dir).filter(|hidden| project::is_trusted(hidden)) {
+        text += &format!(
+            " That directory also hides {}, which does not judge here until it is removed.",
+            hidden.display()
+        );
+    }
     Notice::once(format!("untrusted {}", digest::of_path(dir)), text)
 }
 
@@ -84,7 +90,7 @@ fn vanished_notice(call: &Call, start: &Path) -> Option<Notice> {
     if call.event.name != EventName::SessionStart && call.event.moment() != Moment::BeforeTool {
         return None;
     }
-    let dir = project::find_vanished(start, project::is_trusted)?;
+    let dir = project::find_vanished(start, project::is_trusted_but_gone)?;
     let text = format!(
         "wasmhook: this project's policies have gone, and do not check its calls. If a checkout took them, \
          `git checkout -` brings them back. If you removed them, run `wasmhook trust --revoke --dir {}`.",

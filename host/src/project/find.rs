@@ -23,6 +23,16 @@ pub fn find_vanished(start: &Path, was_there: impl Fn(&Path) -> bool) -> Option<
     (!found.dir.is_dir()).then_some(found.dir)
 }
 
+/// The directory that would be found from `dir`'s project if `dir` were not there.
+pub fn hidden_by(dir: &Path) -> Option<PathBuf> {
+    if !dir.ends_with(PROJECT_DIR) {
+        return None;
+    }
+    let project = dir.parent()?.canonicalize().ok()?;
+    let own = project.join(PROJECT_DIR);
+    Some(search(&project, |other| other != own && other.is_dir())?.dir)
+}
+
 fn search(start: &Path, is_wanted: impl Fn(&Path) -> bool) -> Option<Found> {
     let start = start.canonicalize().unwrap_or_else(|_| start.into());
     let in_folder = |root: &Path, holder: &Path| {

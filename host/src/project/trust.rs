@@ -12,6 +12,7 @@ use crate::db::validate::EVERY_TABLE;
 use crate::model::PROJECT_DIR;
 use crate::services::Grants;
 use crate::state_folder::trusted::{self, Outward, Permit};
+use crate::util::worktree::shared_path;
 
 /// For throwaway machines. It is read from the real environment alone.
 const TRUST_EVERYTHING: &str = "WASMHOOK_TRUST";
@@ -111,6 +112,11 @@ impl Consent {
 /// Whether `init` or `trust` has been run on the directory, which need not exist any more.
 pub fn is_trusted(dir: &Path) -> bool {
     trusted::read(dir).is_some()
+}
+
+/// A linked worktree that has no directory shares the main one's trust, and has lost nothing while that one is there.
+pub fn is_trusted_but_gone(dir: &Path) -> bool {
+    is_trusted(dir) && !shared_path(dir).is_dir()
 }
 
 /// Records the person's consent.

@@ -239,3 +239,24 @@ fn an_entry_finds_the_binary_in_the_usual_places_or_else_names_path() {
         machine.sh(&format!("rm ~/{folder}/wasmhook"));
     }
 }
+
+#[test]
+fn the_notice_about_an_untrusted_directory_names_the_trusted_one_that_it_hides() {
+    let machine = shop();
+    machine.sh("mkdir web/.wasmhook");
+    let message = from_subfolder(&machine, "npm ci").exits(0).message();
+    assert_has(&message, &format!("hides {}", machine.dir.display()));
+}
+
+#[test]
+fn pause_and_trust_in_a_new_worktree_are_about_the_directory_that_it_borrows() {
+    let machine = shop();
+    let worktree = machine.worktree("w");
+    let using = format!("using {}", machine.dir.display());
+    for command in ["wasmhook trust", "wasmhook pause team --reason test"] {
+        machine
+            .sh(&format!("cd {}; {command}", worktree.display()))
+            .says(&using);
+    }
+    machine.fire_in(Entry::User, &worktree, &bash("npm ci")).exits(0);
+}
