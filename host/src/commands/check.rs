@@ -57,6 +57,11 @@ pub async fn doctor(catalog: &Catalog, question: &Question, offline_reason: Opti
     doctor::check_databases(catalog, &policies, offline_reason, &mut findings).await;
     doctor::check_folders(catalog, &policies, &mut findings);
     let agents = doctor::check_agents(catalog, &policies, question, &mut findings);
+    if question.only_file.is_none() {
+        let counted = agents.iter().filter(|status| status.counts);
+        let others: Vec<_> = counted.flat_map(|status| status.other_directories.clone()).collect();
+        doctor::check_other_directories(&others, &question.start, &mut findings).await;
+    }
     let all_reached = agents.iter().all(|status| status.reached || !status.counts);
     let guarded = all_reached && !findings.loses_a_denial();
     DoctorReport {

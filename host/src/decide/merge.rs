@@ -182,7 +182,7 @@ fn explain(policy: &str, failure: &Failure) -> String {
     let message = quote(policy, &failure.message);
     match failure.cause {
         Cause::Config => format!(
-            "of a mistake in its configuration: {message}\nA person must mend that, and can confirm it with `wasmhook check`."
+            "of a mistake in its configuration: {message}\nA person must mend that, and can confirm it with `wasmhook doctor`."
         ),
         cause => format!("it failed ({cause}): {message}"),
     }

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::examination::{Examination, Subject};
+use super::other_directories::OtherDirectory;
 use crate::agents::settings::{Origin, SettingsScope, Source, sign_on_machine};
 use crate::agents::{AGENTS, AgentRef};
 use crate::catalog::{Catalog, Compiled};
 use crate::model::{Findings, Section, Topic};
+use crate::project;
 use crate::util::worktree::shared_path;
 
 pub struct Question {
@@ -27,6 +29,8 @@ pub struct AgentStatus {
     pub counts: bool,
     /// Its entries bring each enforced policy its calls.
     pub reached: bool,
+    #[serde(skip)]
+    pub other_directories: Vec<OtherDirectory>,
 }
 
 pub fn check_agents(
@@ -57,7 +61,7 @@ pub fn check_agents(
         findings.problem(
             Topic::Unregistered,
             message,
-            &format!("Run `{}`.", init_command(&catalog.dir)),
+            &format!("Run `{}`.", init_command(&catalog.dir, &question.start)),
         );
     }
 
@@ -69,7 +73,7 @@ pub fn check_agents(
             if !examination.has_entries && skips(agent) {
                 report_skipped_entries(agent, &question.start, findings);
             } else if !examination.has_entries && !is_unregistered {
-                report_no_entry(agent, &catalog.dir, findings);
+                report_no_entry(agent, &catalog.dir, &question.start, findings);
             }
             findings.append(examination.findings);
         } else if examination.has_own_settings {
@@ -79,6 +83,7 @@ pub fn check_agents(
             agent,
             counts,
             reached: examination.is_reached,
+            other_directories: examination.other_directories,
         });
     }
     statuses
@@ -158,19 +163,23 @@ fn report_skipped_entries(agent: AgentRef, start: &Path, findings: &mut Findings
     findings.problem(Topic::Subfolder, message, &fix);
 }
 
-fn report_no_entry(agent: AgentRef, dir: &Path, findings: &mut Findings) {
+fn report_no_entry(agent: AgentRef, dir: &Path, start: &Path, findings: &mut Findings) {
     let sign = sign_on_machine(agent).map(|path| format!(" (found at {})", path.display()));
     let message = format!("{agent}{} has no entry for {}", sign.unwrap_or_default(), dir.display());
     let fix = format!(
         "Run `{} --agent {agent}`. If you do not use it, name the agents that you do with `wasmhook doctor --agent`.",
-        init_command(dir)
+        init_command(dir, start)
     );
     findings.problem(Topic::Unregistered, message, &fix);
 }
 
-fn init_command(dir: &Path) -> &'static str {
-    match SettingsScope::of_policy_dir(dir) {
-        Some(_) => "wasmhook init",
-        None => "wasmhook init --user",
+/// In a worktree that uses the main one's directory, a plain `init` would make another and hide that one.
+fn init_command(dir: &Path, start: &Path) -> &'static str {
+    let is_projects = SettingsScope::of_policy_dir(dir).is_some();
+    let is_borrowed = project::find(start).is_some_and(|found| found.dir.parent() != Some(&found.root));
+    if is_projects && !is_borrowed {
+        "wasmhook init"
+    } else {
+        "wasmhook init --user"
     }
 }

@@ -9,6 +9,19 @@ use crate::agents::settings::Registration;
 use crate::catalog::{Compiled, Policy};
 use crate::model::{Finding, Findings, Level, Mode, Section, Topic, Trigger};
 
+/// Tools that do one job. An agent may have one tool for all of them.
+struct ToolKind {
+    description: &'static str,
+    common_names: &'static [&'static str],
+}
+
+#[rustfmt::skip]
+const SHELL: ToolKind = ToolKind { description: "shell commands", common_names: &["Bash"] };
+#[rustfmt::skip]
+const CHANGES: ToolKind = ToolKind { description: "changes to files", common_names: &["Write", "Edit"] };
+#[rustfmt::skip]
+const READS: ToolKind = ToolKind { description: "reads of files", common_names: &["Read"] };
+
 /// Says whether every enforced policy gets its calls. `working` are those of `entries` that would run.
 pub fn check(
     subject: &Subject<'_>,
@@ -63,31 +76,47 @@ fn narrowed_by_matchers(
     } else {
         &policy.config.tools
     };
-    let wants_shell = trigger.event.moment().has_tool()
-        && (tools.is_empty() || tools.iter().any(|pattern| WildMatch::new(pattern).matches("Bash")));
-    let (mut excludes_all, mut excludes_shell) = (true, wants_shell);
+    let mut kept_kinds = wanted_kinds(trigger, tools);
+    let mut excludes_all = true;
     for entry in entries {
         let matcher = entry.hook.matcher.as_deref().filter(|matcher| *matcher != ".*")?;
-        let rules = agent.matcher_rules(&entry.hook.event);
-        let skips_shell = rules.is_some_and(|rules| rules.surely_skips_shell(matcher));
-        if lists_all(matcher, tools) && !(wants_shell && skips_shell) {
+        kept_kinds.retain(|kind| surely_skips(agent, &entry.hook.event, matcher, kind));
+        if lists_all(matcher, tools) && kept_kinds.is_empty() {
             return None;
         }
         excludes_all &= agent.matcher_excludes(matcher, tools);
-        excludes_shell &= skips_shell;
     }
-    let (level, keeps) = if excludes_all {
-        (Level::Problem, "keeps all calls")
-    } else if excludes_shell {
-        (Level::Problem, "keeps shell commands")
-    } else {
-        (Level::Note, "may keep calls")
+    let (level, keeps) = match kept_kinds.first() {
+        _ if excludes_all => (Level::Problem, "keeps all calls".into()),
+        Some(kind) => (Level::Problem, format!("keeps {}", kind.description)),
+        None => (Level::Note, "may keep calls".into()),
     };
     let message = format!(
         "{agent}'s matcher {keeps} from {}, which asks for {trigger}",
         policy.name
     );
     Some(Finding::new(level, Topic::Event, message, "Remove the matcher."))
+}
+
+/// A policy for every tool is taken to need the shell's calls alone.
+fn wanted_kinds(trigger: &Trigger, tools: &[String]) -> Vec<&'static ToolKind> {
+    if !trigger.event.moment().has_tool() {
+        return Vec::new();
+    }
+    if tools.is_empty() {
+        return vec![&SHELL];
+    }
+    let is_wanted = |name: &&str| tools.iter().any(|pattern| WildMatch::new(pattern).matches(name));
+    let mut kinds = vec![&SHELL, &CHANGES, &READS];
+    kinds.retain(|kind| kind.common_names.iter().any(is_wanted));
+    kinds
+}
+
+fn surely_skips(agent: AgentRef, event: &str, matcher: &str, kind: &ToolKind) -> bool {
+    let is_of_kind = |tool: &str| kind.common_names.contains(&agent.vocabulary().common_tool(tool));
+    agent
+        .matcher_rules(event)
+        .is_some_and(|rules| rules.surely_skips(matcher, is_of_kind))
 }
 
 /// Whether a matcher names each of these tools. No tools means every tool, which no list can name.

@@ -1,9 +1,10 @@
 //! The entries that start wasmhook on the directory under examination, and what is wrong with each.
 
 use super::examination::Subject;
-use crate::agents::settings::{Hook, Invocation, Obstacle, Origin, Reach, SettingsScope, Source};
-use crate::model::{EventName, Finding, Findings, Topic};
-use crate::project::{self, Standing};
+use crate::agents::settings::{Hook, Invocation, Obstacle, Origin, Reach, Source};
+use crate::model::{EventName, Finding, Findings, Level, Mode, Topic};
+use crate::project::{self, Standing, Withheld};
+use crate::state_folder::trusted::Permit;
 
 pub struct OurEntry<'a> {
     pub source: &'a Source,
@@ -42,8 +43,7 @@ impl OurEntry<'_> {
 
 pub fn find<'a>(subject: &Subject<'a>) -> Vec<OurEntry<'a>> {
     let Subject { catalog, agent, .. } = subject;
-    // In any file, an expression for the project stands for the one that the agent has started in.
-    let scope = SettingsScope::Project(agent.layout().root_expands_to.resolve(subject.start).into());
+    let scope = subject.scope();
     let found_dir = project::find(subject.start).and_then(|found| found.dir.canonicalize().ok());
     let search_finds_it = found_dir.as_ref() == Some(&catalog.dir);
     let is_untrusted = matches!(project::standing(catalog), Standing::Untrusted);
@@ -174,13 +174,30 @@ pub fn note_limits(
         let fix = format!("Run `wasmhook init --user --agent {agent}`.");
         findings.note(Topic::Subfolder, message, &fix);
     }
+}
 
-    if working.iter().any(|entry| entry.is_by_search)
-        && let Standing::Trusted { withheld } = project::standing(subject.catalog)
-    {
-        for grant in withheld {
-            let message = format!("under your own entries, {grant}");
-            findings.note(Topic::Withheld, message, "Run `wasmhook trust`.");
-        }
+/// A grant that awaits `wasmhook trust` is withheld only under an entry that has found the project.
+pub fn check_withheld_grants(subject: &Subject<'_>, working: &[&OurEntry<'_>], findings: &mut Findings) {
+    let Standing::Trusted { withheld } = project::standing(subject.catalog) else {
+        return;
+    };
+    if !working.iter().any(|entry| entry.is_by_search) {
+        return;
     }
+    let has_no_other_entry = working.iter().all(|entry| entry.is_by_search);
+    for grant in withheld {
+        let level = if has_no_other_entry && could_cost_a_denial(subject, &grant) {
+            Level::Problem
+        } else {
+            Level::Note
+        };
+        let message = format!("under your own entries, {grant}");
+        findings.push(Finding::new(level, Topic::Withheld, message, "Run `wasmhook trust`."));
+    }
+}
+
+fn could_cost_a_denial(subject: &Subject<'_>, grant: &Withheld) -> bool {
+    let mut policies = subject.policies.iter().map(|compiled| &compiled.policy);
+    matches!(grant.permit, Permit::Read { .. } | Permit::Execute { .. })
+        && policies.any(|policy| policy.name == grant.policy && policy.config.mode == Mode::Enforce)
 }

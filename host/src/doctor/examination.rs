@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::entries::{self, OurEntry};
+use super::other_directories::{self, OtherDirectory};
 use super::{coverage, other_hooks, probe};
 use crate::agents::AgentRef;
-use crate::agents::settings::{Obstacle, Reach, Source};
+use crate::agents::settings::{Obstacle, Reach, SettingsScope, Source};
 use crate::catalog::{Catalog, Compiled};
 use crate::model::{EventName, Finding, Findings, Level, Section, Topic};
 
@@ -19,6 +20,13 @@ pub struct Subject<'a> {
     pub is_one_file: bool,
 }
 
+impl Subject<'_> {
+    /// In any file, an expression for the project stands for the one that the agent has started in.
+    pub fn scope(&self) -> SettingsScope {
+        SettingsScope::Project(self.agent.layout().root_expands_to.resolve(self.start).into())
+    }
+}
+
 pub struct Examination {
     pub agent: AgentRef,
     /// It reads some entry for the policy directory, whether or not that would run.
@@ -26,6 +34,7 @@ pub struct Examination {
     /// It has some settings file here that is not another agent's.
     pub has_own_settings: bool,
     pub is_reached: bool,
+    pub other_directories: Vec<OtherDirectory>,
     pub findings: Findings,
 }
 
@@ -63,12 +72,14 @@ impl Examination {
             }
         }
         entries::note_limits(subject, entries, &working, &mut findings);
+        entries::check_withheld_grants(subject, &working, &mut findings);
         other_hooks::note_those_that_fail_open(subject, &obstacles, &mut findings);
         Self {
             agent: subject.agent,
             has_entries: !entries.is_empty(),
             has_own_settings: subject.sources.iter().any(|source| !source.is_borrowed),
             is_reached,
+            other_directories: other_directories::named_by_entries(subject, &obstacles),
             findings,
         }
     }

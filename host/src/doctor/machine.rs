@@ -13,7 +13,6 @@ use crate::util::text::shell_word;
 use crate::util::{clock, disk};
 
 pub fn check_enforcement(catalog: &Catalog, policies: &[Compiled], findings: &mut Findings) {
-    let is_enforced = |Compiled { policy, .. }: &Compiled| policy.config.mode == Mode::Enforce && policy.name != HOST;
     if !policies.iter().any(is_enforced) {
         let fix = "Add one, as with `wasmhook add shell-guard`, or set mode = \"enforce\".";
         findings.problem(
@@ -22,6 +21,14 @@ pub fn check_enforcement(catalog: &Catalog, policies: &[Compiled], findings: &mu
             fix,
         );
     }
+    check_locks_and_pauses(catalog, policies, findings);
+}
+
+fn is_enforced(Compiled { policy, .. }: &Compiled) -> bool {
+    policy.config.mode == Mode::Enforce && policy.name != HOST
+}
+
+pub fn check_locks_and_pauses(catalog: &Catalog, policies: &[Compiled], findings: &mut Findings) {
     for Compiled { policy, .. } in policies {
         if policy.config.locked && policy.config.mode != Mode::Enforce {
             let mode = policy.config.mode.into_str();

@@ -66,7 +66,7 @@ fn is_as_init_writes_it(subject: &Subject<'_>, entry: &OurEntry<'_>, command: &s
         return false;
     };
     let scope = match entry.source.origin {
-        Origin::Project => SettingsScope::Project(subject.agent.layout().root_expands_to.resolve(subject.start).into()),
+        Origin::Project => subject.scope(),
         Origin::User | Origin::Managed => SettingsScope::User,
     };
     let registration = Registration {

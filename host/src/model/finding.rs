@@ -28,6 +28,7 @@ pub enum Topic {
     Event,
     FailClosed,
     Gate,
+    Gone,
     Locked,
     Log,
     NotBlockMode,

@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 use crate::installer::CLAUDE;
 use crate::support::*;
 
+const FIRST_COMMIT: &str = "git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first";
 const GUARDED: &str = "You are guarded.";
 
 /// The person has Claude Code, and no other agent.
@@ -187,10 +188,7 @@ fn claudes_entry_judges_for_cursor_when_cursor_drops_its_own_file() {
 #[test]
 fn a_subfolder_or_a_new_worktree_needs_the_users_entry_and_trust() {
     let machine = initialised();
-    machine.sh(
-        "mkdir web; git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first
-         git worktree add -q ../tree",
-    );
+    machine.sh(&format!("mkdir web; {FIRST_COMMIT}; git worktree add -q ../tree"));
     let elsewhere = ["web", "../tree"];
     assert_ends(doctor(&machine, &[]), 0, GUARDED).says("not guarded when it starts in a subfolder");
     for folder in elsewhere {
@@ -216,6 +214,97 @@ fn a_subfolder_or_a_new_worktree_needs_the_users_entry_and_trust() {
     for folder in elsewhere {
         doctor_in(&machine, folder, &[]).exits(1).says("run `wasmhook trust`");
     }
+}
+
+fn with_both_entries() -> Machine {
+    let machine = initialised();
+    machine.sh("mkdir web; wasmhook init --user --bare --agent claude");
+    machine
+}
+
+/// Runs the first wasmhook command that a finding's fix names.
+fn follow_fix(machine: &Machine, folder: &str, finding: &Value) {
+    let fix = finding["fix"].as_str().unwrap();
+    let command = fix.split('`').find(|part| part.starts_with("wasmhook ")).unwrap();
+    machine.sh(&format!("cd {folder}; {command}"));
+}
+
+#[test]
+fn a_withheld_lookup_is_a_problem_where_only_the_users_entry_runs() {
+    let machine = with_both_entries();
+    machine.with_completion_guard();
+    assert_ends(doctor(&machine, &[]), 0, GUARDED).says("may not yet read");
+    let ran = doctor_in(&machine, "web", &["--json"]).exits(1);
+    follow_fix(&machine, "web", &findings(&ran, "withheld")[0]);
+    assert_ends(doctor_in(&machine, "web", &[]), 0, GUARDED);
+}
+
+#[test]
+fn the_users_own_directory_counts_in_a_project_too() {
+    let own = "~/.config/wasmhook";
+    for (breakage, kind, text) in [
+        (format!("echo junk >{own}/corp.wasm"), "load", "in your own directory"),
+        (format!("echo 'bogus = 1' >{own}/corp.toml"), "config", "bogus"),
+        (format!("rm -r {own}"), "gone", "refuse every tool"),
+    ] {
+        let machine = with_both_entries();
+        machine.sh(&breakage);
+        assert_finds(&machine, &[], kind, text);
+        machine.sh("wasmhook uninstall --user");
+        doctor(&machine, &[]).exits(0);
+    }
+
+    let machine = with_both_entries();
+    machine.sh(&format!(
+        "cp .wasmhook/shell-guard.toml {own}/team.toml; wasmhook pause team --reason test"
+    ));
+    assert_finds(&machine, &[], "paused", "team is paused");
+    machine.sh("wasmhook pause --end");
+    doctor(&machine, &[]).exits(0);
+}
+
+#[test]
+fn a_project_whose_policies_have_gone_is_not_guarded_by_the_users_own() {
+    let machine = initialised();
+    machine.sh("wasmhook init --user --agent claude; rm -r .wasmhook");
+    assert_finds(&machine, &[], "gone", "refuse every tool");
+    machine.sh("rm -r .claude");
+    let ran = doctor(&machine, &["--json"]).exits(1);
+    follow_fix(&machine, ".", &findings(&ran, "gone")[0]);
+    assert_ends(doctor(&machine, &[]), 0, GUARDED);
+}
+
+#[test]
+fn the_fix_in_a_new_worktree_does_not_hide_the_main_ones_policies() {
+    let machine = with_both_entries();
+    machine.sh(&format!("{FIRST_COMMIT}; git worktree add -q ../tree; mkdir ~/.gemini"));
+    let ran = doctor_in(&machine, "../tree", &["--json"]).exits(1);
+    follow_fix(&machine, "../tree", &findings(&ran, "unregistered")[0]);
+    let ran = doctor_in(&machine, "../tree", &["--json"]).exits(0);
+    assert_fields(&ran.json(), json!({ "dir": machine.dir }));
+
+    let hides = format!("hides {}", machine.dir.display());
+    machine.sh("cd ../tree; wasmhook init --agent claude").says(&hides);
+}
+
+#[test]
+fn a_matcher_that_keeps_a_kind_of_tool_from_a_policy_is_a_problem() {
+    let machine = initialised();
+    let settings = machine.read(CLAUDE);
+    let with_matcher = |matcher| {
+        let group = format!("\"matcher\": \"{matcher}\", \"hooks\": [");
+        machine.write(CLAUDE, settings.replace("\"hooks\": [", &group))
+    };
+    assert_finds(
+        with_matcher("Bash"),
+        &[],
+        "event",
+        "keeps changes to files from file-guard",
+    );
+    assert_finds(with_matcher("Bash|Write|Edit"), &[], "event", "keeps reads of files");
+    doctor(with_matcher("Bash|Read|Write|Edit"), &[])
+        .exits(0)
+        .says("may keep calls");
 }
 
 #[test]

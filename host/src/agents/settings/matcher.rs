@@ -50,9 +50,10 @@ impl MatcherRules {
         Some(Regex::new(&pattern).ok()?.is_match(tool))
     }
 
-    pub fn surely_skips_shell(&self, matcher: &str) -> bool {
-        let skips = |tool: &&str| self.selects(matcher, tool) == Some(false);
-        self.shell_tools.iter().all(skips)
+    /// Whether the agent has tools of a kind, and the matcher selects none of them.
+    pub fn surely_skips(&self, matcher: &str, is_of_kind: impl Fn(&str) -> bool) -> bool {
+        let tools: Vec<&str> = self.tools().filter(|tool| is_of_kind(tool)).collect();
+        !tools.is_empty() && tools.iter().all(|tool| self.selects(matcher, tool) == Some(false))
     }
 
     /// Whether some tool surely falls under both. No matcher selects every tool.

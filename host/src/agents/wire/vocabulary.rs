@@ -79,7 +79,7 @@ impl Vocabulary {
         }
     }
 
-    pub(super) fn common_tool<'a>(&self, native: &'a str) -> &'a str {
+    pub fn common_tool<'a>(&self, native: &'a str) -> &'a str {
         look_up(self.tools, &native).unwrap_or(native)
     }
 
