@@ -7,9 +7,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::settings::{
-    Hook, Layout, MatcherRules, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source,
-};
+use super::settings::{Hook, Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{AGENTS, Event};
 use crate::model::{Abilities, Answer, EventName, Tool};
@@ -104,11 +102,6 @@ pub trait Agent: Sync {
     /// The off switches that are set, and the trust that it lacks, when it starts in a folder.
     fn obstacles(&self, _start: &Path, _sources: &[Source]) -> Vec<Obstacle> {
         Vec::new()
-    }
-
-    /// How it reads a matcher at one of its own events, if that is known.
-    fn matcher_rules(&self, _event: &str) -> Option<&'static MatcherRules> {
-        None
     }
 
     /// What an entry needs for the agent to refuse a tool when the hook crashes, if it has such a setting.

@@ -5,7 +5,7 @@ use wildmatch::WildMatch;
 use super::entries::OurEntry;
 use super::examination::Subject;
 use crate::agents::AgentRef;
-use crate::agents::settings::Registration;
+use crate::agents::settings::{Hook, Registration, listed_names};
 use crate::catalog::{Compiled, Policy};
 use crate::model::{Finding, Findings, Level, Mode, Section, Topic, Trigger};
 
@@ -80,7 +80,7 @@ fn narrowed_by_matchers(
     let mut excludes_all = true;
     for entry in entries {
         let matcher = entry.hook.matcher.as_deref().filter(|matcher| *matcher != ".*")?;
-        kept_kinds.retain(|kind| surely_skips(agent, &entry.hook.event, matcher, kind));
+        kept_kinds.retain(|kind| surely_skips(agent, entry.hook, matcher, kind));
         if lists_all(matcher, tools) && kept_kinds.is_empty() {
             return None;
         }
@@ -112,16 +112,15 @@ fn wanted_kinds(trigger: &Trigger, tools: &[String]) -> Vec<&'static ToolKind> {
     kinds
 }
 
-fn surely_skips(agent: AgentRef, event: &str, matcher: &str, kind: &ToolKind) -> bool {
+fn surely_skips(agent: AgentRef, hook: &Hook, matcher: &str, kind: &ToolKind) -> bool {
     let is_of_kind = |tool: &str| kind.common_names.contains(&agent.vocabulary().common_tool(tool));
-    agent
-        .matcher_rules(event)
+    hook.matcher_rules
         .is_some_and(|rules| rules.surely_skips(matcher, is_of_kind))
 }
 
 /// Whether a matcher names each of these tools. No tools means every tool, which no list can name.
 fn lists_all(matcher: &str, tools: &[String]) -> bool {
-    let listed: Vec<&str> = matcher.split(['|', ',']).map(str::trim).collect();
+    let listed: Vec<&str> = listed_names(matcher).collect();
     !tools.is_empty() && tools.iter().all(|tool| listed.contains(&tool.as_str()))
 }
 

@@ -7,7 +7,7 @@ pub(super) mod wire;
 use std::path::{Path, PathBuf};
 
 use super::settings::json::{JsonSettings, read_source};
-use super::settings::{Layout, MatcherRules, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
+use super::settings::{Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, Event};
 use crate::model::{Abilities, Answer, EventName};
@@ -71,10 +71,6 @@ impl Agent for Claude {
 
     fn obstacles(&self, _start: &Path, sources: &[Source]) -> Vec<Obstacle> {
         startup::off_switches(sources)
-    }
-
-    fn matcher_rules(&self, event: &str) -> Option<&'static MatcherRules> {
-        (settings::FORMAT.schema.matcher_rules)(event)
     }
 
     fn fail_closed_setting(&self) -> Option<String> {

@@ -5,7 +5,7 @@ use strum::VariantNames;
 use wildmatch::WildMatch;
 
 use crate::agents::settings::json::{Consequence, FailClosedSwitch, JsonFormat, JsonType, Schema, Syntax};
-use crate::agents::settings::{Anchor, Layout, MatcherRules, RegexDialect};
+use crate::agents::settings::{Anchor, Layout, MatcherRules, RegexDialect, listed_names};
 use crate::model::EventName;
 use crate::os::folders;
 
@@ -136,6 +136,5 @@ fn after_managed_mistake(event: &str) -> Consequence {
 pub fn matcher_excludes(matcher: &str, patterns: &[String]) -> bool {
     let is_plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
     let is_wanted = |name: &str| patterns.is_empty() || patterns.iter().any(|tool| WildMatch::new(tool).matches(name));
-    let mut names = matcher.split(['|', ',']).map(str::trim);
-    names.all(|name| is_plain(name) && !is_wanted(name))
+    listed_names(matcher).all(|name| is_plain(name) && !is_wanted(name))
 }

@@ -8,7 +8,7 @@ mod wire;
 use std::path::Path;
 
 use super::settings::json::{JsonSettings, read_source};
-use super::settings::{Layout, MatcherRules, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
+use super::settings::{Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, Event};
 use crate::model::{Abilities, Answer, EventName, Tool};
@@ -80,10 +80,6 @@ impl Agent for Codex {
 
     fn obstacles(&self, start: &Path, sources: &[Source]) -> Vec<Obstacle> {
         startup::obstacles(start, sources)
-    }
-
-    fn matcher_rules(&self, event: &str) -> Option<&'static MatcherRules> {
-        (settings::FORMAT.schema.matcher_rules)(event)
     }
 
     fn fail_closed_setting(&self) -> Option<String> {

@@ -10,9 +10,7 @@ use serde_json::{Value, json};
 
 use super::claude::Claude;
 use super::settings::json::{JsonSettings, read_source};
-use super::settings::{
-    Hook, Layout, MatcherRules, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source,
-};
+use super::settings::{Hook, Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, AgentRef, Event};
 use crate::model::{Abilities, Answer, EventName, Tool};
@@ -103,10 +101,6 @@ impl Agent for Copilot {
 
     fn obstacles(&self, start: &Path, sources: &[Source]) -> Vec<Obstacle> {
         startup::obstacles(start, sources)
-    }
-
-    fn matcher_rules(&self, event: &str) -> Option<&'static MatcherRules> {
-        (settings::FORMAT.schema.matcher_rules)(event)
     }
 
     fn shell_payload(&self, _hook: &Hook, session: &str, cwd: &Path, command: &str) -> Value {

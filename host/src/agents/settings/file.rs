@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Registration, entry};
+use super::{MatcherRules, Registration, entry};
 use crate::util::disk;
 
 #[derive(Debug, thiserror::Error)]
@@ -60,6 +60,8 @@ pub struct Hook {
     pub index: usize,
     /// `None` if it runs for every tool.
     pub matcher: Option<String>,
+    /// How the agent reads a matcher at this event, if that is known.
+    pub matcher_rules: Option<&'static MatcherRules>,
     /// A further test of the call, which the agent makes before it runs the hook.
     pub condition: Option<String>,
     /// As a shell would take it.

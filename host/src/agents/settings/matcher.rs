@@ -119,7 +119,8 @@ impl MatcherRules {
     }
 }
 
-fn listed_names(matcher: &str) -> impl Iterator<Item = &str> {
+/// The names in a matcher, if it is read as a list.
+pub fn listed_names(matcher: &str) -> impl Iterator<Item = &str> {
     matcher.split(['|', ',']).map(str::trim)
 }
 

@@ -72,6 +72,7 @@ impl Document {
                 group,
                 index,
                 matcher: matcher.map(String::from),
+                matcher_rules: (self.format.schema.matcher_rules)(event),
                 condition: self.known_key(handler, "if").as_str().map(String::from),
                 command: self.command_of(handler),
                 timeout_seconds: (self.format.timeout_seconds)(handler),
