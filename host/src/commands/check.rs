@@ -76,9 +76,8 @@ pub async fn doctor(catalog: &Catalog, question: &Question, offline_reason: Opti
 /// About agents that start in the working directory. If that is outside the directory's project, they start at its top.
 pub fn question_from_here(catalog: &Catalog, agents: Vec<AgentRef>) -> io::Result<Question> {
     let here = std::env::current_dir()?;
-    let found_from_here = project::find(&here).and_then(|found| found.dir.canonicalize().ok());
     let start = match top_of_project(catalog) {
-        Some(top) if !here.starts_with(&top) && found_from_here.as_ref() != Some(&catalog.dir) => top,
+        Some(top) if !here.starts_with(&top) && !project::is_found_from(&here, &catalog.dir) => top,
         _ => here,
     };
     Ok(Question {

@@ -1,7 +1,7 @@
 //! The entries that start wasmhook on the directory under examination, and what is wrong with each.
 
 use super::examination::Subject;
-use crate::agents::settings::{Hook, Invocation, Obstacle, Origin, Reach, Source};
+use crate::agents::settings::{Hook, Invocation, Obstacle, Origin, Reach, Source, is_stopped};
 use crate::model::{EventName, Finding, Findings, Level, Mode, Topic};
 use crate::project::{self, Standing, Withheld};
 use crate::state_folder::trusted::Permit;
@@ -23,9 +23,7 @@ impl OurEntry<'_> {
     }
 
     pub fn is_stopped_by(&self, obstacles: &[Obstacle]) -> bool {
-        obstacles
-            .iter()
-            .any(|obstacle| obstacle.stops(self.hook, self.source.origin))
+        is_stopped(self.hook, self.source.origin, obstacles)
     }
 
     /// How to bring it up to date.
@@ -44,8 +42,7 @@ impl OurEntry<'_> {
 pub fn find<'a>(subject: &Subject<'a>) -> Vec<OurEntry<'a>> {
     let Subject { catalog, agent, .. } = subject;
     let scope = subject.scope();
-    let found_dir = project::find(subject.start).and_then(|found| found.dir.canonicalize().ok());
-    let search_finds_it = found_dir.as_ref() == Some(&catalog.dir);
+    let search_finds_it = project::is_found_from(subject.start, &catalog.dir);
     let is_untrusted = matches!(project::standing(catalog), Standing::Untrusted);
 
     let mut entries = Vec::new();

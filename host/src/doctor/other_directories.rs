@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::examination::Subject;
 use super::{check_databases, check_policies, machine};
-use crate::agents::settings::{Invocation, Obstacle, Origin};
+use crate::agents::settings::{Invocation, Obstacle, Origin, is_stopped};
 use crate::catalog::Catalog;
 use crate::model::{Finding, Findings, Level, Topic};
 use crate::project;
@@ -23,7 +23,7 @@ pub fn named_by_entries(subject: &Subject<'_>, obstacles: &[Obstacle]) -> Vec<Ot
     for source in subject.sources {
         for hook in source.hooks.iter().filter(|hook| hook.is_from_init()) {
             let origin = source.origin;
-            let runs = !obstacles.iter().any(|obstacle| obstacle.stops(hook, origin));
+            let runs = !is_stopped(hook, origin, obstacles);
             if let Some(Invocation { dir: Some(dir), .. }) = Invocation::of(hook, &subject.scope())
                 && runs
                 && dir != subject.catalog.dir

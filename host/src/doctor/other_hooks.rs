@@ -1,7 +1,7 @@
 //! Other tools' hooks that are sound, but let a tool run when they break.
 
 use super::examination::Subject;
-use crate::agents::settings::{Hook, Obstacle};
+use crate::agents::settings::{Hook, Obstacle, is_stopped};
 use crate::model::{Finding, Findings, Section, Topic};
 use crate::util::text::cut_chars;
 
@@ -11,7 +11,7 @@ pub fn note_those_that_fail_open(subject: &Subject<'_>, obstacles: &[Obstacle], 
     for source in subject.sources {
         for hook in &source.hooks {
             let guards_a_tool = agent.vocabulary().common_event(&hook.event).moment().precedes_tool() && !hook.is_async;
-            let runs = !obstacles.iter().any(|obstacle| obstacle.stops(hook, source.origin));
+            let runs = !is_stopped(hook, source.origin, obstacles);
             if guards_a_tool && runs && hook.fails_closed == Some(false) && !hook.is_from_init() {
                 open.push(hook);
             }

@@ -125,8 +125,7 @@ fn is_found_whole(call: &Call, directory: &Directory) -> bool {
     if directory.found_in.is_some() {
         return true;
     }
-    let found = start_folder(call).and_then(|start| project::find(&start));
-    found.is_some_and(|found| real(found.dir) == directory.catalog.dir)
+    start_folder(call).is_some_and(|start| project::is_found_from(&start, &directory.catalog.dir))
         && matches!(project::standing(&directory.catalog), project::Standing::Trusted { withheld } if withheld.is_empty())
 }
 

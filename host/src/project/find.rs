@@ -17,6 +17,11 @@ pub fn find(start: &Path) -> Option<Found> {
     search(start, Path::is_dir)
 }
 
+/// Whether the search from `start` leads to the directory with this real path.
+pub fn is_found_from(start: &Path, dir: &Path) -> bool {
+    find(start).is_some_and(|found| found.dir.canonicalize().is_ok_and(|real| real == dir))
+}
+
 /// The directory that would be found if it were still there. `was_there` says which ones once were.
 pub fn find_vanished(start: &Path, was_there: impl Fn(&Path) -> bool) -> Option<PathBuf> {
     let found = search(start, |dir| dir.is_dir() || was_there(dir))?;

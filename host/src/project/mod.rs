@@ -4,7 +4,7 @@ mod find;
 mod secrets;
 mod trust;
 
-pub use find::{Found, find, find_vanished, hidden_by};
+pub use find::{Found, find, find_vanished, hidden_by, is_found_from};
 pub use secrets::keep_out_of_git;
 pub use trust::{
     Consent, Standing, Withheld, is_trusted, is_trusted_but_gone, outward_grants, revoke, standing, trust,

@@ -15,6 +15,6 @@ pub use file::{Hook, HookId, SettingsError, SettingsFile};
 pub use invocation::{Invocation, has_own_entry};
 pub use layout::{Anchor, Layout, SettingsScope, agent_of_file, project_from_environment, sign_on_machine};
 pub use matcher::{MatcherRules, RegexDialect, listed_names};
-pub use obstacle::{Obstacle, Reach};
+pub use obstacle::{Obstacle, Reach, is_stopped};
 pub use source::{Origin, Source, running_hooks, strongest_setting};
 pub use terms::Terms;

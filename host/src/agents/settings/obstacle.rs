@@ -74,10 +74,13 @@ impl Obstacle {
         let fix = format!("Start {agent} here, and trust the folder for good when it asks.");
         Self::stopping(reach, Finding::problem(Topic::Untrusted, message, &fix))
     }
+}
 
-    pub fn stops(&self, hook: &Hook, origin: Origin) -> bool {
-        self.stops_hooks && self.reach.covers(hook, origin)
-    }
+/// Whether any of the obstacles keeps a hook from running.
+pub fn is_stopped(hook: &Hook, origin: Origin, obstacles: &[Obstacle]) -> bool {
+    obstacles
+        .iter()
+        .any(|obstacle| obstacle.stops_hooks && obstacle.reach.covers(hook, origin))
 }
 
 impl Reach {

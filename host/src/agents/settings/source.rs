@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Hook, Obstacle, SettingsScope};
+use super::{Hook, Obstacle, SettingsScope, is_stopped};
 use crate::agents::AgentRef;
 use crate::model::Topic;
 
@@ -80,6 +80,6 @@ pub fn running_hooks(agent: AgentRef, scope: &SettingsScope) -> Vec<Hook> {
             hooks.extend(source.hooks);
         }
     }
-    hooks.retain(|hook| !obstacles.iter().any(|obstacle| obstacle.stops(hook, origin)));
+    hooks.retain(|hook| !is_stopped(hook, origin, &obstacles));
     hooks
 }
