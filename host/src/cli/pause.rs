@@ -7,7 +7,6 @@ use std::time::Duration;
 use super::out::{remark, remark_all};
 use super::shared_args::DirArg;
 use super::{CommandResult, Out};
-use crate::catalog::Catalog;
 use crate::commands::pause::{self, Choice, Paused, Resumed, Subject};
 use crate::util::text::shell_word;
 use crate::util::units::parse_duration;
@@ -47,14 +46,14 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
     if args.end {
         let mut resumed = pause::end(&catalog, subject, reason)?;
         if let Some(other) = other {
-            resumed.merge(pause::end(&Catalog::open(&other), subject, reason)?);
+            resumed.merge(pause::end(&other, subject, reason)?);
         }
         return print_resumed(&resumed, out);
     }
     if let Some(other) = other {
         remark(format!(
             "your own directory judges calls here too. To do the same there, add --dir {}",
-            shell_word(&other)
+            shell_word(&other.dir)
         ));
     }
     let paused = pause::start(&catalog, subject, args.length, reason.unwrap_or_default()).await?;

@@ -1,6 +1,6 @@
 //! `wasmhook pause`. With no name, it is about every policy of the directory.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::{CommandError, audit_trail, policy_dir};
@@ -38,7 +38,7 @@ impl Resumed {
 /// The directory to pause, and another one that judges calls here and that the same words could mean.
 pub struct Choice {
     pub catalog: Catalog,
-    pub other: Option<PathBuf>,
+    pub other: Option<Catalog>,
 }
 
 /// The project's directory, even if it has gone, unless only the user's own has a policy of that name.
@@ -59,9 +59,7 @@ pub fn choose_directory(named_dir: Option<&Path>, name: Option<&str>) -> Choice 
     let mut catalogs = catalogs.into_iter();
     Choice {
         catalog: catalogs.next().unwrap_or_else(Catalog::of_user),
-        other: catalogs
-            .find(|other| name.is_some() || !other.all_drafts().policies.is_empty())
-            .map(|other| other.dir),
+        other: catalogs.find(|other| name.is_some() || !other.all_drafts().policies.is_empty()),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::examination::Subject;
 use crate::agents::settings::{Hook, Invocation, Obstacle, Origin, Reach, Source, is_stopped};
 use crate::model::{EventName, Finding, Findings, Level, Mode, Topic};
-use crate::project::{self, Standing, Withheld};
+use crate::project::{self, Consent, Standing, Withheld};
 use crate::state_folder::trusted::Permit;
 
 pub struct OurEntry<'a> {
@@ -43,7 +43,7 @@ pub fn find<'a>(subject: &Subject<'a>) -> Vec<OurEntry<'a>> {
     let Subject { catalog, agent, .. } = subject;
     let scope = subject.scope();
     let search_finds_it = project::is_found_from(subject.start, &catalog.dir);
-    let is_untrusted = matches!(project::standing(catalog), Standing::Untrusted);
+    let is_untrusted = Consent::to(catalog).is_none();
 
     let mut entries = Vec::new();
     for source in subject.sources {
@@ -175,12 +175,12 @@ pub fn note_limits(
 
 /// A grant that awaits `wasmhook trust` is withheld only under an entry that has found the project.
 pub fn check_withheld_grants(subject: &Subject<'_>, working: &[&OurEntry<'_>], findings: &mut Findings) {
-    let Standing::Trusted { withheld } = project::standing(subject.catalog) else {
-        return;
-    };
     if !working.iter().any(|entry| entry.is_by_search) {
         return;
     }
+    let Standing::Trusted { withheld } = project::standing(subject.catalog) else {
+        return;
+    };
     let has_no_other_entry = working.iter().all(|entry| entry.is_by_search);
     for grant in withheld {
         let level = if has_no_other_entry && could_cost_a_denial(subject, &grant) {
