@@ -29,6 +29,12 @@ pub struct Event {
     pub prompt: Option<String>,
     /// The agent is already going on because a hook told it to.
     pub stop_hook_active: bool,
+    /// The agent's id for all that it does about one prompt.
+    pub turn: Option<String>,
+    /// The id of the subagent that the event is about.
+    pub subagent: Option<String>,
+    /// The files in which the agent keeps the conversation: the session's, and then the subagent's.
+    pub transcripts: Vec<String>,
     /// The whole payload.
     pub raw: String,
     /// Why the payload could not be read. The other fields then hold what came before the fault.

@@ -14,7 +14,7 @@ use crate::agents::{AgentRef, Event};
 use crate::catalog::{Catalog, Compiled, Policy};
 use crate::decide::{Enforcement, Situation, decide};
 use crate::model::{Answer, Branch, Decision, EventName, Mode, Note, Reply, Run};
-use crate::pipeline::{Pipeline, environment};
+use crate::pipeline::{Pipeline, StopCount, environment};
 use crate::sandbox::Limits;
 use crate::services::{Backend, Environment, Lookup};
 use crate::state_folder::pauses;
@@ -124,7 +124,10 @@ pub async fn run(catalog: &Catalog, subject: Subject, offline_reason: Option<Str
         ..Pipeline::new(catalog, environment)
     };
     let mut evaluation = pipeline.run_policies(&catalog.all_drafts(), &event).await;
-    let ruling = decide(Situation::new("explain", &event), &evaluation.runs, &pipeline.waivers);
+    let mut situation = Situation::new("explain", &event);
+    let spent = StopCount::read(&catalog.dir, situation).spent(&evaluation.runs);
+    situation.spent = &spent;
+    let ruling = decide(situation, &evaluation.runs, &pipeline.waivers);
 
     let mut reports = Vec::new();
     for Compiled { policy, .. } in &policies {

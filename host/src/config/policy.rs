@@ -13,6 +13,7 @@ use crate::util::toml_file::{TomlFile, to_json};
 
 /// How `module` names a built-in policy.
 pub const BUILTIN_PREFIX: &str = "builtin:";
+const MAX_STOP_TRIES: u32 = 50;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -27,6 +28,8 @@ pub struct PolicyConfig {
     pub locked: bool,
     /// Patterns that narrow the policy's own triggers.
     pub tools: Vec<String>,
+    /// How often in a row it may keep the agent from stopping. Once, unless this says otherwise.
+    pub stop_tries: Option<u32>,
     pub limits: Limits,
     pub grants: Grants,
     /// For the guest alone.
@@ -37,6 +40,12 @@ impl PolicyConfig {
     pub fn parse(file: &TomlFile) -> Result<Self, Mistake> {
         let mut config: Self = file.parse()?;
         check_tools(&config.tools).map_err(|error| file.mistake(&["tools"], error))?;
+        if config
+            .stop_tries
+            .is_some_and(|tries| !(1..=MAX_STOP_TRIES).contains(&tries))
+        {
+            return Err(file.mistake(&["stop_tries"], format!("`stop_tries` is 1 to {MAX_STOP_TRIES}")));
+        }
         if let Some(pin) = &mut config.sha256 {
             pin.make_ascii_lowercase();
             if !is_digest(pin) {

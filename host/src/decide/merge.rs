@@ -61,7 +61,7 @@ impl<'a> Merger<'a> {
             self.add_reason(name, output.verdict.decision(), text);
         }
         // At Stop, context keeps the agent working just as a denial does.
-        if !output.context.is_empty() && !self.situation.is_repeated_stop() {
+        if !output.context.is_empty() && !self.situation.has_no_try_left(participant.run) {
             self.context.push(Contribution {
                 policy: name,
                 text: output.context.join("\n\n"),

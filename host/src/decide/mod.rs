@@ -7,6 +7,7 @@ mod participant;
 mod quoting;
 mod ruling;
 mod shares;
+mod stop;
 #[cfg(test)]
 mod tests;
 mod waivers;
@@ -14,6 +15,7 @@ mod waivers;
 pub use combine::combine;
 pub use fit::carries_rewrite;
 pub use ruling::{Enforcement, Exemption, Refusal, Ruling};
+pub use stop::sending_back;
 pub use waivers::Waivers;
 
 use crate::agents::Event;
@@ -29,6 +31,8 @@ pub struct Situation<'a> {
     pub abilities: Abilities,
     /// The runs of another policy directory, whose texts go into the same reply.
     pub other_runs: &'a [Run],
+    /// At Stop, the policies that may not keep the agent working any more.
+    pub spent: &'a [String],
 }
 
 impl<'a> Situation<'a> {
@@ -38,6 +42,7 @@ impl<'a> Situation<'a> {
             event,
             abilities: event.abilities(),
             other_runs: &[],
+            spent: &[],
         }
     }
 
@@ -52,9 +57,8 @@ impl<'a> Situation<'a> {
         self.abilities.block && (moment.precedes_tool() || moment == Moment::Prompt)
     }
 
-    /// The agent is at Stop again, because a hook has already sent it back once.
-    fn is_repeated_stop(self) -> bool {
-        self.event.moment() == Moment::Stop && self.event.stop_hook_active
+    fn has_no_try_left(self, run: &Run) -> bool {
+        self.spent.contains(&run.name)
     }
 }
 
@@ -80,6 +84,7 @@ pub fn decide(situation: Situation<'_>, runs: &[Run], waivers: &Waivers) -> Ruli
         merged = fit::refuse_stranded_rewrite(situation, &rewriter.name, merged);
     }
     let mut answer = fit::fit(situation.event, situation.abilities, merged);
+    stop::add_remarks(situation, &participants, &mut answer);
     if has_allowance {
         let names = refusal.liftable.join(", ");
         answer.notices.push(Notice::always(format!(

@@ -57,7 +57,7 @@ impl<'a> Participant<'a> {
         }
         match &self.run.outcome {
             // Objecting again would keep the agent going for ever.
-            Ok(_) if self.situation.is_repeated_stop() => decision == Decision::Allowed,
+            Ok(_) if self.situation.has_no_try_left(self.run) => decision == Decision::Allowed,
             Ok(_) => true,
             Err(_) if decision != Decision::Blocked => true,
             // It may never have asked for this event. Before a tool, it is taken for a guard.

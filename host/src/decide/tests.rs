@@ -17,6 +17,8 @@ const ABLE: Abilities = Abilities {
     message: true,
     message_beside_exit_2: true,
     ignores_exit_2: false,
+    stop_limit: None,
+    idle_stop_limit: None,
 };
 
 fn run(name: &str, words: &str) -> Run {
@@ -61,6 +63,7 @@ struct Call {
     abilities: Abilities,
     runs: Vec<Run>,
     waivers: Waivers,
+    spent: Vec<String>,
 }
 
 impl Call {
@@ -74,6 +77,7 @@ impl Call {
             abilities,
             runs: Vec::new(),
             waivers: Waivers::default(),
+            spent: Vec::new(),
         };
         for (name, words) in ["a", "b", "c"].into_iter().zip(runs) {
             call.runs.push(run(name, words));
@@ -94,6 +98,7 @@ impl Call {
             event: &self.event,
             abilities: self.abilities,
             other_runs: &[],
+            spent: &self.spent,
         }
     }
 
@@ -216,11 +221,14 @@ fn waivers_lift_all_but_locked_policies() {
 }
 
 #[test]
-fn a_repeated_stop_is_let_through() {
-    let mut call = Call::new(Stop, ABLE, &["deny context"]);
+fn a_policy_with_no_try_left_lets_the_agent_stop() {
+    let mut call = Call::new(Stop, ABLE, &["deny context", "pass", "deny observe"]);
     assert_eq!(call.summary(), "deny context");
-    call.event.stop_hook_active = true;
+    assert_eq!(sending_back(call.situation(), &call.runs, &call.waivers), ["a"]);
+    call.spent.push("a".into());
     assert_eq!(call.summary(), "pass");
+    let told = call.decide().answer.message().unwrap();
+    assert_eq!(told, "wasmhook: [a] has no try left, and still objects: deny");
 }
 
 #[test]

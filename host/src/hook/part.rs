@@ -5,8 +5,8 @@ use super::{Call, Directory, absence, last_resort, recording};
 use crate::catalog::{Drafts, Module};
 use crate::config::Draft;
 use crate::decide::{Ruling, Situation, Waivers, decide};
-use crate::model::{Cause, Decision, EventName, Mode, Notice, Run, Verdict};
-use crate::pipeline::{Evaluation, Pipeline};
+use crate::model::{Cause, Decision, EventName, Mode, Moment, Notice, Run, Verdict};
+use crate::pipeline::{Evaluation, Pipeline, StopCount};
 use crate::project::Withheld;
 use crate::state_folder::pauses;
 use crate::util::text::{one_line, shell_word};
@@ -23,6 +23,8 @@ pub struct Part<'a> {
     notices: Vec<Notice>,
     /// The objection of another entry that has judged the call for this directory.
     pub repeated: Verdict,
+    /// That entry has kept the agent from stopping.
+    pub was_sent_back: bool,
 }
 
 impl<'a> Part<'a> {
@@ -36,6 +38,7 @@ impl<'a> Part<'a> {
             turn: Turn::default(),
             notices: Vec::new(),
             repeated: Verdict::Pass,
+            was_sent_back: false,
         };
         absence::keep_secrets_out_of_git(call, catalog);
         if let Some(stand_in) = absence::stand_in(call, catalog) {
@@ -77,6 +80,7 @@ impl<'a> Part<'a> {
         let Some(earlier) = &self.turn.earlier else { return };
         call.id = earlier.call.clone();
         if earlier.is_whole {
+            self.was_sent_back = earlier.sends_back;
             self.drafts = Drafts::default();
             self.repeated = std::mem::take(&mut self.turn).follow(call);
         } else {
@@ -115,6 +119,11 @@ impl<'a> Part<'a> {
     }
 
     pub fn rule(&mut self, situation: Situation<'_>, evaluation: &Evaluation) -> Ruling {
+        let spent = self.claim_tries(situation, &evaluation.runs);
+        let situation = Situation {
+            spent: &spent,
+            ..situation
+        };
         let mut ruling = self.directory.rule(situation, evaluation, &mut self.waivers);
         ruling.answer.notices.append(&mut self.notices);
         if !evaluation.runs.is_empty() {
@@ -124,6 +133,21 @@ impl<'a> Part<'a> {
             ruling.answer.verdict = self.repeated.clone();
         }
         ruling
+    }
+
+    /// Gives the policies that have no try left. Uncounted tries could keep the agent working for ever.
+    fn claim_tries(&mut self, situation: Situation<'_>, runs: &[Run]) -> Vec<String> {
+        if runs.is_empty() {
+            return Vec::new();
+        }
+        let count = StopCount::read(&self.directory.catalog.dir, situation);
+        let spent = count.spent(runs);
+        let Err(error) = count.claim(runs, &self.waivers) else {
+            return spent;
+        };
+        let text = format!("wasmhook: the agent is let stop, since the tries cannot be stored: {error}");
+        self.notices.push(Notice::always(text).into_warning());
+        runs.iter().map(|run| run.name.clone()).collect()
     }
 
     /// Writes the audit log, lets the other entry go on, and keeps the call for `replay`.
@@ -146,7 +170,8 @@ impl<'a> Part<'a> {
 
     /// A denial must survive a crash in the policies that are still running.
     fn hold_if_denial(&self, call: &Call, run: &Run) {
-        if run.decision() != Decision::Blocked {
+        // At Stop it must first get a try.
+        if run.decision() != Decision::Blocked || call.event.moment() == Moment::Stop {
             return;
         }
         let alone = decide(call.situation(), std::slice::from_ref(run), &self.waivers);

@@ -10,7 +10,7 @@ use super::{Call, Directory, FIRST_COMPILE_WAIT, last_resort};
 use crate::agents::{probe, wire};
 use crate::decide::{Ruling, Situation, combine};
 use crate::model::{Answer, Notice, OnFailure, Reply, Verdict};
-use crate::pipeline::Evaluation;
+use crate::pipeline::{Evaluation, StopCount};
 use crate::state_folder::told;
 use crate::util::runtime::block_on;
 
@@ -124,10 +124,23 @@ fn conclude(call: &Call, parts: &mut [Part<'_>], evaluations: &mut [Evaluation])
         let answers = rulings.iter().map(|ruling| ruling.answer.clone());
         last_resort::hold_answer(&call.event, &combined(call, answers));
     }
+    note_if_let_stop(call, parts, &rulings);
     for ((part, evaluation), ruling) in parts.iter_mut().zip(evaluations).zip(&mut rulings) {
         part.write_down(call, evaluation, ruling);
     }
     rulings
+}
+
+/// Not while any directory sends the agent back, or two could take turns at that for ever.
+fn note_if_let_stop(call: &Call, parts: &[Part<'_>], rulings: &[Ruling]) {
+    let is_sent_back =
+        parts.iter().any(|part| part.was_sent_back) || rulings.iter().any(|ruling| ruling.answer.sends_back());
+    if is_sent_back {
+        return;
+    }
+    for part in parts.iter().filter(|part| part.has_policies()) {
+        StopCount::read(&part.directory.catalog.dir, call.situation()).note_let_stop();
+    }
 }
 
 async fn finish_services(call: &Call, part: &Part<'_>, evaluation: Evaluation, ruling: &mut Ruling) {

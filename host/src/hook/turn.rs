@@ -102,6 +102,7 @@ impl Judged<'_> {
         let mut judgement = Judgement {
             call: call.id.clone(),
             is_whole: !self.evaluation.runs.iter().any(|run| self.lacked_something(run)),
+            sends_back: self.answer.sends_back(),
             allowed: self.allowed.to_vec(),
             ..Judgement::default()
         };

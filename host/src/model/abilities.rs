@@ -25,4 +25,8 @@ pub struct Abilities {
     pub message_beside_exit_2: bool,
     /// It goes ahead when a hook exits 2.
     pub ignores_exit_2: bool,
+    /// It stops, whatever a hook says, once it has been sent back this often.
+    pub stop_limit: Option<u32>,
+    /// The same, but only if it has called no tool in between.
+    pub idle_stop_limit: Option<u32>,
 }

@@ -63,6 +63,11 @@ impl Answer {
         self.notices.push(notice.into_warning());
     }
 
+    /// At Stop, context keeps the agent working just as a denial does.
+    pub fn sends_back(&self) -> bool {
+        self.verdict.is_denial() || !self.context.is_empty()
+    }
+
     pub fn joined_context(&self) -> Option<String> {
         if self.context.is_empty() {
             None

@@ -25,6 +25,8 @@ pub struct Run {
     pub mode: Mode,
     pub on_failure: OnFailure,
     pub locked: bool,
+    /// How often in a row it may keep the agent from stopping.
+    pub stop_tries: u32,
     pub outcome: Result<PolicyOutput, Failure>,
     /// Whether a failure blocks the call.
     pub gate: Option<Branch>,
@@ -64,6 +66,7 @@ impl Run {
             mode,
             on_failure,
             locked: false,
+            stop_tries: 1,
             outcome,
             gate: None,
             has_unknown_triggers: false,

@@ -6,6 +6,7 @@
 mod gate;
 mod policies;
 mod script;
+mod stop;
 mod timetable;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ use futures_util::future::join_all;
 pub use gate::classify;
 pub use policies::PolicyRun;
 pub use script::{Printed, Script};
+pub use stop::StopCount;
 pub use timetable::Timetable;
 
 use crate::audit::Rewrite;

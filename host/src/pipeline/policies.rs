@@ -147,6 +147,7 @@ impl Pipeline<'_> {
         let started = Instant::now();
         let run_with = |outcome| Run {
             locked: config.locked,
+            stop_tries: config.stop_tries.unwrap_or(1),
             has_unknown_triggers: policy.description.is_none(),
             duration: started.elapsed(),
             sha256: policy.sha256().map(String::from),

@@ -36,6 +36,8 @@ pub struct Judgement {
     pub is_whole: bool,
     pub denial: Option<String>,
     pub question: Option<String>,
+    /// At Stop, it has kept the agent working.
+    pub sends_back: bool,
     /// The policies whose allowance it has used up.
     pub allowed: Vec<String>,
     /// What the `state` service answered each policy, unless `is_whole`.

@@ -10,6 +10,7 @@ pub mod judged;
 pub mod pauses;
 pub mod places;
 pub mod told;
+pub mod tries;
 pub mod trusted;
 pub mod used;
 mod waiver;

@@ -38,6 +38,7 @@ mod repositories;
 mod rule_paths;
 mod rules;
 mod services;
+mod stop_tries;
 mod support;
 mod texts;
 mod tools;

@@ -155,7 +155,8 @@ fn a_second_stop_drops_denial_and_context() {
         .says("more");
     machine
         .run(&json!({ "hook_event_name": "Stop", "stop_hook_active": true }))
-        .is_silent();
+        .exits(0)
+        .says("still objects: go on");
     assert_fields(
         &machine.last("call"),
         json!({ "decision": "blocked", "enforced": false }),

@@ -8,6 +8,8 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
     keys: &[
         (Field::EventName, &["hook_event_name"]),
         (Field::Session, &["session_id"]),
+        (Field::Turn, &["prompt_id"]),
+        (Field::Transcript, &["transcript_path", "agent_transcript_path"]),
         (Field::ToolName, &["tool_name"]),
         (Field::ToolInput, &["tool_input"]),
         (Field::ToolOutput, &["tool_response"]),
@@ -79,6 +81,8 @@ pub fn abilities(event: &Event) -> Abilities {
         message: true,
         message_beside_exit_2: true,
         ignores_exit_2: moment == Moment::Permission,
+        stop_limit: None,
+        idle_stop_limit: Some(8),
     }
 }
 

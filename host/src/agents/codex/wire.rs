@@ -6,7 +6,11 @@ use crate::model::{Abilities, Access, Answer, EventName, Moment, TextLimit, Verd
 
 pub static VOCABULARY: Vocabulary = Vocabulary {
     tools: &[("apply_patch", "Edit"), ("view_image", "Read")],
-    keys: &[(Field::Path, &["path"]), (Field::Patch, &["command"])],
+    keys: &[
+        (Field::Turn, &["turn_id"]),
+        (Field::Path, &["path"]),
+        (Field::Patch, &["command"]),
+    ],
     carried_files: &[("*imagegen", "referenced_image_paths", Access::Read)],
     ..Vocabulary::COMMON
 };

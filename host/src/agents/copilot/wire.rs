@@ -43,6 +43,7 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
     keys: &[
         (Field::EventName, &["hookName"]),
         (Field::Session, &["sessionId"]),
+        (Field::Transcript, &["transcriptPath"]),
         (Field::ToolName, &["toolName"]),
         (Field::ToolInput, &["toolArgs", "toolInput"]),
         (Field::ToolOutput, &["tool_result", "toolResult"]),
@@ -128,6 +129,7 @@ pub fn abilities(event: &Event) -> Abilities {
         context_limit: (moment == Moment::AfterTool).then_some(TextLimit::Bytes(10_240)),
         // Twice as much has ended its run in an error.
         reason_limit: Some(TextLimit::Bytes(100_000)),
+        stop_limit: Some(8),
         ..Abilities::default()
     }
 }

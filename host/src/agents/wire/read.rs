@@ -73,6 +73,9 @@ fn read_fields(text: &str, hints: &Hints, time: u64) -> Event {
         output: json_field(agent, &payload, Field::ToolOutput),
         prompt: payload.get("prompt"),
         stop_hook_active: is_repeated_stop(agent, &payload),
+        turn: payload.first_text(&keys(agent, &[Field::Turn])),
+        subagent: payload.text("agent_id"),
+        transcripts: transcripts(agent, &payload),
         raw,
         ..Event::default()
     }
@@ -115,6 +118,11 @@ fn first_project_root(agent: AgentRef, payload: &Object<'_>) -> Option<String> {
         .iter()
         .find_map(|key| payload.get(key))?;
     roots.into_iter().next()
+}
+
+fn transcripts(agent: AgentRef, payload: &Object<'_>) -> Vec<String> {
+    let keys = keys(agent, &[Field::Transcript]);
+    keys.iter().filter_map(|key| payload.text(key)).collect()
 }
 
 fn is_repeated_stop(agent: AgentRef, payload: &Object<'_>) -> bool {

@@ -12,6 +12,9 @@ pub enum Field {
     ProjectRoots,
     /// How many times a hook has already kept the agent from stopping.
     StopCount,
+    /// An id that stays the same while hooks keep the agent from stopping, and changes with the next prompt.
+    Turn,
+    Transcript,
     ToolName,
     ToolInput,
     ToolOutput,
