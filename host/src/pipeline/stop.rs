@@ -46,7 +46,9 @@ impl<'a> StopCount<'a> {
             ..self.situation
         };
         let claimants = sending_back(situation, runs, waivers);
-        if claimants.is_empty() {
+        // Only a payload that is written by hand has no session. One try needs no count there: it says if it is a repeat.
+        let needs_count = situation.event.session.is_some() || runs.iter().any(|run| run.stop_tries > 1);
+        if claimants.is_empty() || !needs_count {
             return Ok(());
         }
         let mut tries = self.tries.unwrap_or_default();
