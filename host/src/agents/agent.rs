@@ -81,6 +81,11 @@ pub trait Agent: Sync {
     /// Of the events that `init` registers, those that this agent does not have.
     fn missing_events(&self) -> &'static [EventName];
 
+    /// The longest that it waits for a hook at this event, whatever the entry says.
+    fn timeout_cap_seconds(&self, _event: &EventName) -> Option<u64> {
+        None
+    }
+
     /// Shell code with which an entry tells the person `message` and lets the call go on. `message` holds no `'`.
     fn shell_to_tell(&self, _event: &EventName, message: &str) -> String {
         format!("echo '{}'", json!({ "systemMessage": message }))

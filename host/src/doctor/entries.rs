@@ -101,6 +101,7 @@ fn ways_to_lose_a_denial(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Vec<(To
     let mut ways = Vec::new();
     if let Some(timeout) = hook.timeout_seconds
         && timeout <= deadline
+        && agent.timeout_cap_seconds(&entry.event).is_none()
     {
         let reason = format!("the timeout of {timeout} s is not above the deadline of {deadline} s");
         ways.push((Topic::Timeout, reason));

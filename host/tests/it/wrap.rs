@@ -124,3 +124,26 @@ fn the_ways_out_work_beside_policies_and_a_broken_configuration() {
     machine.cli(&["pause", "wasmhook", "--reason", "x"]).exits(0);
     wrap(&machine, &[], "", &bash("ls")).exits(0);
 }
+
+#[test]
+fn init_gives_a_wrapped_script_a_long_entry() {
+    let machine = Machine::new();
+    let entry = |command: &str| json!({ "type": "command", "command": command, "timeout": 5 });
+    let commands = [
+        "wasmhook wrap --timeout 10m -- ./tests.sh",
+        "wasmhook wrap --timeout=20m -- ./slow.sh --timeout 1s",
+        "./other.sh -- wasmhook wrap",
+    ];
+    let settings = json!({ "hooks": { "Stop": [{ "hooks": commands.map(entry) }] } });
+    machine
+        .write("../.claude/settings.json", settings.to_string())
+        .cli(&["init", "--bare", "--agent", "claude"])
+        .exits(0);
+    let written: serde_json::Value = serde_json::from_str(&machine.read("../.claude/settings.json")).unwrap();
+    for (index, seconds) in [900, 1202, 5].into_iter().enumerate() {
+        let expected = json!({ "command": commands[index], "timeout": seconds });
+        assert_fields(&written["hooks"]["Stop"][0]["hooks"][index], expected);
+    }
+    assert_eq!(written["hooks"]["SessionEnd"][0]["hooks"][0]["timeout"], 60);
+    assert_eq!(written["hooks"]["Notification"][0]["hooks"][0]["timeout"], 900);
+}

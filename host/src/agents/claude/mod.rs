@@ -57,6 +57,10 @@ impl Agent for Claude {
         &[]
     }
 
+    fn timeout_cap_seconds(&self, event: &EventName) -> Option<u64> {
+        (*event == EventName::SessionEnd).then_some(60)
+    }
+
     fn sources(&self, start: &Path) -> Vec<Source> {
         Source::read_all(&Self, startup::files(start))
     }

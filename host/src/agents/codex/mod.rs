@@ -58,7 +58,11 @@ impl Agent for Codex {
     }
 
     fn missing_events(&self) -> &'static [EventName] {
-        &[EventName::PreSkillShellCommand]
+        &[EventName::PreSkillShellCommand, EventName::Notification]
+    }
+
+    fn timeout_cap_seconds(&self, event: &EventName) -> Option<u64> {
+        (*event == EventName::SessionEnd).then_some(3)
     }
 
     fn step_after_init(&self, _scope: &SettingsScope) -> Option<&'static str> {

@@ -54,7 +54,11 @@ impl Agent for Cursor {
     }
 
     fn missing_events(&self) -> &'static [EventName] {
-        &[EventName::PreSkillShellCommand, EventName::PermissionRequest]
+        &[
+            EventName::PreSkillShellCommand,
+            EventName::PermissionRequest,
+            EventName::Notification,
+        ]
     }
 
     fn shell_to_tell(&self, event: &EventName, message: &str) -> String {

@@ -3,10 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::invocation::flag_value;
 use super::{SettingsScope, Terms};
 use crate::agents::AgentRef;
 use crate::model::{EventName, Moment};
 use crate::util::text::shell_word;
+use crate::util::units::parse_duration;
 
 /// How the command of each of our entries starts. What follows its `;` runs only on a machine that lacks the binary.
 pub(super) const IF_INSTALLED: &str = "command -v wasmhook >/dev/null && exec ";
@@ -28,7 +30,7 @@ const TIMEOUT_SECONDS: u64 = 15 * 60;
 /// The agent waits at least this much longer than our own deadline, so that we always answer first.
 const TIMEOUT_MARGIN_SECONDS: u64 = 2;
 
-static EVENTS: [EventName; 8] = [
+static EVENTS: [EventName; 10] = [
     EventName::PreToolUse,
     EventName::PreSkillShellCommand,
     EventName::PermissionRequest,
@@ -37,6 +39,8 @@ static EVENTS: [EventName; 8] = [
     EventName::Stop,
     EventName::SubagentStop,
     EventName::SessionStart,
+    EventName::SessionEnd,
+    EventName::Notification,
 ];
 
 /// All that decides what our entries for one agent hold.
@@ -60,7 +64,7 @@ impl Registration<'_> {
 
     pub fn command(&self, event: &EventName) -> String {
         let terms = Terms {
-            time_limit: Some(Duration::from_secs(self.timeout_seconds())),
+            time_limit: Some(Duration::from_secs(self.timeout_seconds(event))),
             requires_policies: self.require,
             finds_project: *self.scope == SettingsScope::User,
         };
@@ -73,9 +77,8 @@ impl Registration<'_> {
         command == self.command_with(terms, event) || command == self.start_or_tell(event, NOT_FOUND_IN_0_1)
     }
 
-    pub fn timeout_seconds(&self) -> u64 {
-        let past_deadline = self.deadline.as_secs_f64().ceil() as u64 + TIMEOUT_MARGIN_SECONDS;
-        TIMEOUT_SECONDS.max(past_deadline)
+    pub fn timeout_seconds(&self, event: &EventName) -> u64 {
+        timeout_seconds(self.agent, event, self.deadline)
     }
 
     pub fn fails_closed_at(&self, event: &EventName) -> bool {
@@ -129,6 +132,24 @@ impl Registration<'_> {
             "exit 0".into()
         }
     }
+}
+
+/// How long the agent is to wait for a hook that may need `deadline`.
+pub(super) fn timeout_seconds(agent: AgentRef, event: &EventName, deadline: Duration) -> u64 {
+    let past_deadline = deadline.as_secs_f64().ceil() as u64 + TIMEOUT_MARGIN_SECONDS;
+    let wanted = TIMEOUT_SECONDS.max(past_deadline);
+    wanted.min(agent.timeout_cap_seconds(event).unwrap_or(wanted))
+}
+
+/// If the command starts `wasmhook wrap`, the `--timeout` that it gives the script, or else zero.
+pub(super) fn wrapped_timeout(command: &str) -> Option<Duration> {
+    let words: Vec<String> = shlex::Shlex::new(command).take_while(|word| word != "--").collect();
+    let is_wrap = |[program, verb]: &[String; 2]| Path::new(program).ends_with("wasmhook") && verb == "wrap";
+    if !words.array_windows().any(is_wrap) {
+        return None;
+    }
+    let timeout = flag_value(&words, "--timeout").and_then(|text| parse_duration(text).ok());
+    Some(timeout.unwrap_or_default())
 }
 
 /// The terms that an entry sets first, and the rest of it.

@@ -130,7 +130,7 @@ fn expand_tilde(word: String) -> String {
 }
 
 /// The value of `--name VALUE` or `--name=VALUE`.
-fn flag_value<'a>(flags: &'a [String], name: &str) -> Option<&'a str> {
+pub(super) fn flag_value<'a>(flags: &'a [String], name: &str) -> Option<&'a str> {
     if let Some([_, value]) = flags.array_windows().find(|[flag, _]| flag == name) {
         return Some(value);
     }

@@ -7,8 +7,8 @@ use super::{JsonFormat, JsonSettings, JsonType, parse, shell_command};
 use crate::agents::settings::{Registration, SettingsError, entry};
 use crate::model::EventName;
 
-/// A handler that `init` wrote.
-struct OurHandler {
+/// One hook in a settings file.
+struct Handler {
     node: CstObject,
     value: Value,
     /// Its matcher group, if the agent has those.
@@ -35,11 +35,42 @@ pub fn register(settings: &JsonSettings, registration: &Registration<'_>) -> Res
             .ok_or_else(|| wrong_type(settings, &name, JsonType::List))?;
         put_handler(format, &list, new_handler(format, registration, event));
     }
+    for event in hooks.properties() {
+        let name = event.name().and_then(|name| name.decoded_value().ok());
+        let common = registration.agent.vocabulary().common_event(&name.unwrap_or_default());
+        for handler in event.array_value().iter().flat_map(|list| handlers(format, list)) {
+            lengthen_if_wrap(format, &handler, registration, &common);
+        }
+    }
     Ok(())
 }
 
+/// `wrap` ends its script on time and says so. An agent that gave up first would do that in silence.
+fn lengthen_if_wrap(format: &JsonFormat, handler: &Handler, registration: &Registration<'_>, event: &EventName) {
+    let Some(own_timeout) = shell_command(&handler.value).and_then(entry::wrapped_timeout) else {
+        return;
+    };
+    let seconds = entry::timeout_seconds(registration.agent, event, own_timeout.max(registration.deadline));
+    if (format.timeout_seconds)(&handler.value).is_some_and(|present| present >= seconds as f64) {
+        return;
+    }
+    let model = (format.handler)("", seconds);
+    // The timeout is a handler's only number, under a key that differs between agents.
+    for (key, value) in model
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| value.is_number())
+    {
+        match handler.node.get(key) {
+            Some(property) => property.set_value(to_node(value)),
+            None => drop(handler.node.append(key, to_node(value))),
+        }
+    }
+}
+
 fn new_handler(format: &JsonFormat, registration: &Registration<'_>, event: &EventName) -> Value {
-    let mut handler = (format.handler)(&registration.command(event), registration.timeout_seconds());
+    let mut handler = (format.handler)(&registration.command(event), registration.timeout_seconds(event));
     if registration.fails_closed_at(event)
         && let Some(switch) = &format.fail_closed
     {
@@ -88,7 +119,7 @@ pub fn unregister(settings: &JsonSettings) {
     }
 }
 
-fn remove_handler(handler: OurHandler) {
+fn remove_handler(handler: Handler) {
     handler.node.remove();
     if let Some(group) = handler.group
         && group
@@ -99,24 +130,31 @@ fn remove_handler(handler: OurHandler) {
     }
 }
 
-fn our_handlers(format: &JsonFormat, list: &CstArray) -> Vec<OurHandler> {
-    let mut ours = Vec::new();
+/// Those that `init` wrote.
+fn our_handlers(format: &JsonFormat, list: &CstArray) -> Vec<Handler> {
+    let mut ours = handlers(format, list);
+    ours.retain(|handler| shell_command(&handler.value).is_some_and(entry::is_from_init));
+    ours
+}
+
+fn handlers(format: &JsonFormat, list: &CstArray) -> Vec<Handler> {
+    let mut found = Vec::new();
     for item in objects(list) {
         match item.array_value("hooks") {
             Some(handlers) if format.has_matcher_groups => {
                 for node in objects(&handlers) {
-                    ours.extend(if_ours(format, node, Some(item.clone())));
+                    found.extend(read_handler(format, node, Some(item.clone())));
                 }
             }
-            _ => ours.extend(if_ours(format, item, None)),
+            _ => found.extend(read_handler(format, item, None)),
         }
     }
-    ours
+    found
 }
 
-fn if_ours(format: &JsonFormat, node: CstObject, group: Option<CstObject>) -> Option<OurHandler> {
+fn read_handler(format: &JsonFormat, node: CstObject, group: Option<CstObject>) -> Option<Handler> {
     let value = parse(&node.to_string(), format.syntax).ok()?;
-    entry::is_from_init(shell_command(&value)?).then_some(OurHandler { node, value, group })
+    Some(Handler { node, value, group })
 }
 
 fn objects(list: &CstArray) -> Vec<CstObject> {
