@@ -1,5 +1,6 @@
 //! What the built-in policies share. It uses the public SDK alone.
 
+mod command_pattern;
 mod folders;
 mod globs;
 mod messages;
@@ -9,6 +10,7 @@ mod rulebook;
 mod touches;
 mod words;
 
+pub use command_pattern::CommandPattern;
 pub use folders::Folders;
 pub use globs::Glob;
 pub use messages::{escaped, quoted, unparsed_question};

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use guard_kit::wildcard_matches;
+use guard_kit::{CommandPattern, wildcard_matches};
 use serde::Deserialize;
 use wasmhook_sdk::{Access, Result};
 
 use crate::call::{Call, Step, Subject};
-use crate::command::CommandPattern;
 use crate::regex::Regex;
 use crate::values::one_or_more;
 use crate::{branch, events, paths};

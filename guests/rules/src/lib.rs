@@ -2,7 +2,6 @@
 
 mod branch;
 mod call;
-mod command;
 mod conditions;
 mod count;
 mod events;

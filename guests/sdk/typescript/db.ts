@@ -1,6 +1,6 @@
 /** SQL on the granted databases, with `?` placeholders. A failure throws `HostError`. */
 
-import * as host from "wasmhook:policy/db@1.1.0";
+import * as host from "wasmhook:policy/db@1.2.0";
 import { call, int64, narrow, text } from "./errors.ts";
 
 /** An integer is a bigint only beyond 2^53. Decimals and dates come back as exact text. */

@@ -29,6 +29,14 @@ export function int64(value: number | bigint): bigint {
   return BigInt(value);
 }
 
+/** The same for a count or an offset. */
+export function unsigned(value: number, bits: number): number {
+  if (!Number.isSafeInteger(value) || value < 0 || value >= 2 ** bits) {
+    throw new RangeError(`${value} does not fit in ${bits} unsigned bits`);
+  }
+  return value;
+}
+
 /** A number where that is exact, else a bigint. */
 export function narrow(value: number | bigint): number | bigint {
   return Number.isSafeInteger(Number(value)) ? Number(value) : BigInt(value);

@@ -11,7 +11,7 @@ export interface FileAccess {
 }
 
 type Maybe = string | undefined | null;
-type Getter = "session" | "cwd" | "tool" | "toolInput" | "toolOutput" | "shellCommand" | "prompt";
+type Getter = "session" | "cwd" | "tool" | "toolInput" | "toolOutput" | "shellCommand" | "prompt" | "transcript";
 
 export interface RawEvent extends Record<Getter, () => Maybe> {
   name(): string;
@@ -21,6 +21,7 @@ export interface RawEvent extends Record<Getter, () => Maybe> {
   inputField(pointer: string): Maybe;
   files(): { path(): string; access(): FileAccess["access"]; newText(): Maybe }[];
   raw(): string;
+  rawField(pointer: string): Maybe;
 }
 
 const parse = (json: Maybe): Json => JSON.parse(json ?? "null");
@@ -39,6 +40,8 @@ export class Event {
   readonly tool: string | undefined;
   readonly shellCommand: string | undefined;
   readonly prompt: string | undefined;
+  /** The file in which the agent keeps the conversation. */
+  readonly transcript: string | undefined;
 
   constructor(raw: RawEvent) {
     this.#raw = raw;
@@ -50,6 +53,7 @@ export class Event {
     this.tool = raw.tool() ?? undefined;
     this.shellCommand = raw.shellCommand() ?? undefined;
     this.prompt = raw.prompt() ?? undefined;
+    this.transcript = raw.transcript() ?? undefined;
   }
 
   /** Whether the tool fits a trigger pattern, however the agent spells it. */
@@ -60,6 +64,11 @@ export class Event {
   /** The value at a JSON Pointer into the tool input, or null, whatever the rest of it holds. */
   field(pointer: string): Json {
     return parse(this.#raw.inputField(text(pointer)));
+  }
+
+  /** The same for the whole payload. */
+  rawField(pointer: string): Json {
+    return parse(this.#raw.rawField(text(pointer)));
   }
 
   get input(): Json {

@@ -1,4 +1,4 @@
-import * as host from "wasmhook:policy/setup@1.1.0";
+import * as host from "wasmhook:policy/setup@1.2.0";
 import { text } from "./errors.ts";
 import type { Event } from "./event.ts";
 
@@ -40,6 +40,11 @@ export class Setup {
   /** Has a missing grant reported at load. */
   needs(grant: "approve" | "rewrite" | "files" | "git" | "state"): void {
     host.needsGrant(text(grant));
+  }
+
+  /** The same for one part of a grant. */
+  needsPart(part: `${"run" | "http" | "env" | "files.read" | "files.write"}.${string}`): void {
+    host.needsGrant(text(part));
   }
 }
 

@@ -1,6 +1,6 @@
 /** What a policy can say besides its verdict. All of it is dropped if the policy then fails. */
 
-import * as host from "wasmhook:policy/reply@1.1.0";
+import * as host from "wasmhook:policy/reply@1.2.0";
 import { call, text } from "./errors.ts";
 import type { Json } from "./event.ts";
 
@@ -12,3 +12,5 @@ export const addContext = (message: string): void => host.addContext(text(messag
 export const notify = (message: string): void => host.notify(text(message));
 /** Replaces the whole tool input. Needs the `rewrite` grant. */
 export const rewriteInput = (input: Json): void => call(() => host.rewriteInput(JSON.stringify(input)));
+/** If the policy fails after this, the call is denied for this reason all the same. */
+export const holdDenial = (reason: string): void => host.holdDenial(text(reason));

@@ -1,6 +1,6 @@
 /** A policy's own keys, kept between calls. Needs the `state` grant. */
 
-import * as host from "wasmhook:policy/state@1.1.0";
+import * as host from "wasmhook:policy/state@1.2.0";
 import { call, int64, narrow, text } from "./errors.ts";
 
 export type Scope = "session" | "project";
@@ -22,4 +22,14 @@ export function add(scope: Scope, key: string, amount: number | bigint = 1, ttlM
 
 export function remove(scope: Scope, key: string): void {
   call(() => host.remove(scope, text(key)));
+}
+
+/** The keys that start so, in order, each with its value. */
+export function entries(scope: Scope, prefix = ""): Map<string, string> {
+  return new Map(call(() => host.entries(scope, text(prefix))));
+}
+
+/** Forgets all the keys that start so. */
+export function clear(scope: Scope, prefix: string): void {
+  call(() => host.clear(scope, text(prefix)));
 }

@@ -50,6 +50,9 @@ pub enum Kind {
     Call,
     Decision,
     Db,
+    Run,
+    Http,
+    Write,
     Event,
     Action,
     #[strum(default)]

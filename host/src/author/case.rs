@@ -1,8 +1,9 @@
 //! One test case: a call, what stands in for the machine, and what is expected.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::num::NonZeroU16;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -13,6 +14,8 @@ use crate::agents::{AgentRef, Event};
 use crate::audit::Recording;
 use crate::model::EventName;
 use crate::services::Lookup;
+use crate::services::http::HttpFixture;
+use crate::services::run::RunFixture;
 use crate::util::toml_file::to_json;
 use crate::util::{clock, disk};
 
@@ -34,6 +37,9 @@ pub struct Case {
     text: Option<String>,
     tool: Option<String>,
     input: Option<toml::Value>,
+    output: Option<toml::Value>,
+    /// More of the payload.
+    fields: Option<toml::Table>,
     prompt: Option<String>,
     payload: Option<toml::Value>,
     event: Option<String>,
@@ -47,6 +53,22 @@ pub struct Case {
     pub fixture: Option<String>,
     pub db_failure: Option<String>,
     pub branch: Option<String>,
+    /// Uncommitted paths, from the project.
+    pub changed: Option<Vec<String>>,
+    pub staged: Option<Vec<String>>,
+    pub untracked: Option<Vec<String>>,
+    pub ahead: Option<u32>,
+    pub behind: Option<u32>,
+    /// Their subjects, the newest first.
+    pub commits: Option<Vec<String>>,
+    pub diff: Option<String>,
+    /// A project of the case's own, as each file's path and text.
+    pub files: Option<BTreeMap<PathBuf, String>>,
+    /// Files that the agent has written earlier in the session.
+    pub edited: Option<Vec<String>>,
+    pub run: Option<BTreeMap<String, RunFixture>>,
+    pub http: Option<BTreeMap<String, HttpFixture>>,
+    pub env: Option<BTreeMap<String, String>>,
     /// Recorded lookups, as JSON.
     answers: Option<String>,
     pub times: Option<NonZeroU16>,
@@ -59,6 +81,10 @@ pub struct Case {
     pub context: Option<String>,
     pub notice: Option<String>,
     pub emits: Option<Vec<Emitted>>,
+    /// Each command's name, followed by its paths.
+    pub ran: Option<Vec<String>>,
+    /// Text that must be in what is written to each file.
+    pub wrote: Option<BTreeMap<String, String>>,
     pub max_fuel: Option<u64>,
 }
 
@@ -97,6 +123,8 @@ pub enum BadCase {
     Fixture(io::Error),
     #[error("`answers` cannot be read: {0}")]
     Answers(#[from] serde_json::Error),
+    #[error("each path in `files` lies below the project, with no `..`")]
+    Files,
     #[error("`time`: {0}")]
     Time(#[from] clock::BadTime),
 }
@@ -137,6 +165,10 @@ impl Case {
         {
             let path = dir.join(&fixture);
             *fixture = disk::read_text(&path).map_err(|error| BadCase::Fixture(disk::naming(&path, &error)))?;
+        }
+        let mut parts = self.files.iter().flatten().flat_map(|(path, _)| path.components());
+        if !parts.all(|part| matches!(part, Component::Normal(_))) {
+            return Err(BadCase::Files);
         }
         self.recorded_answers()?;
         self.time()?;
@@ -183,6 +215,9 @@ impl Case {
         if hints.event.is_none() && self.prompt.is_some() {
             hints.event = Some(EventName::UserPromptSubmit.to_string());
         }
+        if hints.event.is_none() && self.output.is_some() {
+            hints.event = Some(EventName::PostToolUse.to_string());
+        }
         let event = wire::read(payload.as_bytes(), &hints, self.time().unwrap_or_default());
         // Beside a whole payload, `input` is what another policy had rewritten the tool's input to.
         match (&self.payload, &self.input) {
@@ -196,13 +231,38 @@ impl Case {
         }
     }
 
+    /// The calls that `edited` stands for, in the session of the case's own.
+    pub fn earlier_events(&self, project: &Path) -> Vec<Event> {
+        let session = self.event(project).session;
+        let after_write = |path: &String| {
+            let write = Self {
+                write: Some(project.join(path).to_string_lossy().into()),
+                event: Some(EventName::PostToolUse.to_string()),
+                ..Self::default()
+            };
+            Event {
+                session: session.clone(),
+                ..write.event(project)
+            }
+        };
+        self.edited.iter().flatten().map(after_write).collect()
+    }
+
     fn made_up_payload(&self, project: &Path) -> serde_json::Value {
         let cwd = match &self.cwd {
             Some(cwd) => project.join(cwd),
             None => project.into(),
         };
         let (tool, input) = self.tool_call().unzip();
-        json!({ "session_id": "test", "cwd": cwd, "tool_name": tool, "tool_input": input, "prompt": self.prompt })
+        let mut payload =
+            json!({ "session_id": "test", "cwd": cwd, "tool_name": tool, "tool_input": input, "prompt": self.prompt });
+        if let Some(output) = &self.output {
+            payload["tool_response"] = to_json(output);
+        }
+        for (key, value) in self.fields.iter().flatten() {
+            payload[key] = to_json(value);
+        }
+        payload
     }
 
     /// The tool's name and its input.

@@ -4,6 +4,7 @@ mod case;
 mod case_files;
 mod install;
 mod scaffold;
+mod stage;
 mod toolchain;
 mod trial;
 

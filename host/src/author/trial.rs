@@ -6,11 +6,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::case::{Emitted, Expectation};
+use super::stage::Stage;
 use super::{AuthorError, Case};
 use crate::catalog::{Catalog, Policy};
-use crate::model::{Mode, Note, OnFailure, PolicyOutput, Run};
-use crate::pipeline::{Pipeline, environment};
-use crate::services::{Backend, Fixtures};
+use crate::model::{Mode, Note, OnFailure, PolicyOutput, Run, Status};
+use crate::pipeline::Pipeline;
+use crate::services::{Lookup, files};
 use crate::util::mistake::Mistake;
 use crate::util::toml_file::to_json;
 
@@ -30,18 +31,26 @@ pub struct Trial {
 
 pub async fn run_case(catalog: &Catalog, case: &Case) -> Result<Trial, AuthorError> {
     let policy = policy_for(catalog, case).await?;
-    let scratch = tempfile::tempdir()?;
-    let backend = backend_for(case, scratch.path());
-    let project = catalog.dir.parent().unwrap_or(&catalog.dir);
+    let stage = Stage::set(catalog, case)?;
 
     // Only the last run is judged. The earlier ones build up its state.
-    let mut last_run = None;
-    for _ in 0..case.times.map_or(1, |times| times.get()) {
-        let pipeline = Pipeline::new(catalog, environment(catalog, backend.clone()));
-        last_run = pipeline.run_one(&policy, case.event(project)).await.map(|ran| ran.run);
+    let times = case.times.map_or(1, |times| times.get().into());
+    let own_events = std::iter::repeat_n(case.event(&stage.project), times);
+    let mut last = None;
+    for event in case.earlier_events(&stage.project).into_iter().chain(own_events) {
+        let pipeline = Pipeline::new(catalog, stage.environment(catalog, case));
+        last = pipeline.run_one(&policy, event).await;
     }
+    let (last_run, services) = last.map(|ran| (ran.run, ran.services)).unzip();
+    let lookups = services.flatten().map(|services| services.lookups).unwrap_or_default();
+    let notes = last_run.as_ref().map_or(&[][..], |run| &run.notes);
 
-    let misses = compare(case, last_run.as_ref());
+    let mut misses = compare(case, last_run.as_ref());
+    misses.extend(check_programs(case.ran.as_deref(), notes, &stage.project));
+    for (path, expected) in case.wrote.iter().flatten() {
+        let written = written_to(&stage.project.join(path), &lookups, &stage.project);
+        misses.extend(check_text("wrote", Some(expected), &written));
+    }
     let log = last_run.and_then(|run| run.usage).unwrap_or_default().log;
     Ok(Trial { misses, log })
 }
@@ -65,18 +74,6 @@ async fn policy_for(catalog: &Catalog, case: &Case) -> Result<Policy, AuthorErro
         });
     }
     Ok(catalog.compile(&draft).await.into_enforced()?)
-}
-
-fn backend_for(case: &Case, scratch: &Path) -> Backend {
-    if let Ok(Some(answers)) = case.recorded_answers() {
-        return Backend::Replay([(case.policy.clone(), answers)].into());
-    }
-    Backend::Test(Fixtures {
-        database_script: case.fixture.clone(),
-        database_failure: case.db_failure.clone(),
-        git_branch: case.branch.clone(),
-        state_file: scratch.join("state.db"),
-    })
 }
 
 /// No run means that the policy does not ask for the event, which is a pass.
@@ -154,6 +151,43 @@ fn check_fuel(max_fuel: Option<u64>, used: u64) -> Option<Miss> {
         expected: format!("at most {max_fuel}"),
         actual: used.to_string(),
     })
+}
+
+fn check_programs(expected: Option<&[String]>, notes: &[Note], project: &Path) -> Option<Miss> {
+    let expected = expected?;
+    let mut actual = Vec::new();
+    for note in notes {
+        if let Note::Run {
+            name, paths, status, ..
+        } = note
+            && !matches!(status, Status::Skipped | Status::Denied)
+        {
+            let mut line = name.clone();
+            for path in paths.iter().map(Path::new) {
+                line += &format!(" {}", path.strip_prefix(project).unwrap_or(path).display());
+            }
+            actual.push(line);
+        }
+    }
+    (actual != expected).then(|| Miss {
+        what: "ran",
+        expected: format!("{expected:?}"),
+        actual: format!("{actual:?}"),
+    })
+}
+
+fn written_to(file: &Path, lookups: &[Lookup], project: &Path) -> String {
+    let mut written = String::new();
+    for lookup in lookups {
+        if let Lookup::Files(exchange) = lookup
+            && let files::Request::Change { path, change } = &exchange.request
+            && exchange.answer.is_ok()
+            && project.join(path) == file
+        {
+            written += &String::from_utf8_lossy(change.bytes().unwrap_or_default());
+        }
+    }
+    written
 }
 
 fn check_records(expected: Option<&[Emitted]>, notes: &[Note]) -> Option<Miss> {

@@ -159,9 +159,12 @@ impl Catalog {
                 .index
                 .policies
                 .iter()
-                .any(|(name, last)| last.uses_db && listing.contains_key(name));
+                .any(|(name, last)| last.uses_host_file && listing.contains_key(name));
             if had_text && is_needed {
-                return Err(Mistake::in_file(&path, "is missing, and policies use its databases"));
+                return Err(Mistake::in_file(
+                    &path,
+                    "is missing, and policies use its databases or endpoints",
+                ));
             }
             self.last_good_host_text = None;
             return Ok(());

@@ -1,12 +1,15 @@
 //! Which modules a call has to wait for, because no compiled version of their policies can run meanwhile.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 
 use super::{Catalog, Module};
 use crate::agents::Event;
 use crate::config::Draft;
+
+/// How long a call waits for a module that has no compiled version yet.
+pub const FIRST_COMPILE_WAIT: Duration = Duration::from_secs(60);
 
 impl Catalog {
     /// `None` if the policy can run, or fail, at once.

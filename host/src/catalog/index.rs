@@ -35,7 +35,7 @@ pub struct LastGood {
     // These three are in `toml` too. Here, a call that skips the policy need not parse that.
     tools: Vec<String>,
     pub rewrites: bool,
-    pub uses_db: bool,
+    pub uses_host_file: bool,
 }
 
 /// A file has no stamp while it is too fresh to trust one.
@@ -70,7 +70,7 @@ impl LastGood {
             description,
             tools: draft.config.tools.clone(),
             rewrites: draft.config.rewrites(),
-            uses_db: draft.config.grants.db.is_given(),
+            uses_host_file: draft.config.grants.db.is_given() || draft.config.grants.http.is_given(),
         }
     }
 

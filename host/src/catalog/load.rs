@@ -257,6 +257,7 @@ impl Catalog {
         let config = fallback_config(last_good, draft)?;
         let meets_pin = draft.config.sha256.as_ref().is_none_or(|pin| *pin == last_good.sha256);
         let has_grants = config.undefined_database(&self.host_config).is_none()
+            && config.undefined_endpoint(&self.host_config).is_none()
             && config
                 .missing_grants(&last_good.description.needs, &self.host_config)
                 .is_none();

@@ -21,6 +21,7 @@ pub use cache::Cache;
 pub use compiler::{WORKER_COMMAND, run_worker};
 pub use directory::Catalog;
 pub use drafts::Drafts;
+pub use first_compile::FIRST_COMPILE_WAIT;
 pub use load::CompileWait;
 pub use loader::Loader;
 pub use module::{BUILTINS, Module};

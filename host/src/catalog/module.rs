@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::cache::{Cache, Section};
+use crate::config::GATE;
 use crate::model::{Cause, Failure};
 use crate::util::digest;
 use crate::util::disk::{self, MIB, RegularFile, Stamp};
 
 const MAX_SIZE: u64 = 128 * MIB;
+/// Built in, but no policy.
+const SHELL_PARSER: &str = "shell-parser";
 
 pub struct Builtin {
     pub name: &'static str,
@@ -33,7 +36,7 @@ pub struct Module {
 impl Module {
     pub fn builtin(name: &str) -> Result<Self, Failure> {
         let Some(builtin) = BUILTINS.iter().find(|builtin| builtin.name == name) else {
-            let names: Vec<&str> = BUILTINS.iter().map(|builtin| builtin.name).collect();
+            let names = Self::builtin_policies();
             let message = format!("`{name}` is not built in; these are: {}", names.join(", "));
             return Err(Failure::new(Cause::Config, message));
         };
@@ -43,6 +46,16 @@ impl Module {
             bytes: Some(Rc::new(builtin.bytes.into())),
             path: None,
         })
+    }
+
+    pub fn shell_parser() -> Result<Self, Failure> {
+        Self::builtin(SHELL_PARSER)
+    }
+
+    /// The names that `module` can give after `builtin:`.
+    pub fn builtin_policies() -> Vec<&'static str> {
+        let names = BUILTINS.iter().map(|builtin| builtin.name);
+        names.filter(|name| ![SHELL_PARSER, GATE].contains(name)).collect()
     }
 
     pub fn read(path: &Path) -> Result<Self, Failure> {

@@ -69,6 +69,17 @@ fn shown_keys(kind: &Kind, args: &Args) -> &'static [&'static str] {
         Kind::Call => &["agent", "event", "tool", "subject", "degraded"],
         Kind::Decision => &["hookName", "rule", "cause", "gate", "exemption", "message"],
         Kind::Db => &["hookName", "database", "status", "request", "error"],
+        Kind::Run => &["hookName", "name", "status", "exitCode", "command", "paths", "error"],
+        Kind::Http => &[
+            "hookName",
+            "endpoint",
+            "status",
+            "httpStatus",
+            "method",
+            "path",
+            "error",
+        ],
+        Kind::Write => &["hookName", "action", "status", "path", "error"],
         Kind::Event | Kind::Action | Kind::Unknown(_) => &["hookName", "name", "data"],
     }
 }

@@ -10,7 +10,7 @@ use crate::commands::trust::{self, Change, TrustReport};
 use crate::state_folder::trusted::Outward;
 use crate::util::text::one_line;
 
-/// Let your own hook entry run this project's policies, with the grants that they have now
+/// Consent to this project's policies, with the programs, addresses and other grants that they have now
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wasmhook list && wasmhook trust")]
 pub struct Args {
@@ -45,7 +45,7 @@ fn print(report: &TrustReport, out: &mut Out) -> io::Result<()> {
         Change::NotNeeded => out.line(format!("{dir} is your own directory, which needs no trust.")),
         Change::WasNotTrusted => out.line(format!("{dir} was not trusted.")),
         Change::Revoked => out.line(format!(
-            "{dir} is no longer trusted. Only the project's own hook entries run it now."
+            "{dir} is no longer trusted. Only the project's own hook entries run it now, with no program, request, variable or write."
         )),
         Change::Trusted if report.grants.policies.is_empty() => {
             out.line(format!("Trusted {dir}. None of its grants reaches past the hook call."))
@@ -64,12 +64,14 @@ fn print_grants(grants: &Outward, out: &mut Out) -> io::Result<()> {
             out.line(one_line(&format!("  [{policy}] may {permit}")))?;
         }
     }
-    for (name, destination) in &grants.databases {
-        let keys: Vec<String> = destination
-            .iter()
-            .map(|(key, value)| format!("{key} = {value}"))
-            .collect();
-        out.line(one_line(&format!("  the database {name} has {}", keys.join(", "))))?;
+    for (kind, destinations) in [("database", &grants.databases), ("endpoint", &grants.endpoints)] {
+        for (name, destination) in destinations {
+            let keys: Vec<String> = destination
+                .iter()
+                .map(|(key, value)| format!("{key} = {value}"))
+                .collect();
+            out.line(one_line(&format!("  the {kind} {name} has {}", keys.join(", "))))?;
+        }
     }
     Ok(())
 }

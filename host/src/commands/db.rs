@@ -12,7 +12,7 @@ use crate::db::{Rows, Value};
 use crate::model::Status;
 use crate::pipeline::{Timetable, environment};
 use crate::services::db::{Db, Request, Response};
-use crate::services::{Backend, Context, Environment, Refused, Services};
+use crate::services::{Backend, Context, Deadline, Environment, Refused, Services};
 use crate::util::clock::fractional_ms;
 
 #[derive(Serialize)]
@@ -76,12 +76,13 @@ async fn send(
             offline_reason,
             ..environment(catalog, Backend::Live)
         }),
-        event: Arc::default(),
         policy: draft.name.clone(),
         is_observing: false,
-        deadline,
+        grants: draft.config.grants,
+        deadline: Deadline::at(deadline),
+        ..Context::empty()
     };
-    let mut services = Services::new(context, draft.config.grants);
+    let mut services = Services::new(context);
     let answered = tokio::time::timeout_at(deadline.into(), services.call::<Db>(request)).await;
     warnings.extend(audit_trail::write(catalog, &draft.name, &services.notes));
     warnings.extend(services.finish(timetable.end_of_cleanup()).await);

@@ -15,6 +15,7 @@ use crate::catalog::{Catalog, Compiled, Policy};
 use crate::decide::{Enforcement, Situation, decide};
 use crate::model::{Answer, Branch, Decision, EventName, Mode, Note, Reply, Run};
 use crate::pipeline::{Pipeline, StopCount, environment};
+use crate::project::Consent;
 use crate::sandbox::Limits;
 use crate::services::{Backend, Environment, Lookup};
 use crate::state_folder::pauses;
@@ -117,9 +118,12 @@ pub async fn run(catalog: &Catalog, subject: Subject, offline_reason: Option<Str
     let environment = Environment {
         offline_reason,
         keeps_lookups: true,
+        is_explaining: true,
         ..environment(catalog, subject.backend)
     };
+    let consent = Consent::to_named(catalog);
     let pipeline = Pipeline {
+        consent: &consent,
         waivers: pauses::as_waivers(&catalog.dir),
         ..Pipeline::new(catalog, environment)
     };

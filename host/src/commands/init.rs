@@ -200,7 +200,7 @@ fn left_to_do(target: &Target, settings: &[AgentSettings]) -> Vec<&'static str> 
             );
         }
         if has_withheld_grants(&target.dir) {
-            steps.push("Run `wasmhook trust`: until then, your own entry withholds some of these policies' grants.");
+            steps.push("Run `wasmhook trust`: until then, some of these policies' grants are withheld.");
         }
     }
     steps.push("Run `wasmhook doctor` to see that you are guarded.");

@@ -1,7 +1,7 @@
 //! Finding and making the policy directory that a command works on.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, io};
 
 use crate::os::folders;
 use crate::project;
@@ -28,10 +28,6 @@ pub fn all_that_judge_here() -> Vec<PathBuf> {
     dirs.map(|dir| dir.canonicalize().unwrap_or(dir)).collect()
 }
 
-pub fn is_users_own(dir: &Path) -> bool {
-    folders::config().and_then(fs::canonicalize).is_ok_and(|own| own == dir)
-}
-
 /// The user's own directory, if it exists.
 pub fn users_own() -> Option<PathBuf> {
     folders::config().ok().filter(|dir| dir.is_dir())
@@ -39,7 +35,7 @@ pub fn users_own() -> Option<PathBuf> {
 
 /// Why a directory that was found by searching may not reach a database: it could have come with a cloned repository.
 pub fn offline_reason(dir: &Path) -> Option<String> {
-    if is_users_own(dir) || used::is_marked(dir) {
+    if project::is_users_own(dir) || used::is_marked(dir) {
         return None;
     }
     Some("this directory connects to no database until a hook call or `wasmhook init` has used it, or `wasmhook trust` has been run; or name it with --dir".into())

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{CommandError, policy_dir};
+use super::CommandError;
 use crate::catalog::Catalog;
 use crate::project;
 use crate::state_folder::trusted::Outward;
@@ -29,7 +29,7 @@ pub enum Change {
 }
 
 pub fn grant(catalog: &Catalog) -> Result<TrustReport, CommandError> {
-    if policy_dir::is_users_own(&catalog.dir) {
+    if project::is_users_own(&catalog.dir) {
         return Ok(TrustReport::new(catalog, Change::NotNeeded));
     }
     // What is printed must be what the files say.
@@ -56,7 +56,7 @@ pub fn grant(catalog: &Catalog) -> Result<TrustReport, CommandError> {
 }
 
 pub fn revoke(catalog: &Catalog) -> Result<TrustReport, CommandError> {
-    let change = if policy_dir::is_users_own(&catalog.dir) {
+    let change = if project::is_users_own(&catalog.dir) {
         Change::NotNeeded
     } else if project::revoke(catalog)? {
         Change::Revoked

@@ -58,7 +58,9 @@ impl Draft {
             Ok(config) => {
                 draft.config = config;
                 draft.has_whole_settings = true;
-                draft.mistake = draft.undefined_database(host);
+                draft.mistake = draft
+                    .undefined_database(host)
+                    .or_else(|| draft.undefined_endpoint(host));
             }
             Err(mistake) => {
                 draft.config = PolicyConfig::salvage(&draft.toml);
@@ -104,6 +106,13 @@ impl Draft {
         let problem =
             format!("wasmhook.toml defines no database `{database}`; add [databases.{database}] there, with its `url`");
         Some(self.toml.mistake(&["grants", "db", database], problem))
+    }
+
+    fn undefined_endpoint(&self, host: &HostConfig) -> Option<Mistake> {
+        let endpoint = self.config.undefined_endpoint(host)?;
+        let problem =
+            format!("wasmhook.toml defines no endpoint `{endpoint}`; add [endpoints.{endpoint}] there, with its `url`");
+        Some(self.toml.mistake(&["grants", "http", endpoint], problem))
     }
 }
 

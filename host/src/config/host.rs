@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use crate::db::Database;
 use crate::model::OnFailure;
+use crate::services::http::Endpoint;
 use crate::util::mistake::Mistake;
 use crate::util::toml_file::TomlFile;
 use crate::util::units::read_duration;
@@ -28,6 +29,7 @@ pub struct HostConfig {
     pub deadline: Duration,
     pub audit: Audit,
     pub databases: BTreeMap<String, Database>,
+    pub endpoints: BTreeMap<String, Endpoint>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -47,6 +49,7 @@ impl Default for HostConfig {
             deadline: Self::DEFAULT_DEADLINE,
             audit: Audit::default(),
             databases: BTreeMap::new(),
+            endpoints: BTreeMap::new(),
         }
     }
 }

@@ -105,6 +105,12 @@ impl PolicyConfig {
             .keys()
             .find(|name| !host.databases.contains_key(*name))
     }
+
+    /// The same for an endpoint.
+    pub fn undefined_endpoint(&self, host: &HostConfig) -> Option<&String> {
+        let mut granted = self.grants.http.by_endpoint.keys();
+        granted.find(|name| !host.endpoints.contains_key(*name))
+    }
 }
 
 fn is_digest(text: &str) -> bool {

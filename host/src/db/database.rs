@@ -45,6 +45,15 @@ pub enum Tls {
 }
 
 impl Database {
+    /// The variable that its password is read from, if any.
+    pub fn password_variable(&self) -> Option<String> {
+        match (&self.password_env, &self.location) {
+            (Some(name), _) => Some(name.clone()),
+            (None, Location::EnvPrefix(prefix)) => Some(format!("{prefix}PASSWORD")),
+            (None, _) => None,
+        }
+    }
+
     pub fn connection(&self, name: &str, dir: &Path) -> Box<dyn Connection> {
         self.driver.connection(name, self, dir)
     }

@@ -43,7 +43,7 @@ pub fn find<'a>(subject: &Subject<'a>) -> Vec<OurEntry<'a>> {
     let Subject { catalog, agent, .. } = subject;
     let scope = subject.scope();
     let search_finds_it = project::is_found_from(subject.start, &catalog.dir);
-    let is_untrusted = Consent::to(catalog).is_none();
+    let is_untrusted = Consent::to_found(catalog).is_none();
 
     let mut entries = Vec::new();
     for source in subject.sources {
@@ -157,7 +157,7 @@ pub fn note_limits(
                 ""
             };
             let message = format!(
-                "{}: these entries are from wasmhook 0.1; they work, but cannot wait for a first compile{or_find}",
+                "{}: these entries are from wasmhook 0.1; they work, but cannot wait for a first compile or a program{or_find}",
                 entry.source.path.display()
             );
             findings.note(Topic::Outdated, message, entry.fix());
@@ -174,7 +174,7 @@ pub fn note_limits(
     }
 }
 
-/// A grant that awaits `wasmhook trust` is withheld only under an entry that has found the project.
+/// Some grants await `wasmhook trust` only under an entry that has found the project. `check_services` has the rest.
 pub fn check_withheld_grants(subject: &Subject<'_>, working: &[&OurEntry<'_>], findings: &mut Findings) {
     if !working.iter().any(|entry| entry.is_by_search) {
         return;
@@ -183,8 +183,8 @@ pub fn check_withheld_grants(subject: &Subject<'_>, working: &[&OurEntry<'_>], f
         return;
     };
     let has_no_other_entry = working.iter().all(|entry| entry.is_by_search);
-    for grant in withheld {
-        let level = if has_no_other_entry && could_cost_a_denial(subject, &grant) {
+    for grant in withheld.iter().filter(|grant| !grant.permit.always_needs_trust()) {
+        let level = if has_no_other_entry && could_cost_a_denial(subject, grant) {
             Level::Problem
         } else {
             Level::Note

@@ -12,9 +12,11 @@ mod other_directories;
 mod other_hooks;
 mod policies;
 mod probe;
+mod services;
 
 pub use agents::{AgentStatus, Question, check_agents};
 pub use databases::check_databases;
 pub use machine::{check_enforcement, check_folders};
 pub use other_directories::check_other_directories;
 pub use policies::check_policies;
+pub use services::check_services;

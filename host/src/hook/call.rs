@@ -3,19 +3,21 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use super::{Clock, Directory, Request, last_resort, read_event};
+use super::{Directory, Request, last_resort, read_event};
 use crate::agents::settings::Terms;
 use crate::agents::{AgentRef, Event, probe, wire};
 use crate::audit;
 use crate::catalog::Catalog;
 use crate::decide::Situation;
 use crate::model::OnFailure;
+use crate::pipeline::Timetable;
 use crate::state_folder::used;
+use crate::util::call_clock::CallClock;
 
 pub struct Call {
     pub id: String,
     pub event: Arc<Event>,
-    pub clock: Clock,
+    pub clock: CallClock,
     pub terms: Terms,
     /// The agent that the hook entry was written for, if it says.
     pub entry_agent: Option<AgentRef>,
@@ -28,7 +30,7 @@ impl Call {
     /// Opens the directory that the command line names, and reads the payload within its deadline.
     pub fn begin(request: &Request) -> (Self, Directory) {
         let terms = Terms::from_environment();
-        let clock = Clock::start(terms.time_limit);
+        let clock = CallClock::for_hook(terms.time_limit);
         // Until the policies are known, a crash refuses the tool. Until the payload is, the flags name the agent.
         let guessed_event = wire::read(b"{}", &request.hints, 0);
         last_resort::hold_breakdown(&guessed_event, OnFailure::Block);
@@ -42,7 +44,7 @@ impl Call {
         }
         clock.make_room_for(directory.deadline);
 
-        let payload_due = clock.timetable(directory.deadline).end_of_policies();
+        let payload_due = Timetable::new(&clock, directory.deadline).end_of_policies();
         let event = read_event(&request.hints, Some(payload_due));
         last_resort::hold_breakdown(&event, OnFailure::Block);
         if !probe::is_probe(&event) {

@@ -1,5 +1,6 @@
 //! The steps that a policy directory takes in a hook call, whether policies run or a script does.
 
+use std::cell::OnceCell;
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -19,18 +20,30 @@ pub struct Directory {
     pub deadline: Duration,
     /// The project in which the user's entry has found it. `None` if the command line names it.
     pub found_in: Option<PathBuf>,
-    pub consent: Consent,
+    /// Read at first use, which a call that no policy asks for never reaches.
+    consent: OnceCell<Consent>,
 }
 
 impl Directory {
-    /// Whoever wrote or accepted the hook entry has consented to all that its directory grants.
     pub fn named(catalog: Catalog) -> Self {
         Self {
             deadline: catalog.host_config.deadline,
             catalog,
             found_in: None,
-            consent: Consent::Everything,
+            consent: OnceCell::new(),
         }
+    }
+
+    pub fn found(catalog: Catalog, project: PathBuf, consent: Consent) -> Self {
+        Self {
+            found_in: Some(project),
+            consent: consent.into(),
+            ..Self::named(catalog)
+        }
+    }
+
+    pub fn consent(&self) -> &Consent {
+        self.consent.get_or_init(|| Consent::to_named(&self.catalog))
     }
 
     /// Lengthens the deadline if it has to, so that a script gets all of its own timeout.
@@ -39,21 +52,22 @@ impl Directory {
     }
 
     /// The real services, less the databases that the person has not consented to.
-    pub fn environment(&self) -> Environment {
+    pub fn environment(&self, call: &Call) -> Environment {
         let mut environment = pipeline::environment(&self.catalog, Backend::Live);
+        environment.clock = call.clock.clone();
         environment.project = self.found_in.clone();
         environment.keeps_lookups = self.catalog.host_config.audit.record;
         environment
             .databases
-            .retain(|name, _| self.consent.covers_database(name));
+            .retain(|name, _| self.consent().covers_database(name));
         environment
     }
 
     pub fn pipeline(&self, call: &Call, environment: Environment, waivers: &Waivers) -> Pipeline<'_> {
         Pipeline {
-            timetable: call.clock.timetable(self.deadline),
+            timetable: Timetable::new(&call.clock, self.deadline),
             waivers: waivers.clone(),
-            consent: &self.consent,
+            consent: self.consent(),
             ..Pipeline::new(&self.catalog, environment)
         }
     }

@@ -54,12 +54,8 @@ fn look_for_project(call: &Call, named: &Directory) -> Result<Option<Directory>,
         return Err(untrusted_notice(&dir));
     }
     let catalog = named.catalog.open_another(&dir);
-    let consent = Consent::to(&catalog).ok_or_else(|| untrusted_notice(&dir))?;
-    let directory = Directory {
-        found_in: Some(found.root),
-        consent,
-        ..Directory::named(catalog)
-    };
+    let consent = Consent::to_found(&catalog).ok_or_else(|| untrusted_notice(&dir))?;
+    let directory = Directory::found(catalog, found.root, consent);
     call.clock.make_room_for(directory.deadline);
     Ok(Some(directory))
 }
@@ -125,8 +121,13 @@ fn is_found_whole(call: &Call, directory: &Directory) -> bool {
     if directory.found_in.is_some() {
         return true;
     }
-    start_folder(call).is_some_and(|start| project::is_found_from(&start, &directory.catalog.dir))
-        && matches!(project::standing(&directory.catalog), project::Standing::Trusted { withheld } if withheld.is_empty())
+    if !start_folder(call).is_some_and(|start| project::is_found_from(&start, &directory.catalog.dir)) {
+        return false;
+    }
+    match project::standing(&directory.catalog) {
+        project::Standing::Trusted { withheld } => withheld.iter().all(|one| one.permit.always_needs_trust()),
+        project::Standing::Untrusted => false,
+    }
 }
 
 fn real(path: PathBuf) -> PathBuf {

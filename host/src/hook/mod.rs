@@ -11,7 +11,6 @@
 
 mod absence;
 mod call;
-mod clock;
 mod directory;
 mod last_resort;
 mod lineup;
@@ -34,14 +33,10 @@ use crate::model::{OnFailure, Reply};
 use crate::os;
 use crate::pipeline::Script;
 use call::Call;
-use clock::Clock;
 use directory::Directory;
 
 /// How long to wait for the payload of a call that cannot be judged anyway.
 const BAD_REQUEST_WAIT: Duration = Duration::from_secs(2);
-
-/// How long a call waits for a policy that has no compiled version yet.
-const FIRST_COMPILE_WAIT: Duration = Duration::from_secs(60);
 
 /// What the command line asks for.
 pub struct Request {

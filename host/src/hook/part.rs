@@ -8,6 +8,7 @@ use crate::decide::{Ruling, Situation, Waivers, decide};
 use crate::model::{Cause, Decision, EventName, Mode, Moment, Notice, Run, Verdict};
 use crate::pipeline::{Evaluation, Pipeline, StopCount};
 use crate::project::Withheld;
+use crate::services::Grant;
 use crate::state_folder::pauses;
 use crate::util::text::{one_line, shell_word};
 
@@ -16,7 +17,7 @@ pub struct Part<'a> {
     /// The policies that may ask for the event. Only loading one can tell for sure.
     drafts: Drafts,
     waivers: Waivers,
-    /// The grants of those policies that await `wasmhook trust`.
+    /// The grants of those policies that this entry withholds, and that the project's own would give.
     withheld: Vec<Withheld>,
     turn: Turn,
     /// What the person is told, whatever the policies say.
@@ -51,9 +52,10 @@ impl<'a> Part<'a> {
             part.waivers = pauses::as_waivers(&catalog.dir);
         }
         for draft in &part.drafts.policies {
-            let withheld = directory.consent.withheld(&draft.name, &draft.config.grants);
+            let withheld = directory.consent().withheld(&draft.name, &draft.config.grants);
             part.notices.extend(notice_about(&withheld, directory));
-            part.withheld.extend(withheld);
+            part.withheld
+                .extend(withheld.into_iter().filter(|one| !one.permit.always_needs_trust()));
         }
         part
     }
@@ -76,7 +78,7 @@ impl<'a> Part<'a> {
         if !self.has_policies() {
             return;
         }
-        self.turn = Turn::take(call, self.directory, !self.withheld.is_empty());
+        self.turn = Turn::take(call, self.directory, !self.withheld.is_empty(), self.may_run_programs());
         let Some(earlier) = &self.turn.earlier else { return };
         call.id = earlier.call.clone();
         if earlier.is_whole {
@@ -86,6 +88,13 @@ impl<'a> Part<'a> {
         } else {
             self.waivers.allowed = earlier.allowed.clone();
         }
+    }
+
+    fn may_run_programs(&self) -> bool {
+        self.drafts
+            .policies
+            .iter()
+            .any(|draft| draft.config.grants.run.is_given())
     }
 
     pub fn modules_to_await(&self, call: &Call) -> Vec<Module> {
@@ -99,7 +108,7 @@ impl<'a> Part<'a> {
         if !self.has_policies() {
             return Evaluation::default();
         }
-        let mut environment = self.directory.environment();
+        let mut environment = self.directory.environment(call);
         // An entry that cannot wait for a first compile may also leave the call half judged.
         let may_be_judged_again = !self.withheld.is_empty() || call.terms.time_limit.is_none();
         environment.keeps_lookups |= self.turn.is_shared() && may_be_judged_again;

@@ -6,11 +6,12 @@ use futures_util::future::join_all;
 
 use super::lineup::{self, Lineup};
 use super::part::Part;
-use super::{Call, Directory, FIRST_COMPILE_WAIT, last_resort};
+use super::{Call, Directory, last_resort};
 use crate::agents::{probe, wire};
+use crate::catalog::FIRST_COMPILE_WAIT;
 use crate::decide::{Ruling, Situation, combine};
 use crate::model::{Answer, Notice, OnFailure, Reply, Verdict};
-use crate::pipeline::{Evaluation, StopCount};
+use crate::pipeline::{Evaluation, StopCount, Timetable};
 use crate::state_folder::told;
 use crate::util::runtime::block_on;
 
@@ -144,7 +145,7 @@ fn note_if_let_stop(call: &Call, parts: &[Part<'_>], rulings: &[Ruling]) {
 }
 
 async fn finish_services(call: &Call, part: &Part<'_>, evaluation: Evaluation, ruling: &mut Ruling) {
-    let timetable = call.clock.timetable(part.directory.deadline);
+    let timetable = Timetable::new(&call.clock, part.directory.deadline);
     for fault in evaluation.finish_services(timetable.end_of_cleanup()).await {
         ruling
             .answer

@@ -5,11 +5,11 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Call, Directory, FIRST_COMPILE_WAIT};
+use super::{Call, Directory};
+use crate::catalog::FIRST_COMPILE_WAIT;
 use crate::model::{Answer, Cause, Moment, PROJECT_DIR, Run, Verdict};
-use crate::pipeline::Evaluation;
+use crate::pipeline::{Evaluation, Timetable};
 use crate::project::Withheld;
-use crate::services::Lookup;
 use crate::state_folder::judged::{Judgement, Slot};
 
 const POLL_INTERVAL: Duration = Duration::from_micros(250);
@@ -38,7 +38,7 @@ pub struct Judged<'a> {
 
 impl Turn {
     /// Waits while another entry is judging the call.
-    pub fn take(call: &Call, directory: &Directory, lacks_grants: bool) -> Self {
+    pub fn take(call: &Call, directory: &Directory, lacks_grants: bool, may_run_programs: bool) -> Self {
         let dir = &directory.catalog.dir;
         let may_be_shared = directory.found_in.is_some() || dir.ends_with(PROJECT_DIR);
         if !may_be_shared || call.event.session.is_none() || call.event.fault.is_some() {
@@ -47,9 +47,15 @@ impl Turn {
         let Some(slot) = Slot::open(dir, &call.event) else {
             return Self::default();
         };
-        let longest = FIRST_COMPILE_WAIT + directory.deadline + OVERRUN;
+        let longest = if may_run_programs {
+            Duration::MAX
+        } else {
+            FIRST_COMPILE_WAIT + directory.deadline + OVERRUN
+        };
         // An entry that has no time to spare keeps half of its deadline for judging by itself.
-        let half_time = call.clock.timetable(directory.deadline).compile_wait().with_fallback;
+        let half_time = Timetable::new(&call.clock, directory.deadline)
+            .compile_wait()
+            .with_fallback;
         let is_locked = call.clock.excuse(longest, |until| {
             if lacks_grants {
                 thread::sleep(HEAD_START);
@@ -108,11 +114,8 @@ impl Judged<'_> {
         };
         if !judgement.is_whole {
             for (policy, services) in &self.evaluation.services {
-                let of_state = services
-                    .lookups
-                    .iter()
-                    .filter(|lookup| matches!(lookup, Lookup::State(_)));
-                judgement.lookups.insert(policy.clone(), of_state.cloned().collect());
+                let with_effect = services.lookups.iter().filter(|lookup| lookup.has_effect());
+                judgement.lookups.insert(policy.clone(), with_effect.cloned().collect());
             }
         }
         // After a tool or at Stop, a second denial would only have the model read it twice.

@@ -28,7 +28,7 @@ pub fn answer(call: &Call, directory: &Directory, script: &Script) -> io::Result
         OnFailure::Continue
     });
 
-    let pipeline = directory.pipeline(call, directory.environment(), &waivers);
+    let pipeline = directory.pipeline(call, directory.environment(call), &waivers);
     let (evaluation, printed) = block_on(pipeline.run_script(script, &call.event))?;
     let mut ruling = directory.rule(call.situation(), &evaluation, &mut waivers);
     last_resort::hold_answer(&call.event, &ruling.answer);

@@ -16,6 +16,41 @@ pub enum Note {
         #[serde(skip_serializing_if = "Option::is_none")]
         error: Option<String>,
     },
+    /// A granted command that the policy asked for.
+    Run {
+        name: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        command: Option<String>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        paths: Vec<String>,
+        status: Status,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        exit_code: Option<i32>,
+        duration_ms: f64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+    },
+    Http {
+        endpoint: String,
+        method: String,
+        path: String,
+        status: Status,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        http_status: Option<u16>,
+        duration_ms: f64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+    },
+    /// A change to a file.
+    Write {
+        action: &'static str,
+        path: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        bytes: Option<usize>,
+        status: Status,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+    },
     /// A record that the policy emitted itself.
     Event { name: String, data: Box<RawValue> },
 }
@@ -28,4 +63,6 @@ pub enum Status {
     Success,
     Error,
     Denied,
+    /// It was not carried out, as when the policy only observes.
+    Skipped,
 }

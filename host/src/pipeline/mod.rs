@@ -6,6 +6,7 @@
 mod gate;
 mod policies;
 mod script;
+mod shell;
 mod stop;
 mod timetable;
 
@@ -57,6 +58,7 @@ pub fn environment(catalog: &Catalog, backend: Backend) -> Environment {
     Environment {
         dir: catalog.dir.clone(),
         databases: catalog.host_config.databases.clone(),
+        endpoints: catalog.host_config.endpoints.clone(),
         backend,
         ..Environment::default()
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use futures_util::future::{join_all, join3};
+use futures_util::future::{join, join_all, join3};
 use tokio::sync::SetOnce;
 
 use super::{Evaluation, Pipeline, gate};
@@ -13,8 +13,8 @@ use crate::catalog::{CompileWait, Drafts, Policy};
 use crate::config::Draft;
 use crate::decide::carries_rewrite;
 use crate::model::{Cause, EventName, Failure, Mode, Notice, PolicyOutput, Run, Verdict};
-use crate::sandbox::Guest;
-use crate::services::{Context, Services};
+use crate::sandbox::{Guest, ShellLine};
+use crate::services::{Context, Deadline, Services};
 use crate::state_folder::trusted::Permit;
 
 pub struct PolicyRun {
@@ -107,10 +107,12 @@ impl Pipeline<'_> {
     }
 
     async fn load_and_run(&self, draft: &Draft, wait: CompileWait, event: &SetOnce<Arc<Event>>) -> Contribution {
+        // The longer wait is all of this policy's share of the call, so its run must end by then too.
+        let clock = &self.timetable.clock;
+        let share = wait.without_fallback - clock.start_without_waits();
         let policy = self.catalog.load(draft, wait).await;
         let event = event.wait().await;
-        // The longer wait is all of this policy's share of the call, so its run must end by then too.
-        let deadline = wait.without_fallback;
+        let deadline = clock.start_without_waits() + share;
         let ran = self.run_policy(&policy, event, deadline).await;
         if let Some(ran) = &ran {
             (self.on_run)(&ran.run);
@@ -174,13 +176,21 @@ impl Pipeline<'_> {
             event: Arc::clone(event),
             policy: policy.name.clone(),
             is_observing: self.waivers.effective_mode(&policy.name, config.mode, config.locked) != Mode::Enforce,
-            deadline,
+            grants: self.consent.narrow(&policy.name, &config.grants),
+            withheld: self.consent.withheld_grants(&policy.name, &config.grants),
+            deadline: Deadline::at(deadline),
         };
-        let services = Services::new(context, self.consent.narrow(&policy.name, &config.grants));
         let settings = policy.settings_json(self.waivers.paused_rules_of(&policy.name, config.locked));
-        let mut finished = guest
-            .evaluate(services, asked_as, &settings, config.limits, deadline)
-            .await;
+        let (shell, shell_requests) = ShellLine::open();
+        let evaluating = guest.evaluate(
+            Services::new(context),
+            shell,
+            asked_as,
+            &settings,
+            config.limits,
+            deadline,
+        );
+        let (mut finished, ()) = join(evaluating, self.serve_shell_requests(shell_requests)).await;
         if let Ok(output) = &mut finished.result
             && output.verdict.is_approval()
             && !self.consent.covers(&policy.name, &Permit::Approve)

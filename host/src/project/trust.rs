@@ -1,117 +1,85 @@
-//! Which of a project's grants reach past the hook call, and which of those the person has consented to.
+//! Recording the person's consent to a project, and reading it back.
 //!
-//! An agent can write to `.wasmhook` from inside its own sandbox, and a clone can bring one. So in a project that the
-//! user's entry has found, a grant that is new or wider since `wasmhook trust` is withheld.
+//! An agent can write to `.wasmhook` from inside its own sandbox, and a clone can bring one. So a grant that reaches
+//! past the hook call is withheld while it is new or wider since `wasmhook trust`.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::{fmt, io};
+use std::{fs, io};
 
+use super::consent::{Consent, Withheld, permits};
 use crate::catalog::Catalog;
-use crate::db::validate::EVERY_TABLE;
 use crate::model::PROJECT_DIR;
+use crate::os::folders;
 use crate::services::Grants;
-use crate::state_folder::trusted::{self, Outward, Permit};
+use crate::state_folder::trusted::{self, Outward};
 use crate::util::worktree::shared_path;
 
 /// For throwaway machines. It is read from the real environment alone.
 const TRUST_EVERYTHING: &str = "WASMHOOK_TRUST";
-
-/// What the person has consented to in one directory.
-#[derive(Clone, Default)]
-pub enum Consent {
-    #[default]
-    Everything,
-    /// Its databases are only those that still lead where they did.
-    Only(Outward),
-}
 
 pub enum Standing {
     Untrusted,
     Trusted { withheld: Vec<Withheld> },
 }
 
-/// Part of a grant that awaits `wasmhook trust`.
-pub struct Withheld {
-    pub policy: String,
-    pub permit: Permit,
-}
-
 impl Consent {
-    /// `None` if the directory is not trusted at all.
-    pub fn to(catalog: &Catalog) -> Option<Self> {
+    /// `None` if the user's entry may not run the directory at all.
+    pub fn to_found(catalog: &Catalog) -> Option<Self> {
         if Self::is_for_every_project() {
             return Some(Self::Everything);
         }
         if link_to(catalog).is_some_and(|link| !is_trusted(&link)) {
             return None;
         }
-        let mut granted = trusted::read(&catalog.dir)?;
-        granted.databases.retain(|name, destination| {
-            let now = catalog.host_config.databases.get(name);
-            now.is_some_and(|database| database.destination(&catalog.dir) == *destination)
-        });
-        Some(Self::Only(granted))
+        let trusted = still_trusted(catalog)?;
+        (!trusted.recipes_only).then_some(Self::Found(trusted))
+    }
+
+    pub fn to_named(catalog: &Catalog) -> Self {
+        if Self::is_for_every_project() || is_users_own(&catalog.dir) {
+            return Self::Everything;
+        }
+        let has_untrusted_link = link_to(catalog).is_some_and(|link| trusted::read(&link).is_none());
+        let trusted = still_trusted(catalog).filter(|_| !has_untrusted_link);
+        Self::Named(trusted.unwrap_or_default())
     }
 
     pub fn is_for_every_project() -> bool {
         std::env::var_os(TRUST_EVERYTHING).is_some_and(|value| value == "1")
     }
 
-    pub fn covers_database(&self, name: &str) -> bool {
-        match self {
-            Self::Everything => true,
-            Self::Only(granted) => granted.databases.contains_key(name),
-        }
-    }
-
-    pub fn covers(&self, policy: &str, permit: &Permit) -> bool {
-        let Self::Only(granted) = self else { return true };
-        let has = |permit: &Permit| granted.policies.get(policy).is_some_and(|all| all.contains(permit));
-        match permit {
-            Permit::Approve | Permit::Rewrite => has(permit),
-            Permit::Execute { database, .. } => self.covers_database(database) && has(permit),
-            Permit::Read { database, .. } => {
-                self.covers_database(database) && (has(permit) || has(&read(database, EVERY_TABLE)))
-            }
-        }
-    }
-
-    pub fn withheld(&self, policy: &str, grants: &Grants) -> Vec<Withheld> {
+    /// What the directory's policies lack, apart from those that are off.
+    pub fn all_withheld(&self, catalog: &Catalog) -> Vec<Withheld> {
         let mut withheld = Vec::new();
-        for permit in permits(grants) {
-            if !self.covers(policy, &permit) {
-                let policy = policy.into();
-                withheld.push(Withheld { policy, permit });
-            }
+        for draft in catalog.all_drafts().policies.iter().filter(|draft| !draft.is_off()) {
+            withheld.extend(self.withheld(&draft.name, &draft.config.grants));
         }
         withheld
     }
+}
 
-    /// The services that a policy may use, of those that it is granted.
-    ///
-    /// `approve` stays, since a guest that approves without it fails. Its verdict is withheld instead.
-    pub fn narrow(&self, policy: &str, grants: &Grants) -> Grants {
-        let mut narrowed = grants.clone();
-        let Self::Only(granted) = self else { return narrowed };
-        narrowed.rewrite &= self.covers(policy, &Permit::Rewrite);
-        // Each database keeps its place, so that a request which names none still means the same one.
-        for (database, grant) in &mut narrowed.db.by_database {
-            if grant.reads(EVERY_TABLE) {
-                grant.read.extend(trusted_tables(granted, policy, database));
-            }
-            grant.read.retain(|table| self.covers(policy, &read(database, table)));
-            grant
-                .execute
-                .retain(|statement| self.covers(policy, &execute(database, statement)));
-        }
-        narrowed
-    }
+/// The record, less the databases and endpoints that have moved since.
+fn still_trusted(catalog: &Catalog) -> Option<Outward> {
+    let (host, dir) = (&catalog.host_config, &catalog.dir);
+    let mut trusted = trusted::read(dir)?;
+    trusted.databases.retain(|name, destination| {
+        let now = host.databases.get(name);
+        now.is_some_and(|database| database.destination(dir) == *destination)
+    });
+    trusted.endpoints.retain(|name, destination| {
+        let now = host.endpoints.get(name);
+        now.is_some_and(|endpoint| endpoint.destination(dir) == *destination)
+    });
+    Some(trusted)
+}
+
+pub fn is_users_own(dir: &Path) -> bool {
+    folders::config().and_then(fs::canonicalize).is_ok_and(|own| own == dir)
 }
 
 /// Whether `init` or `trust` has been run on the directory, which need not exist any more.
 pub fn is_trusted(dir: &Path) -> bool {
-    trusted::read(dir).is_some()
+    trusted::read(dir).is_some_and(|trusted| !trusted.recipes_only)
 }
 
 /// A linked worktree that has no directory shares the main one's trust, and has lost nothing while that one is there.
@@ -119,18 +87,30 @@ pub fn is_trusted_but_gone(dir: &Path) -> bool {
     is_trusted(dir) && !shared_path(dir).is_dir()
 }
 
-/// Records the person's consent.
-pub fn trust(catalog: &Catalog, grants: Outward) -> io::Result<()> {
+/// Records the person's consent to the directory, with these grants.
+pub fn trust(catalog: &Catalog, mut grants: Outward) -> io::Result<()> {
     if let Some(link) = link_to(catalog) {
         trusted::write(&link, Outward::default())?;
     }
+    grants.recipes_only = false;
     trusted::write(&catalog.dir, grants)
+}
+
+/// Records consent to one policy's grants, and to nothing else: not even to the endpoints that they name.
+pub fn trust_recipe(catalog: &Catalog, policy: &str, grants: &Grants) -> io::Result<()> {
+    let blank = Outward {
+        recipes_only: true,
+        ..Outward::default()
+    };
+    let mut record = trusted::read(&catalog.dir).unwrap_or(blank);
+    record.policies.insert(policy.into(), permits(grants));
+    trusted::write(&catalog.dir, record)
 }
 
 /// Gives whether the directory was trusted. One that several projects link to stays trusted for the others.
 pub fn revoke(catalog: &Catalog) -> io::Result<bool> {
     let path = link_to(catalog).unwrap_or_else(|| catalog.dir.clone());
-    Ok(is_trusted(&path) && trusted::revoke(&path)?)
+    Ok(trusted::read(&path).is_some() && trusted::revoke(&path)?)
 }
 
 /// The `.wasmhook` by which the directory was opened, if that is a link. It needs trust of its own, or a clone could
@@ -143,15 +123,14 @@ fn link_to(catalog: &Catalog) -> Option<PathBuf> {
     Some(named.parent()?.canonicalize().ok()?.join(PROJECT_DIR))
 }
 
+/// Under the user's entry.
 pub fn standing(catalog: &Catalog) -> Standing {
-    let Some(consent) = Consent::to(catalog) else {
-        return Standing::Untrusted;
-    };
-    let mut withheld = Vec::new();
-    for draft in catalog.all_drafts().policies.iter().filter(|draft| !draft.is_off()) {
-        withheld.extend(consent.withheld(&draft.name, &draft.config.grants));
+    match Consent::to_found(catalog) {
+        Some(consent) => Standing::Trusted {
+            withheld: consent.all_withheld(catalog),
+        },
+        None => Standing::Untrusted,
     }
-    Standing::Trusted { withheld }
 }
 
 /// All that `wasmhook trust` consents to, as the directory stands.
@@ -166,90 +145,17 @@ pub fn outward_grants(catalog: &Catalog) -> Outward {
                     .insert(name.clone(), database.destination(&catalog.dir));
             }
         }
+        for name in grants.http.by_endpoint.keys() {
+            if let Some(endpoint) = catalog.host_config.endpoints.get(name) {
+                outward
+                    .endpoints
+                    .insert(name.clone(), endpoint.destination(&catalog.dir));
+            }
+        }
         let permits = permits(grants);
         if !permits.is_empty() {
             outward.policies.insert(draft.name, permits);
         }
     }
     outward
-}
-
-fn permits(grants: &Grants) -> BTreeSet<Permit> {
-    let mut permits = BTreeSet::new();
-    if grants.approve {
-        permits.insert(Permit::Approve);
-    }
-    if grants.rewrite {
-        permits.insert(Permit::Rewrite);
-    }
-    for (database, grant) in &grants.db.by_database {
-        permits.extend(grant.read.iter().map(|table| read(database, table)));
-        permits.extend(grant.execute.iter().map(|statement| execute(database, statement)));
-    }
-    permits
-}
-
-fn trusted_tables(granted: &Outward, policy: &str, wanted_database: &str) -> Vec<String> {
-    let mut tables = Vec::new();
-    for permit in granted.policies.get(policy).into_iter().flatten() {
-        if let Permit::Read { database, table } = permit
-            && database == wanted_database
-        {
-            tables.push(table.clone());
-        }
-    }
-    tables
-}
-
-fn read(database: &str, table: &str) -> Permit {
-    Permit::Read {
-        database: database.into(),
-        table: table.into(),
-    }
-}
-
-fn execute(database: &str, statement: &str) -> Permit {
-    Permit::Execute {
-        database: database.into(),
-        statement: statement.into(),
-    }
-}
-
-impl fmt::Display for Withheld {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "[{}] may not yet {}", self.policy, self.permit)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn grants(toml: &str) -> Grants {
-        toml::from_str(toml).unwrap()
-    }
-
-    #[test]
-    #[rustfmt::skip]
-    fn a_policy_keeps_what_was_trusted_and_no_more() {
-        for (trusted, now, kept, withheld) in [
-            ("", "git = true\nstate = true", "git, state", 0),
-            ("rewrite = true", "rewrite = true", "rewrite", 0),
-            ("approve = true", "rewrite = true", "", 1),
-            ("db.ops.read = ['a', 'b']", "db.ops.read = ['a']", "ops.a", 0),
-            ("db.ops.read = ['a']", "db.ops.read = ['a', 'b']", "ops.a", 1),
-            ("db.ops.read = ['*']", "db.ops.read = ['b']", "ops.b", 0),
-            ("db.ops.read = ['a']", "db.ops.read = ['*']", "ops.a", 1),
-            ("db.ops.execute = ['X']", "db.ops.execute = ['X', 'Y']", "ops: 1 to execute", 1),
-            ("db.moved.read = ['a']", "db.moved.read = ['a']", "", 1),
-        ] {
-            let consent = Consent::Only(Outward {
-                policies: [("p".into(), permits(&grants(trusted)))].into(),
-                databases: [("ops".into(), Default::default())].into(),
-            });
-            assert_eq!(consent.narrow("p", &grants(now)).summary().join(", "), kept, "{trusted} to {now}");
-            assert_eq!(consent.withheld("p", &grants(now)).len(), withheld, "{trusted} to {now}");
-            assert_eq!(consent.withheld("other", &grants(now)).len(), permits(&grants(now)).len());
-        }
-    }
 }

@@ -1,17 +1,20 @@
 //! One call into a fresh instance of a guest, inside its limits.
 
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use wasmtime::component::{InstancePre, Resource};
 use wasmtime::{Store, Trap};
 
-use super::imports::HostState;
+use super::imports::{HostState, ShellLine, ShellRequest};
 use super::limits::TimeSlices;
 use super::{Description, Limits};
 use crate::model::{Branch, Cause, EventName, Failure, PolicyOutput, Usage, Verdict};
-use crate::services::Services;
-use crate::util::text::{TEXT_LIMIT, cut_bytes, cut_chars};
-use crate::wit::{GatePre, PolicyPre, hook, judge};
+use crate::services::{Deadline, Services};
+use crate::util::text::{TEXT_LIMIT, cut_bytes, cut_chars, last_bytes};
+use crate::wit::{GatePre, PolicyPre, hook, judge, shell};
 
 /// About a quarter of a millisecond, after which the other policies and the timers have their turn.
 const FUEL_SLICE: u64 = 1_000_000;
@@ -27,6 +30,8 @@ pub struct Guest {
 pub struct Finished<T> {
     pub result: Result<T, Failure>,
     pub usage: Usage,
+    /// What the guest wants to stand if it fails.
+    held: Option<PolicyOutput>,
     /// Given back, with their notes and their open connections.
     pub services: Services,
 }
@@ -61,6 +66,7 @@ impl Guest {
     pub async fn evaluate(
         &self,
         services: Services,
+        shell: ShellLine,
         asked_as: &EventName,
         settings: &str,
         limits: Limits,
@@ -77,8 +83,8 @@ impl Guest {
                 .call_evaluate(&mut *store, event, settings)
                 .await?;
             let state = store.data_mut();
-            let verdict = read_verdict(returned)?;
-            if verdict.is_approval() && !state.services.grants.approve {
+            let verdict = read_verdict(returned, state.services.has_overrun)?;
+            if verdict.is_approval() && !state.services.context().grants.approve {
                 return Err(Failure::new(Cause::Error, "approved the call without the `approve` grant").into());
             }
             Ok(PolicyOutput {
@@ -86,8 +92,45 @@ impl Guest {
                 ..std::mem::take(&mut state.output)
             })
         };
-        self.run(HostState::new(services, Some(asked_as.clone())), limits, deadline, call)
-            .await
+        let mut state = HostState::new(services, Some(asked_as.clone()));
+        state.shell = Some(shell);
+        let mut finished = self.run(state, limits, deadline, call).await;
+        if let Err(failure) = &finished.result
+            && let Some(mut held) = finished.held.take()
+        {
+            held.notices.push(format!(
+                "The denial stands, but the policy then failed ({}): {failure}",
+                failure.cause
+            ));
+            finished.result = Ok(held);
+        }
+        finished
+    }
+
+    /// Has the shell parser read a line, with fuel and memory of its own but within the policy's time.
+    pub async fn parse_shell(&self, request: &ShellRequest) -> Result<Result<shell::Script, String>, Failure> {
+        let call = async |store: &mut Store<HostState>| {
+            let instance = self.linked.instantiate_async(&mut *store).await?;
+            let parse = instance.get_typed_func::<_, (Result<shell::Script, String>,)>(&mut *store, "parse")?;
+            let folders = &request.folders;
+            let [pattern, cwd, home, temp, project] = [
+                &request.pattern,
+                &folders.cwd,
+                &folders.home,
+                &folders.temp,
+                &folders.project,
+            ]
+            .map(Option::as_deref);
+            let arguments = (request.line.as_str(), pattern, cwd, home, temp, project);
+            Ok(parse.call_async(store, arguments).await?.0)
+        };
+        let deadline = request.deadline.get();
+        let limits = Limits {
+            timeout: deadline.saturating_duration_since(Instant::now()),
+            ..Limits::default()
+        };
+        let state = HostState::new(Services::without_grants(), None);
+        self.run(state, limits, deadline, call).await.result
     }
 
     /// Has a failure gate rule on one callback result.
@@ -129,7 +172,8 @@ impl Guest {
     ) -> Finished<T> {
         let started = Instant::now();
         let time_allowed = limits.timeout.min(deadline.saturating_duration_since(started));
-        state.services.set_deadline(started + time_allowed);
+        let deadline = Deadline::new(started + limits.timeout, deadline);
+        state.services.set_deadline(deadline.clone());
         state.memory.limit = limits.memory;
         let mut store = Store::new(self.linked.engine(), state);
         store.limiter(|state| &mut state.memory);
@@ -140,7 +184,7 @@ impl Guest {
             store.fuel_async_yield_interval(Some(FUEL_SLICE))?;
             call(&mut store).await
         };
-        let ended = tokio::time::timeout(time_allowed, call_with_fuel).await;
+        let ended = by_deadline(&deadline, call_with_fuel).await;
 
         let fuel_left = store.get_fuel().unwrap_or(0);
         let state = store.into_data();
@@ -152,17 +196,42 @@ impl Guest {
         };
         let result = match ended {
             // wasmtime looks at the fuel only in loops and calls, so a short guest can overdraw it.
-            Ok(Ok(_)) if fuel_left == 0 => Err(out_of_fuel(limits)),
-            Ok(Ok(value)) => Ok(value),
-            Ok(Err(error)) => Err(to_failure(&error, limits, &usage.log)),
-            Err(_) => Err(timed_out(time_allowed, limits)),
+            Some(Ok(_)) if fuel_left == 0 => Err(out_of_fuel(limits)),
+            Some(Ok(value)) => Ok(value),
+            Some(Err(error)) => Err(to_failure(&error, limits, &usage.log)),
+            None => Err(timed_out(time_allowed, limits)),
         };
+        let held = state.held_denial.map(|reason| PolicyOutput {
+            rule: state.output.rule,
+            ..Verdict::Deny(reason).into()
+        });
         Finished {
             result,
             usage,
+            held,
             services: state.services,
         }
     }
+}
+
+/// As `tokio::time::timeout_at`, for a deadline that `work` may move.
+async fn by_deadline<T>(deadline: &Deadline, work: impl Future<Output = T>) -> Option<T> {
+    let mut work = pin!(work);
+    let mut timer = pin!(tokio::time::sleep_until(deadline.get().into()));
+    poll_fn(|task| {
+        if let Poll::Ready(done) = work.as_mut().poll(task) {
+            return Poll::Ready(Some(done));
+        }
+        let end = deadline.get().into();
+        if timer.deadline() != end {
+            timer.as_mut().reset(end);
+        }
+        // Work that uses up tokio's budget for a turn must not keep the timer from ringing.
+        pin!(tokio::task::unconstrained(timer.as_mut()))
+            .poll(task)
+            .map(|()| None)
+    })
+    .await
 }
 
 pub(super) fn unloadable(error: impl std::fmt::Display) -> Failure {
@@ -170,12 +239,13 @@ pub(super) fn unloadable(error: impl std::fmt::Display) -> Failure {
     Failure::new(Cause::Load, format!("cannot be loaded: {}", cut_chars(&cause, 600)))
 }
 
-fn read_verdict(returned: Result<hook::Verdict, String>) -> Result<Verdict, Failure> {
+fn read_verdict(returned: Result<hook::Verdict, String>, has_overrun: bool) -> Result<Verdict, Failure> {
     match returned {
         Ok(hook::Verdict::Pass) => Ok(Verdict::Pass),
         Ok(hook::Verdict::Approve(reason)) => Ok(Verdict::Approve(shortened(&reason))),
         Ok(hook::Verdict::Ask(reason)) => Ok(Verdict::Ask(shortened(&reason))),
         Ok(hook::Verdict::Deny(reason)) => Ok(Verdict::Deny(shortened(&reason))),
+        Err(message) if has_overrun => Err(Failure::new(Cause::Timeout, shortened(&message))),
         Err(message) => Err(Failure::new(Cause::Error, shortened(&message))),
     }
 }
@@ -214,8 +284,7 @@ fn to_failure(error: &wasmtime::Error, limits: Limits, log: &str) -> Failure {
     };
     // A panic's message is the last thing in the log.
     if !log.is_empty() {
-        let tail_start = log.ceil_char_boundary(log.len().saturating_sub(LOG_TAIL));
-        message += &format!("; its log ends: {}", &log[tail_start..]);
+        message += &format!("; its log ends: {}", last_bytes(log, LOG_TAIL));
     }
     Failure::new(Cause::Trap, message)
 }

@@ -3,16 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Lookup, Refused};
+use super::git::Changes;
+use super::http::{Endpoint, HttpFixture};
+use super::run::RunFixture;
+use super::{Deadline, GrantName, Grants, Lookup, Refused};
 use crate::agents::Event;
 use crate::agents::settings::project_from_environment;
 use crate::db::Database;
 use crate::model::PROJECT_DIR;
 use crate::os::folders;
+use crate::util::call_clock::CallClock;
 use crate::util::{disk, repository};
 
 const MAX_PATH: usize = 4096;
@@ -26,7 +29,7 @@ pub enum Backend {
     #[default]
     DryRun,
     /// `test`: no server is reached.
-    Test(Fixtures),
+    Test(Box<Fixtures>),
     /// `replay`: only what a recording holds, for each policy by name.
     Replay(BTreeMap<String, Vec<Lookup>>),
 }
@@ -39,6 +42,17 @@ pub struct Fixtures {
     /// The error that every database gives.
     pub database_failure: Option<String>,
     pub git_branch: Option<String>,
+    pub git_changes: Option<Changes>,
+    /// The subjects of the newest commits.
+    pub git_commits: Vec<String>,
+    pub git_diff: String,
+    /// By the command's name.
+    pub programs: BTreeMap<String, RunFixture>,
+    /// By the request, as in `GET tracker/issues/7`.
+    pub requests: BTreeMap<String, HttpFixture>,
+    pub variables: BTreeMap<String, String>,
+    /// The files that the case's tools would have written.
+    pub written: Vec<String>,
     pub state_file: PathBuf,
 }
 
@@ -50,12 +64,16 @@ pub struct Environment {
     /// The project, where that is not the folder that holds `dir`, as in a worktree that uses the main one's.
     pub project: Option<PathBuf>,
     pub databases: BTreeMap<String, Database>,
+    pub endpoints: BTreeMap<String, Endpoint>,
+    pub clock: CallClock,
     /// Why no database may be reached from this directory.
     pub offline_reason: Option<String>,
     pub backend: Backend,
     /// Keep each request with its answer, to show or to record.
     pub keeps_lookups: bool,
-    /// Each policy's lookups when another hook entry judged this same call. Its own state is not changed again.
+    /// A person will read the guests' logs.
+    pub is_explaining: bool,
+    /// Each policy's lookups when another hook entry judged this same call. What they changed is not changed again.
     pub earlier_lookups: BTreeMap<String, Vec<Lookup>>,
 }
 
@@ -66,11 +84,14 @@ pub struct Context {
     pub policy: String,
     /// The policy is not enforced, so it must change nothing outside.
     pub is_observing: bool,
-    pub deadline: Instant,
+    pub grants: Grants,
+    /// The grants of which the policy lacks some part until `wasmhook trust` is run.
+    pub withheld: Vec<GrantName>,
+    pub deadline: Deadline,
 }
 
 /// The folders that a policy can name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Folder {
@@ -83,6 +104,19 @@ pub enum Folder {
 }
 
 impl Context {
+    /// With no grant, no call and no time.
+    pub fn empty() -> Self {
+        Self {
+            environment: Arc::default(),
+            event: Arc::default(),
+            policy: String::new(),
+            is_observing: true,
+            grants: Grants::default(),
+            withheld: Vec::new(),
+            deadline: Deadline::at(std::time::Instant::now()),
+        }
+    }
+
     /// `None` except under `wasmhook test`.
     pub(super) fn fixtures(&self) -> Option<&Fixtures> {
         match &self.environment.backend {
@@ -105,7 +139,7 @@ impl Context {
     }
 
     /// The same as text, which is how guests and stored keys have it.
-    pub(super) fn locate_as_text(&self, folder: Folder) -> Option<String> {
+    pub fn locate_as_text(&self, folder: Folder) -> Option<String> {
         Some(self.locate(folder)?.to_string_lossy().into())
     }
 
@@ -117,6 +151,19 @@ impl Context {
         let cwd = self.cwd().or_else(|| self.project()).unwrap_or_default();
         let absolute = Path::new("/").join(cwd).join(path);
         disk::real_path(&absolute).map_err(|error| Refused::Error(format!("{path}: {error}")))
+    }
+
+    /// The real paths of the `.env` files that wasmhook reads.
+    pub(super) fn own_secret_files(&self) -> Vec<PathBuf> {
+        let dirs = [self.environment.dir.clone()].into_iter().chain(folders::config());
+        dirs.flat_map(|dir| disk::real_path(&dir.join(".env"))).collect()
+    }
+
+    pub(super) fn refuse_own_secrets(&self, real: &Path, as_given: &str) -> Result<(), Refused> {
+        if self.own_secret_files().iter().any(|file| file == real) {
+            return Err(Refused::Denied(format!("{as_given} holds wasmhook's own secrets")));
+        }
+        Ok(())
     }
 
     /// The folder that holds `.wasmhook`. For the user's own policies, the one that the agent works in.

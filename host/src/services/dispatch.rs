@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use postcard::ser_flavors::Size;
 use serde::Serialize;
 
-use super::{Backend, Cap, Context, Effect, Exchange, Grant, Grants, Instances, Lookup, Refused, Registered};
+use super::{Backend, Cap, Context, Deadline, Effect, Exchange, Grant, Instances, Lookup, Refused, Registered};
 use crate::agents::Event;
 use crate::model::{Cause, Failure, Note};
 use crate::util::json;
@@ -24,7 +24,6 @@ const MAX_RECORD_DATA: usize = 16 << 10;
 /// One policy's services, for one run.
 pub struct Services {
     context: Context,
-    pub grants: Grants,
     instances: Instances,
     requests_made: BTreeMap<Cap, usize>,
     bytes_sent: usize,
@@ -38,13 +37,14 @@ pub struct Services {
     pub borrowed: Vec<Lookup>,
     /// A request that a replay found no answer to, described for people.
     pub unrecorded: Option<String>,
+    /// A program or a server has taken too long.
+    pub has_overrun: bool,
 }
 
 impl Services {
-    pub fn new(context: Context, grants: Grants) -> Self {
+    pub fn new(context: Context) -> Self {
         Self {
             context,
-            grants,
             instances: Instances::default(),
             requests_made: BTreeMap::new(),
             bytes_sent: 0,
@@ -53,26 +53,24 @@ impl Services {
             lookups: Vec::new(),
             borrowed: Vec::new(),
             unrecorded: None,
+            has_overrun: false,
         }
     }
 
     /// For a guest that is not judging a call.
     pub fn without_grants() -> Self {
-        let context = Context {
-            environment: Arc::default(),
-            event: Arc::default(),
-            policy: String::new(),
-            is_observing: true,
-            deadline: Instant::now(),
-        };
-        Self::new(context, Grants::default())
+        Self::new(Context::empty())
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.context
     }
 
     pub fn event(&self) -> &Event {
         &self.context.event
     }
 
-    pub fn set_deadline(&mut self, deadline: Instant) {
+    pub fn set_deadline(&mut self, deadline: Deadline) {
         self.context.deadline = deadline;
     }
 
@@ -82,20 +80,21 @@ impl Services {
         mut request: S::Request,
     ) -> Result<Result<S::Response, Refused>, Failure> {
         self.count_bytes(&request)?;
-        self.count(S::CAP)?;
-        S::complete(&mut request, S::grant(&self.grants));
+        self.count(S::cap(&request))?;
+        S::complete(&mut request, S::grant(&self.context.grants));
 
         // A run that times out is dropped while it waits below, so that outcome is noted first.
         let started = Instant::now();
         let notes_before = self.notes.len();
-        let time_left = self.context.deadline.saturating_duration_since(started);
-        self.set_note::<S>(notes_before, &request, Some(&Refused::TimedOut), time_left);
+        let time_left = self.context.deadline.get().saturating_duration_since(started);
+        self.set_note::<S>(notes_before, &request, Err(&Refused::TimedOut), time_left);
 
         let answer = match self.authorize::<S>(&request) {
             Ok(()) => self.answer_and_keep::<S>(&request).await,
             Err(refused) => self.refuse::<S>(&request, refused),
         };
-        self.set_note::<S>(notes_before, &request, answer.as_ref().err(), started.elapsed());
+        self.set_note::<S>(notes_before, &request, answer.as_ref(), started.elapsed());
+        self.has_overrun |= matches!(answer, Err(Refused::Overran(_)));
 
         match answer {
             Err(Refused::TimedOut) => Err(Failure::new(
@@ -125,7 +124,7 @@ impl Services {
 
     /// Lets each service clean up. Gives what went wrong, for the person.
     pub async fn finish(mut self, deadline: Instant) -> Vec<String> {
-        self.set_deadline(deadline);
+        self.set_deadline(Deadline::at(deadline));
         self.instances.finish_all(&self.context, &self.notes).await
     }
 
@@ -158,15 +157,16 @@ impl Services {
         &mut self,
         position: usize,
         request: &S::Request,
-        refused: Option<&Refused>,
+        answer: Result<&S::Response, &Refused>,
         duration: Duration,
     ) {
         self.notes.truncate(position);
-        self.notes.extend(S::note(request, refused, duration));
+        let grant = S::grant(&self.context.grants);
+        self.notes.extend(S::note(request, grant, answer, duration));
     }
 
     fn authorize<S: Registered>(&self, request: &S::Request) -> Result<(), Refused> {
-        let grant = S::grant(&self.grants);
+        let grant = S::grant(&self.context.grants);
         // The service first, since it can say more exactly what is missing.
         S::authorize(request, grant, &self.context)?;
         if !grant.is_given() {
@@ -179,7 +179,12 @@ impl Services {
         Ok(())
     }
 
-    fn refuse<S: Registered>(&mut self, request: &S::Request, refused: Refused) -> Result<S::Response, Refused> {
+    fn refuse<S: Registered>(&mut self, request: &S::Request, mut refused: Refused) -> Result<S::Response, Refused> {
+        if let Refused::Denied(message) = &mut refused
+            && self.context.withheld.contains(&S::GRANT_NAME)
+        {
+            *message += ", until the person has run `wasmhook trust`";
+        }
         let answer = Err(refused);
         // Kept for the commands that show lookups. A live call's lookups become its recording, and there a replay,
         // which checks the grants that it has then, would take this for the service's answer.
@@ -215,12 +220,14 @@ impl Services {
 
     /// From a stand-in, the recording, or the service itself.
     async fn answer<S: Registered>(&mut self, request: &S::Request) -> Result<S::Response, Refused> {
+        let environment = Arc::clone(&self.context.environment);
+        let is_replayed = S::REPLAYS_EFFECTS && matches!(environment.backend, Backend::Replay(_));
         if let Effect::Outside { stand_in } = S::effect(request)
             && !self.allows_effects::<S>()
+            && !is_replayed
         {
             return Ok(stand_in);
         }
-        let environment = Arc::clone(&self.context.environment);
         if let Backend::Replay(recordings) = &environment.backend {
             let answer = self
                 .own_answer::<S>(recordings, request)
@@ -230,14 +237,14 @@ impl Services {
                 Err(Refused::Unrecorded)
             });
         }
-        if matches!(S::effect(request), Effect::OwnState)
+        if !matches!(S::effect(request), Effect::None)
             && let Some(earlier) = environment.earlier_lookups.get(&self.context.policy)
             && let Some(answer) = self.unused_answer::<S>(earlier, request)
         {
             return answer;
         }
         S::instance(&mut self.instances)
-            .answer(request, S::grant(&self.grants), &self.context)
+            .answer(request, S::grant(&self.context.grants), &self.context)
             .await
     }
 
@@ -299,7 +306,7 @@ impl Services {
         recordings: &BTreeMap<String, Vec<Lookup>>,
         request: &S::Request,
     ) -> Option<Result<S::Response, Refused>> {
-        if !S::may_borrow(request, S::grant(&self.grants), &self.context) {
+        if !S::may_borrow(request, S::grant(&self.context.grants), &self.context) {
             return None;
         }
         for lookup in recordings.values().flatten() {

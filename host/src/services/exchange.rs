@@ -41,7 +41,7 @@ impl<S: Service> fmt::Debug for Exchange<S> {
     }
 }
 
-/// Why a request has no response. The guest can handle the first two; the others end its run.
+/// Why a request has no response. The guest can handle the first three; the others end its run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "camelCase")]
 pub enum Refused {
@@ -50,6 +50,9 @@ pub enum Refused {
     Denied(String),
     #[error("{0}")]
     Error(String),
+    /// A program or a server took too long. If the guest then fails, that counts as a timeout.
+    #[error("{0}")]
+    Overran(String),
     #[error("timed out")]
     TimedOut,
     #[error("the recording lacks this lookup")]
@@ -64,7 +67,7 @@ impl Refused {
     pub fn status(&self) -> Status {
         match self {
             Self::Denied(_) => Status::Denied,
-            Self::Error(_) | Self::TimedOut | Self::Unrecorded => Status::Error,
+            Self::Error(_) | Self::Overran(_) | Self::TimedOut | Self::Unrecorded => Status::Error,
         }
     }
 }

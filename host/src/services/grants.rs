@@ -1,5 +1,7 @@
 //! Setting what a policy is granted beside what it needs.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::db::TableNeed;
@@ -20,9 +22,13 @@ pub trait Grant: Send + Sync {
     /// A few words for each thing that it gives.
     fn summary(&self, name: &GrantName) -> Vec<String>;
 
-    /// The smallest TOML value that gives it.
-    fn least_value(&self) -> &'static str {
-        "true"
+    /// The TOML that would give it, with each of these parts, such as a command's name. Empty if all that is given.
+    fn lines_to_give(&self, name: &GrantName, _parts: &[&str]) -> Vec<String> {
+        if self.is_given() {
+            Vec::new()
+        } else {
+            vec![format!("{name} = true")]
+        }
     }
 }
 
@@ -75,11 +81,7 @@ impl Grants {
 
     /// `only_database` is the one that `wasmhook.toml` defines, if it defines just one.
     pub fn missing(&self, needs: &Needs, only_database: Option<&str>) -> Option<MissingGrants> {
-        let mut lines: Vec<String> = needs
-            .grants
-            .iter()
-            .filter_map(|name| self.line_to_grant(name))
-            .collect();
+        let mut lines = self.lines_to_grant(&needs.grants);
         if !lines.is_empty() {
             lines.insert(0, "[grants]".into());
         }
@@ -98,16 +100,34 @@ impl Grants {
         })
     }
 
-    /// `None` if it is given already.
-    fn line_to_grant(&self, wanted: &GrantName) -> Option<String> {
-        // A policy declares a database by its tables, and not by the name of the grant.
-        let mut declarable = self.each().into_iter().filter(|(name, _)| *name != GrantName::Db);
-        match declarable.find(|(name, _)| name == wanted) {
-            Some((_, grant)) if grant.is_given() => None,
-            Some((_, grant)) => Some(format!("{wanted} = {}", grant.least_value())),
-            None => Some(format!("{wanted} = true")),
+    /// A need is a grant's name, or that and one part of it, such as `run.tests`.
+    fn lines_to_grant(&self, needs: &[GrantName]) -> Vec<String> {
+        let needs: Vec<String> = needs.iter().map(GrantName::to_string).collect();
+        let mut parts_by_name: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for need in &needs {
+            let (name, part) = need.split_once('.').unzip();
+            parts_by_name.entry(name.unwrap_or(need)).or_default().extend(part);
         }
+        let mut lines = Vec::new();
+        for (name, parts) in parts_by_name {
+            let name = GrantName::from(name);
+            // A policy declares a database by its tables, and not by the name of the grant.
+            match self
+                .each()
+                .into_iter()
+                .find(|(known, _)| *known == name && name != GrantName::Db)
+            {
+                Some((_, grant)) => lines.extend(grant.lines_to_give(&name, &parts)),
+                None => lines.push(format!("{name} = true")),
+            }
+        }
+        lines
     }
+}
+
+/// A name as a key in TOML, quoted if it has to be.
+pub(super) fn toml_key(name: &str) -> String {
+    toml_edit::Key::new(name).to_string()
 }
 
 impl From<String> for GrantName {

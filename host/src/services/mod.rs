@@ -5,6 +5,7 @@
 
 mod binding;
 mod context;
+mod deadline;
 mod dispatch;
 mod exchange;
 mod grants;
@@ -14,11 +15,15 @@ mod service;
 mod tests;
 
 pub mod db;
-mod files;
-mod git;
+mod env;
+pub mod files;
+pub mod git;
+pub mod http;
+pub mod run;
 pub mod state;
 
 pub use context::{Backend, Context, Environment, Fixtures, Folder};
+pub use deadline::Deadline;
 pub use dispatch::Services;
 pub use exchange::{Exchange, Refused};
 pub use grants::{Grant, MissingGrants, Needs};
@@ -30,4 +35,7 @@ registry::register_services! {
     state::State,
     files::Files,
     db::Db,
+    run::Run,
+    http::Http,
+    env::Env,
 }

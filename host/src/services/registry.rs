@@ -67,6 +67,15 @@ macro_rules! register_services {
         }
 
         impl Lookup {
+            /// Whether making the request again would change something again.
+            pub fn has_effect(&self) -> bool {
+                match self {
+                    $(Self::$service(exchange) => {
+                        !matches!(<$module::$service as Service>::effect(&exchange.request), Effect::None)
+                    })+
+                }
+            }
+
             /// The request and the answer, for people.
             pub fn describe(&self) -> (String, String) {
                 match self {

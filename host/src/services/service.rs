@@ -24,16 +24,23 @@ pub trait Service: Default + Send {
     const WAITS_FOR: &str = "a service";
     /// Under `wasmhook test` it reaches nothing but the case's fixtures, so that its effects can go ahead there.
     const HAS_FIXTURES: bool = false;
+    /// A verdict can turn on what its effects answer, so a replay gives the recorded answer and no stand-in.
+    const REPLAYS_EFFECTS: bool = false;
 
     /// Adds its WIT interface to a linker.
     fn link<T: Send>(linker: &mut Linker<T>, services_of: fn(&mut T) -> &mut Services) -> wasmtime::Result<()>;
+
+    /// For a service with some requests that cost far more than others.
+    fn cap(_request: &Self::Request) -> Cap {
+        Self::CAP
+    }
 
     fn effect(request: &Self::Request) -> Effect<Self::Response>;
 
     /// Fills in what a request leaves to a default, so that notes and recordings hold what was meant.
     fn complete(_request: &mut Self::Request, _grant: &Self::Grant) {}
 
-    /// Refuses a request that the grant does not cover, where that can be told without touching the machine.
+    /// Refuses a request that the grant does not cover. It changes nothing, and so is also asked in a dry run.
     fn authorize(_request: &Self::Request, _grant: &Self::Grant, _context: &Context) -> Result<(), Refused> {
         Ok(())
     }
@@ -53,7 +60,12 @@ pub trait Service: Default + Send {
     ) -> impl Future<Output = Result<Self::Response, Refused>> + Send;
 
     /// The audit record of a request, if it gets one.
-    fn note(_request: &Self::Request, _refused: Option<&Refused>, _duration: Duration) -> Option<Note> {
+    fn note(
+        _request: &Self::Request,
+        _grant: &Self::Grant,
+        _answer: Result<&Self::Response, &Refused>,
+        _duration: Duration,
+    ) -> Option<Note> {
         None
     }
 

@@ -25,12 +25,13 @@ fn services(grants: &str, backend: Backend, is_observing: bool) -> Services {
             keeps_lookups: true,
             ..Environment::default()
         }),
-        event: Arc::default(),
         policy: "p".into(),
         is_observing,
-        deadline: Instant::now() + Duration::from_secs(60),
+        grants: toml::from_str(grants).unwrap(),
+        deadline: Deadline::at(Instant::now() + Duration::from_secs(60)),
+        ..Context::empty()
     };
-    Services::new(context, toml::from_str(grants).unwrap())
+    Services::new(context)
 }
 
 fn replaying(lookups: Value) -> Backend {
@@ -69,10 +70,10 @@ fn each_service_needs_its_own_grant() {
 fn an_effect_is_carried_out_only_when_the_run_is_for_real() {
     let script = "CREATE TABLE t (a); INSERT INTO t VALUES (1)";
     let fixtures = || {
-        Backend::Test(Fixtures {
+        Backend::Test(Box::new(Fixtures {
             database_script: Some(script.into()),
             ..Fixtures::default()
-        })
+        }))
     };
     for (backend, is_observing, affected) in [
         (fixtures(), false, 1),
@@ -165,7 +166,7 @@ fn a_stored_lookup_that_cannot_be_read_names_the_cause() {
         (json!({ "request": { "git": "/" } }), "missing field `answer`"),
         (
             json!({ "request": { "git": "/" }, "answer": { "Ok": { "sum": 1 } } }),
-            "unknown variant `sum`, expected `repository`",
+            "unknown variant `sum`, expected one of `repository`, `status`, `commits`, `patch`",
         ),
     ] {
         assert_eq!(

@@ -21,7 +21,8 @@ use crate::util::{clock, digest, disk};
 const FOLDER: &str = "judged";
 /// An agent that runs its entries one after the other starts the second within this time.
 const FRESH_MS: u64 = 10_000;
-const KEPT_FOR: Duration = Duration::from_secs(120);
+/// Longer than an entry may run, since it holds its file all that time.
+const KEPT_FOR: Duration = Duration::from_secs(20 * 60);
 /// One call in this many removes the old files.
 const SWEEP_ODDS: u32 = 32;
 
@@ -40,7 +41,7 @@ pub struct Judgement {
     pub sends_back: bool,
     /// The policies whose allowance it has used up.
     pub allowed: Vec<String>,
-    /// What the `state` service answered each policy, unless `is_whole`.
+    /// What each policy was answered where it changed something, unless `is_whole`.
     pub lookups: BTreeMap<String, Vec<Lookup>>,
 }
 

@@ -1,4 +1,4 @@
-//! `wasmhook trust`: the projects that the user's own entry may run, each with the outward grants that it had then.
+//! `wasmhook trust`: the projects that the person has consented to, each with the outward grants that it had then.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -7,6 +7,10 @@ use std::{fmt, fs, io};
 use serde::{Deserialize, Serialize};
 
 use super::{FORMAT_VERSION, subfolder};
+use crate::db::validate::EVERY_TABLE;
+use crate::services::GrantName;
+use crate::services::files::Root;
+use crate::services::http::{Method, PathPattern};
 use crate::util::{digest, disk, worktree};
 
 /// One thing that a grant lets a policy do beyond the hook call.
@@ -15,8 +19,70 @@ use crate::util::{digest, disk, worktree};
 pub enum Permit {
     Approve,
     Rewrite,
-    Read { database: String, table: String },
-    Execute { database: String, statement: String },
+    Read {
+        database: String,
+        table: String,
+    },
+    Execute {
+        database: String,
+        statement: String,
+    },
+    Run {
+        name: String,
+        command: String,
+    },
+    Http {
+        endpoint: String,
+        method: Method,
+        path: PathPattern,
+    },
+    Env {
+        variable: String,
+    },
+    Write {
+        root: Root,
+    },
+}
+
+impl Permit {
+    /// Release 0.1 had the others, and a project's own entry gave them with no `trust`. It still does.
+    pub fn always_needs_trust(&self) -> bool {
+        match self {
+            Self::Approve | Self::Rewrite | Self::Read { .. } | Self::Execute { .. } => false,
+            Self::Run { .. } | Self::Http { .. } | Self::Env { .. } | Self::Write { .. } => true,
+        }
+    }
+
+    pub fn grant_name(&self) -> GrantName {
+        match self {
+            Self::Approve => GrantName::Approve,
+            Self::Rewrite => GrantName::Rewrite,
+            Self::Read { .. } | Self::Execute { .. } => GrantName::Db,
+            Self::Run { .. } => GrantName::Run,
+            Self::Http { .. } => GrantName::Http,
+            Self::Env { .. } => GrantName::Env,
+            Self::Write { .. } => GrantName::Files,
+        }
+    }
+
+    /// Whether consent to this is consent to `other`, which is the same or narrower.
+    pub fn includes(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Read { database, table }, Self::Read { database: same, .. }) if table == EVERY_TABLE => {
+                database == same
+            }
+            (Self::Write { root }, Self::Write { root: narrower }) => root.covers(narrower),
+            (
+                Self::Http { endpoint, method, path },
+                Self::Http {
+                    endpoint: same_endpoint,
+                    method: same_method,
+                    path: narrower,
+                },
+            ) => endpoint == same_endpoint && method == same_method && path.covers(narrower),
+            _ => self == other,
+        }
+    }
 }
 
 impl fmt::Display for Permit {
@@ -26,6 +92,10 @@ impl fmt::Display for Permit {
             Self::Rewrite => f.write_str("rewrite a tool's input"),
             Self::Read { database, table } => write!(f, "read {database}.{table}"),
             Self::Execute { database, statement } => write!(f, "execute on {database}: {statement}"),
+            Self::Run { name, command } => write!(f, "run {name}: {command}"),
+            Self::Http { endpoint, method, path } => write!(f, "send {method} {endpoint}/{}", path.as_written),
+            Self::Env { variable } => write!(f, "read the variable {variable}"),
+            Self::Write { root } => write!(f, "write below {}", root.as_written),
         }
     }
 }
@@ -37,6 +107,12 @@ pub struct Outward {
     pub policies: BTreeMap<String, BTreeSet<Permit>>,
     /// Where each database leads, by its name.
     pub databases: BTreeMap<String, BTreeMap<String, String>>,
+    /// The same for each endpoint.
+    #[serde(default)]
+    pub endpoints: BTreeMap<String, BTreeMap<String, String>>,
+    /// Only `add` has recorded anything. That is no consent to the rest of the directory.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub recipes_only: bool,
 }
 
 #[derive(Serialize, Deserialize)]

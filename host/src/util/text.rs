@@ -16,6 +16,10 @@ pub fn cut_bytes(text: &str, count: usize) -> &str {
     &text[..text.floor_char_boundary(count)]
 }
 
+pub fn last_bytes(text: &str, count: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(count))..]
+}
+
 /// Text that cannot drive a terminal. Line feeds and tabs stay.
 pub fn printable(text: &str) -> String {
     escape_except(text, &['\n', '\t'])

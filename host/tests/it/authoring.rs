@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::completion_guard::check_every_case;
 use crate::support::server::Server;
+use crate::support::web::{TOKEN, Web};
 use crate::support::*;
 
 /// A machine with no `.wasmhook`, on which `new`, `build` and `test` have run.
@@ -76,6 +77,8 @@ fn check_sdk(machine: &Machine, language: &str, file: &str, thrown: &str) {
     machine
         .write(&format!("src/mine/{file}"), data(&format!("sdk/{file}")))
         .write(&format!("src/mine/{}", file.replace("policy", "example")), example);
+    let outward = file.replace("policy", "outward");
+    machine.write(&format!("src/mine/{outward}"), data(&format!("sdk/{outward}")));
     Server::shared().attach(machine, "");
     let grants = "[grants]\ngit = true\nstate = true\nfiles.read = ['project']\ndb.ki_dev.read = ['task_results']";
     machine
@@ -90,6 +93,7 @@ fn check_sdk(machine: &Machine, language: &str, file: &str, thrown: &str) {
         machine.shown(),
         json!([[row, "héllo", false, "trunk", 1, "v", null, "2026", "denied"]])
     );
+    check_outward_services(machine, grants);
     machine.run(&bash("throw")).says(&format!("boom ({file}:{thrown})"));
     machine.run(&bash("overflow")).says("does not fit");
     machine.run(&bash("nothing")).says(&format!("not a verdict ({file}:"));
@@ -105,9 +109,45 @@ fn check_sdk(machine: &Machine, language: &str, file: &str, thrown: &str) {
         .says("settings.tool must be");
 }
 
+/// Those of WIT 1.2.0.
+fn check_outward_services(machine: &Machine, grants: &str) {
+    let web = Web::tracker();
+    let more = "files.write = ['project/out']\nenv = ['HOME']\nrun.job = 'cat - {paths}'\n\
+        http.tracker = { get = ['issues/*'], post = ['notes'] }\n[limits]\ntimeout = '30s'";
+    machine
+        .write("wasmhook.toml", machine.read("wasmhook.toml") + "\n" + &web.endpoint())
+        .write(".env", machine.read(".env") + "\nTRACKER_TOKEN=" + TOKEN)
+        .write("mine.toml", format!("{grants}\n{more}"))
+        .trust()
+        .sh("git add é.txt; git -c user.name=t -c user.email=t@example.com commit -qm first; echo ! >>é.txt");
+    let line = "outward; git log --grep commit; A=b git -C . commit -m $X";
+    machine.run_long(&bash(line)).is_silent();
+    let files = json!([["a"], "file", 4, "ü!", false]);
+    let git = json!([["é.txt"], "first", true]);
+    let shell = json!([3, 1, "b", false]);
+    let expected = json!([
+        files,
+        git,
+        shell,
+        "é:héllo!\n",
+        [404, "héllo"],
+        machine.home,
+        [["k", "v"]],
+        0,
+        "s1"
+    ]);
+    assert_eq!(machine.shown(), json!([expected]));
+    assert_has(&web.requests()[0], "GET /api/issues/a%20%C3%A9 ");
+    assert_eq!(
+        json_lines(web.requests()[1].lines().last().unwrap()),
+        [json!({ "text": "é" })]
+    );
+    machine.write("mine.toml", grants);
+}
+
 #[test]
 fn typescript_from_nothing_to_the_example() {
-    check_sdk(&scaffolded("typescript"), "typescript", "policy.ts", "11");
+    check_sdk(&scaffolded("typescript"), "typescript", "policy.ts", "12");
 }
 
 #[test]
@@ -118,7 +158,7 @@ fn python_from_nothing_to_the_example_and_dropped_in_cold() {
         .write("mine.wasm", fs::read(machine.dir.join("mine.wasm")).unwrap());
     cold.run(&bash("npm publish")).exits(0).says("still being compiled");
     assert_fields(&cold.last("decision"), json!({ "cause": "compile", "timedOut": true }));
-    check_sdk(&machine, "python", "policy.py", "19");
+    check_sdk(&machine, "python", "policy.py", "20");
     eventually(|| cold.run(&bash("npm publish")).code == 2);
 }
 

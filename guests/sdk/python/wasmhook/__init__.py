@@ -1,6 +1,6 @@
 """Write a wasmhook policy in Python: triggers, a dataclass of settings, and one function."""
 
-from . import audit, db, files, git, reply, state
+from . import audit, db, env, files, git, http, reply, run, shell, state
 from ._errors import Denied, HostError
 from ._event import Event, FileAccess, Json
 from ._policy import Setup, Verdict, approve, ask, deny, passed, policy
@@ -18,10 +18,14 @@ __all__ = [
     "audit",
     "db",
     "deny",
+    "env",
     "files",
     "git",
+    "http",
     "passed",
     "policy",
     "reply",
+    "run",
+    "shell",
     "state",
 ]

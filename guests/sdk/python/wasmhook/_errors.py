@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from . import _host
@@ -28,6 +28,23 @@ def int64(number: int) -> int:
     if not -(2**63) <= number < 2**63:
         raise OverflowError(f"the integer {number} does not fit in 64 signed bits")
     return number
+
+
+def unsigned(number: int, bits: int) -> int:
+    if not 0 <= number < 2**bits:
+        raise OverflowError(f"the integer {number} does not fit in {bits} unsigned bits")
+    return number
+
+
+def as_bytes(contents: str | bytes) -> bytes:
+    return contents if isinstance(contents, bytes) else text(contents).encode()
+
+
+def texts(values: Iterable[str]) -> list[str]:
+    """A lone string would be read as its letters."""
+    if isinstance(values, str):
+        raise TypeError("expected a list of str, not a str")
+    return [text(value) for value in values]
 
 
 def text(value: str) -> str:

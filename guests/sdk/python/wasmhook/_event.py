@@ -38,6 +38,8 @@ class Event:
         """As the agent spelt it. Compare with `is_tool`."""
         self.shell_command: str | None = raw.shell_command()
         self.prompt: str | None = raw.prompt()
+        self.transcript: str | None = raw.transcript()
+        """The file in which the agent keeps the conversation."""
 
     def is_tool(self, pattern: str) -> bool:
         """Whether the tool fits a trigger pattern, however the agent spells it."""
@@ -46,6 +48,10 @@ class Event:
     def field(self, pointer: str) -> Json:
         """The value at a JSON Pointer into the tool input, whatever the rest of it holds."""
         return _parse(self._raw.input_field(text(pointer)))
+
+    def raw_field(self, pointer: str) -> Json:
+        """The same for the whole payload."""
+        return _parse(self._raw.raw_field(text(pointer)))
 
     @property
     def input(self) -> Json:

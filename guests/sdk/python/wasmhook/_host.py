@@ -11,4 +11,5 @@ def _bindings(name: str) -> Any:
 audit, db, files, git, hook, reply, setup, state = map(
     _bindings, ["audit", "db", "files", "git", "hook", "reply", "setup", "state"]
 )
+env, http, run, shell = map(_bindings, ["env", "http", "run", "shell"])
 Err: Any = import_module("componentize_py_types").Err

@@ -54,6 +54,10 @@ class Setup:
         """Have a missing grant reported at load."""
         _host.setup.needs_grant(text(grant))
 
+    def needs_part(self, part: str) -> None:
+        """The same for `run.NAME`, `http.NAME`, `env.NAME`, `files.read.ROOT` and so on."""
+        _host.setup.needs_grant(text(part))
+
 
 @dataclass(frozen=True)
 class Registered:

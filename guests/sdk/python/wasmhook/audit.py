@@ -15,3 +15,8 @@ def emit(name: str, data: Json) -> None:
 def log(line: object) -> None:
     """A line that `explain` and `test` show."""
     _host.audit.log(text(str(line)))
+
+
+def is_explaining() -> bool:
+    """Whether `explain` or `test` will show the log, so that it is worth saying more."""
+    return bool(_host.audit.is_explaining())

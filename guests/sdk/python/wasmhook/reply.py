@@ -25,3 +25,8 @@ def notify(message: str) -> None:
 def rewrite_input(tool_input: Json) -> None:
     """Replace the whole tool input. Needs the `rewrite` grant."""
     call(_host.reply.rewrite_input, json.dumps(tool_input, allow_nan=False))
+
+
+def hold_denial(reason: str) -> None:
+    """If the policy fails after this, the call is denied for this reason all the same."""
+    _host.reply.hold_denial(text(reason))

@@ -27,6 +27,16 @@ def remove(scope: Scope, key: str) -> None:
     call(_host.state.remove, _scope(scope), text(key))
 
 
+def entries(scope: Scope, prefix: str = "") -> dict[str, str]:
+    """The keys that start so, in order, each with its value."""
+    return dict(call(_host.state.entries, _scope(scope), text(prefix)))
+
+
+def clear(scope: Scope, prefix: str) -> None:
+    """Forget all the keys that start so."""
+    call(_host.state.clear, _scope(scope), text(prefix))
+
+
 def _scope(scope: Scope) -> Any:
     return _host.state.Scope[scope.upper()]
 

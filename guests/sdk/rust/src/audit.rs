@@ -16,3 +16,8 @@ pub fn emit(name: &str, data: &impl serde::Serialize) -> Result<()> {
 pub fn log(line: impl AsRef<str>) {
     audit::log(line.as_ref());
 }
+
+/// Whether `explain` or `test` will show the log, so that it is worth saying more.
+pub fn is_explaining() -> bool {
+    audit::is_explaining()
+}

@@ -32,15 +32,21 @@ pub struct FileAccess {
     pub new_text: Option<String>,
 }
 
+impl Access {
+    pub(crate) fn from_host(access: hook::Access) -> Self {
+        match access {
+            hook::Access::Read => Self::Read,
+            hook::Access::Write => Self::Write,
+            hook::Access::Delete => Self::Delete,
+        }
+    }
+}
+
 impl FileAccess {
     fn from_host(file: hook::FileAccess) -> Self {
         Self {
             path: file.path(),
-            access: match file.access() {
-                hook::Access::Read => Access::Read,
-                hook::Access::Write => Access::Write,
-                hook::Access::Delete => Access::Delete,
-            },
+            access: Access::from_host(file.access()),
             new_text: file.new_text(),
         }
     }
@@ -128,6 +134,17 @@ impl Event {
     /// The same as it was sent, which takes no fuel to parse.
     pub fn raw_text(&self) -> String {
         self.handle.raw()
+    }
+
+    /// The value at a JSON Pointer into the whole payload, such as `/source`, or null.
+    #[track_caller]
+    pub fn raw_field(&self, pointer: &str) -> Result<Json> {
+        parse(self.handle.raw_field(pointer))
+    }
+
+    /// The file in which the agent keeps the conversation. The root `transcript` lets a policy read it.
+    pub fn transcript(&self) -> Option<String> {
+        self.handle.transcript()
     }
 }
 

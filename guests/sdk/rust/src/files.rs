@@ -60,3 +60,86 @@ pub fn read(path: &str) -> Result<Vec<u8>> {
 pub fn read_text(path: &str) -> Result<String> {
     Ok(String::from_utf8(read(path)?)?)
 }
+
+/// What kind of thing an [`Entry`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// A regular file.
+    File,
+    /// A folder.
+    Folder,
+    /// A symlink.
+    Link,
+    /// A socket, a FIFO or a device.
+    Other,
+}
+
+/// Something in a folder.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Entry {
+    /// Without its folder.
+    pub name: String,
+    /// What it is.
+    pub kind: Kind,
+    /// In bytes.
+    pub size: u64,
+    /// In milliseconds since the Unix epoch.
+    pub modified: u64,
+}
+
+impl Entry {
+    fn from_host(entry: files::Entry) -> Self {
+        Self {
+            name: entry.name,
+            kind: match entry.kind {
+                files::Kind::File => Kind::File,
+                files::Kind::Folder => Kind::Folder,
+                files::Kind::Link => Kind::Link,
+                files::Kind::Other => Kind::Other,
+            },
+            size: entry.size,
+            modified: entry.modified,
+        }
+    }
+}
+
+/// What the path leads to, if anything.
+#[track_caller]
+pub fn stat(path: &str) -> Result<Option<Entry>> {
+    Ok(from_host(files::stat(path))?.map(Entry::from_host))
+}
+
+/// A folder's entries in order of name, at most 10,000. Links are not followed.
+#[track_caller]
+pub fn entries(folder: &str) -> Result<Vec<Entry>> {
+    Ok(from_host(files::entries(folder))?
+        .into_iter()
+        .map(Entry::from_host)
+        .collect())
+}
+
+/// Up to `length` bytes, at most 4 MiB, of a file of any size.
+#[track_caller]
+pub fn read_range(path: &str, offset: u64, length: u32) -> Result<Vec<u8>> {
+    from_host(files::read_range(path, offset, length))
+}
+
+/// Replaces a file below a root of `files.write`, with at most 4 MiB. Missing folders are made.
+#[track_caller]
+pub fn write(path: &str, contents: impl AsRef<[u8]>) -> Result<()> {
+    from_host(files::write(path, contents.as_ref()))
+}
+
+/// Adds to the end of such a file.
+#[track_caller]
+pub fn append(path: &str, contents: impl AsRef<[u8]>) -> Result<()> {
+    from_host(files::append(path, contents.as_ref()))
+}
+
+/// Removes a file, a link or an empty folder there, if it exists.
+#[track_caller]
+pub fn remove(path: &str) -> Result<()> {
+    from_host(files::remove(path))
+}

@@ -22,7 +22,7 @@ pub mod gate {
         world: "gate",
         pub_export_macro: true,
         export_macro_name: "export_gate_world",
-        with: { "wasmhook:policy/audit@1.1.0": crate::host::audit },
+        with: { "wasmhook:policy/audit@1.2.0": crate::host::audit },
     });
 }
 

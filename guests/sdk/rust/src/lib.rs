@@ -26,13 +26,17 @@
 
 pub mod audit;
 pub mod db;
+pub mod env;
 mod error;
 mod event;
 pub mod files;
 pub mod gate;
 pub mod git;
+pub mod http;
 mod policy;
 pub mod reply;
+pub mod run;
+pub mod shell;
 pub mod state;
 
 #[doc(hidden)]

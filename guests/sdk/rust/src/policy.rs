@@ -96,4 +96,10 @@ impl Setup {
         });
         self
     }
+
+    /// The same for one part of a grant: `run.NAME`, `http.NAME`, `env.NAME`, `files.read.ROOT` or `files.write.ROOT`.
+    pub fn needs_part(&mut self, part: &str) -> &mut Self {
+        setup::needs_grant(part);
+        self
+    }
 }

@@ -26,3 +26,8 @@ pub fn rewrite_input(input: &impl serde::Serialize) -> Result<()> {
         Err(message) => Err(Error::new(message)),
     }
 }
+
+/// If the policy fails after this, as by running out of time, the call is denied for this reason all the same.
+pub fn hold_denial(reason: &str) {
+    reply::hold_denial(reason);
+}

@@ -49,6 +49,18 @@ pub fn remove(scope: Scope, key: &str) -> Result<()> {
     from_host(state::remove(scope.to_host(), key))
 }
 
+/// The keys that start so, in order, each with its value.
+#[track_caller]
+pub fn entries(scope: Scope, prefix: &str) -> Result<Vec<(String, String)>> {
+    from_host(state::entries(scope.to_host(), prefix))
+}
+
+/// Forgets all the keys that start so.
+#[track_caller]
+pub fn clear(scope: Scope, prefix: &str) -> Result<()> {
+    from_host(state::clear(scope.to_host(), prefix))
+}
+
 fn millis(ttl: Duration) -> u64 {
     ttl.as_millis().try_into().unwrap_or(u64::MAX)
 }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::git::GitVariables;
 use crate::path::absolute;
+use crate::variables::Variables;
 use crate::{Options, Word};
 
 /// One program that the line would start.
@@ -20,7 +20,7 @@ pub struct Command {
     pub stdin: Option<Word>,
     /// Which machine's files its paths name.
     pub place: Place,
-    pub(crate) git_variables: GitVariables,
+    pub(crate) variables: Variables,
 }
 
 /// A file that the shell opens for a command.

@@ -1,36 +1,16 @@
 //! What git's own options and variables say, before its subcommand: where the repository and the working tree are.
 
-use std::rc::Rc;
-
 use crate::path::{absolute, known_folder};
-use crate::walk::Environment;
 use crate::word::owned;
-use crate::{Command, Options, Word};
+use crate::{Command, Options, Variable};
 
 const LONG_WITH_VALUE: &[&str] = &["git-dir", "work-tree", "namespace", "config-env", "attr-source"];
-
-/// `GIT_DIR` and `GIT_WORK_TREE`, where the line has exported them.
-#[derive(Clone, Debug)]
-pub(crate) struct GitVariables {
-    git_dir: Option<Rc<[Word]>>,
-    work_tree: Option<Rc<[Word]>>,
-}
-
-impl GitVariables {
-    pub(crate) fn inherited_from(env: &Environment) -> Self {
-        let inherited = |name: &str| env.variables.get(env.exported.get(name)?).cloned();
-        Self {
-            git_dir: inherited("GIT_DIR"),
-            work_tree: inherited("GIT_WORK_TREE"),
-        }
-    }
-}
 
 impl Command {
     /// For `git`: the subcommand and what follows it, in the folder that `-C`, `--work-tree` and `GIT_WORK_TREE` lead to.
     pub fn git_subcommand(&self) -> Option<Self> {
         let options = self.git_options()?;
-        let work_tree = self.git_path(&options, "work-tree", self.git_variables.work_tree.as_deref());
+        let work_tree = self.git_path(&options, "work-tree", "GIT_WORK_TREE");
         Some(Self {
             words: owned(&options.operands),
             cwd: work_tree,
@@ -43,7 +23,7 @@ impl Command {
     /// It is the working directory, unless the command is `git` with `-C`, `--git-dir` or `GIT_DIR`.
     pub fn repository_path(&self) -> Option<String> {
         match self.git_options() {
-            Some(options) => self.git_path(&options, "git-dir", self.git_variables.git_dir.as_deref()),
+            Some(options) => self.git_path(&options, "git-dir", "GIT_DIR"),
             None => self.cwd.clone(),
         }
     }
@@ -53,8 +33,12 @@ impl Command {
     }
 
     /// What the option names, or else the variable, or else git's own folder. Every `-C` applies first.
-    fn git_path(&self, options: &Options<'_>, option: &str, variable: Option<&[Word]>) -> Option<String> {
-        let named = options.values("", option).last().or(variable.and_then(<[Word]>::first));
+    fn git_path(&self, options: &Options<'_>, option: &str, variable: &str) -> Option<String> {
+        let exported = match self.variable(variable) {
+            Variable::Set(word) => Some(word),
+            Variable::Inherited | Variable::Unset => None,
+        };
+        let named = options.values("", option).last().or(exported);
         let mut path = self.cwd.clone();
         for step in options.values("C", "").chain(named) {
             path = known_folder(absolute(path.as_deref(), step.text()));

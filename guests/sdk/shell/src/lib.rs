@@ -24,12 +24,14 @@ mod output;
 mod path;
 #[cfg(test)]
 mod testing;
+mod variables;
 mod walk;
 mod word;
 mod wrappers;
 
 pub use command::{Command, Place, Redirect};
 pub use options::Options;
+pub use variables::Variable;
 pub use word::{ANY_DEPTH, MARKS, SOME_NAME, UNKNOWN, Word};
 
 /// What is known of the shell before the line starts. Each folder is absolute.
@@ -64,6 +66,8 @@ pub struct Script {
     pub commands: Vec<Command>,
     /// The name in each of its assignments, whether that is for one command or for the shell.
     pub assigned: Vec<String>,
+    /// It is more than commands joined by pipes, `&&`, `||` and `;`: it has a loop, a group or a function, say.
+    pub is_compound: bool,
     /// Why `commands` may not be all of them: part of the line is not valid Bash, or is past a limit.
     pub unparsed: Option<String>,
 }

@@ -4,7 +4,7 @@ mod compound;
 mod redirections;
 mod simple;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::mem;
 use std::rc::Rc;
@@ -27,8 +27,10 @@ pub struct Environment {
     pub directory_stack: Vec<Option<String>>,
     /// An array has a word for each element, and any other variable has one word.
     pub variables: BTreeMap<String, Rc<[Word]>>,
-    /// The names of the variables that programs inherit.
-    pub exported: Rc<BTreeSet<String>>,
+    /// The variables that the line has exported, with `true`, and those that it keeps from programs.
+    pub exported: Rc<BTreeMap<String, bool>>,
+    /// The variables that the shell started with do not reach programs, as under `env -i`.
+    pub inherits_none: bool,
     pub functions: BTreeMap<String, Rc<Node>>,
     pub stdin: Option<Rc<Word>>,
     pub place: Place,
@@ -173,14 +175,8 @@ impl<'a> Walker<'a> {
     }
 
     pub fn set_exported(&mut self, name: &str, is_exported: bool) {
-        if self.env.exported.contains(name) == is_exported {
-            return;
-        }
-        let exported = Rc::make_mut(&mut self.env.exported);
-        if is_exported {
-            exported.insert(name.into());
-        } else {
-            exported.remove(name);
+        if self.env.exported.get(name) != Some(&is_exported) {
+            Rc::make_mut(&mut self.env.exported).insert(name.into(), is_exported);
         }
     }
 

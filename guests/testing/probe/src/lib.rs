@@ -6,7 +6,9 @@ use std::time::Duration;
 use serde::Deserialize;
 use wasmhook_sdk::json::json;
 use wasmhook_sdk::state::Scope;
-use wasmhook_sdk::{Error, Event, Json, Policy, Result, Setup, Verdict, audit, db, files, git, reply, state};
+use wasmhook_sdk::{
+    Error, Event, Json, Policy, Result, Setup, Verdict, audit, db, env, files, git, http, reply, run, shell, state,
+};
 
 wit_bindgen::generate!({ path: "wasi.wit", world: "wasi", generate_all });
 
@@ -60,6 +62,25 @@ enum Step {
     Set(Scope, String, String, u64),
     Add(Scope, String),
     Remove(Scope, String),
+    HoldDenial(String),
+    /// A command's name, its paths and its text, which is also its input.
+    Run(String, Vec<String>, String),
+    /// A method, an endpoint and a path.
+    Http(String, String, String),
+    Env(String),
+    Stat(String),
+    Entries(String),
+    Range(String, u64, u32),
+    TranscriptEnd(u32),
+    Write(String, String),
+    Append(String, String),
+    Delete(String),
+    Status(String),
+    Commits(String, u32),
+    Diff(Vec<String>),
+    StagedDiff(Vec<String>),
+    /// The call's own line.
+    Shell,
 }
 
 impl Policy for Probe {
@@ -131,6 +152,22 @@ fn take(step: &Step, event: &Event) -> Result<Option<Verdict>> {
         Step::Set(scope, key, value, ms) => state::set(*scope, key, value, Some(Duration::from_millis(*ms)))?,
         Step::Add(scope, key) => show(state::add(*scope, key, 1, None)?)?,
         Step::Remove(scope, key) => state::remove(*scope, key)?,
+        Step::HoldDenial(reason) => reply::hold_denial(reason),
+        Step::Run(name, paths, text) => show_outcome(run::command(name).paths(paths).text(text).stdin(text).run()?)?,
+        Step::Http(method, endpoint, path) => show_response(http::request(method, endpoint, path).send()?)?,
+        Step::Env(name) => show(env::get(name)?)?,
+        Step::Stat(path) => show(files::stat(path)?)?,
+        Step::Entries(folder) => show(files::entries(folder)?)?,
+        Step::Range(path, offset, length) => show(String::from_utf8(files::read_range(path, *offset, *length)?)?)?,
+        Step::TranscriptEnd(length) => show_end(&event.transcript().unwrap_or_default(), *length)?,
+        Step::Write(path, text) => files::write(path, text)?,
+        Step::Append(path, text) => files::append(path, text)?,
+        Step::Delete(path) => files::remove(path)?,
+        Step::Status(folder) => show(git::status(folder)?)?,
+        Step::Commits(folder, count) => show(git::commits(folder, *count)?)?,
+        Step::Diff(paths) => show(git::diff(".", paths)?)?,
+        Step::StagedDiff(paths) => show(git::staged_diff(".", paths)?)?,
+        Step::Shell => show(shell::parse(&event.shell_command().unwrap_or_default())?)?,
     }
     Ok(None)
 }
@@ -169,6 +206,32 @@ fn show_rows(statement: db::Statement) -> Result<()> {
         table.push(row.iter().map(|(_column, value)| value).collect());
     }
     show(table)
+}
+
+/// A record cannot hold all of a long output, so this has its length and its end.
+fn show_outcome(outcome: run::Outcome) -> Result<()> {
+    let output = &outcome.output;
+    show(json!({
+        "started": outcome.started,
+        "exit": outcome.exit_code,
+        "length": output.len(),
+        "end": output[output.ceil_char_boundary(output.len().saturating_sub(2000))..],
+        "stdout_length": outcome.stdout.len(),
+        "truncated": outcome.truncated,
+    }))
+}
+
+fn show_response(response: http::Response) -> Result<()> {
+    show(json!({ "status": response.status, "headers": response.headers, "body": response.text() }))
+}
+
+fn show_end(path: &str, length: u32) -> Result<()> {
+    let size = files::stat(path)?.map_or(0, |file| file.size);
+    show(String::from_utf8(files::read_range(
+        path,
+        size.saturating_sub(length.into()),
+        length,
+    )?)?)
 }
 
 fn show_folders() -> Result<()> {

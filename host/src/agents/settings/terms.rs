@@ -20,6 +20,8 @@ pub struct Terms {
 }
 
 impl Terms {
+    pub const VARIABLES: [&str; 3] = [TIME_LIMIT, REQUIRES_POLICIES, FINDS_PROJECT];
+
     /// Those of the entry that started this process.
     pub fn from_environment() -> Self {
         Self::read(|name| std::env::var(name).ok())

@@ -13,7 +13,7 @@ const PRIVATE_FOLDER: u32 = 0o700;
 const SHARED_FILE: u32 = 0o644;
 const WRITABLE_BY_OTHERS: u32 = 0o022;
 /// Opening a FIFO would otherwise wait for a writer, and opening a terminal would attach us to it.
-const NO_BLOCKING: i32 = libc::O_NONBLOCK | libc::O_NOCTTY;
+pub(super) const NO_BLOCKING: i32 = libc::O_NONBLOCK | libc::O_NOCTTY;
 
 /// The metadata that changes whenever a file does. Each time is in seconds and nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,15 +86,6 @@ pub fn is_administrators_alone(path: &Path, root: &Path) -> bool {
 
 pub fn open_to_read(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(NO_BLOCKING).open(path)
-}
-
-/// Opens a file that must stay below `root`, even if a symlink has appeared on the way since it was checked.
-pub fn open_beneath(root: &Path, below: &Path) -> io::Result<File> {
-    use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
-
-    let root = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
-    let file = root.open_with(below, OpenOptions::new().read(true).custom_flags(NO_BLOCKING))?;
-    Ok(file.into_std())
 }
 
 /// If `options` create the file, only this user can read it.

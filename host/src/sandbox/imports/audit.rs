@@ -10,6 +10,10 @@ impl audit::Host for HostState {
         Ok(self.services.emit(name, &data)?)
     }
 
+    fn is_explaining(&mut self) -> Result<bool> {
+        Ok(self.services.context().environment.is_explaining)
+    }
+
     fn log(&mut self, line: String) -> Result<()> {
         self.log.append(line.as_bytes());
         self.log.append(b"\n");

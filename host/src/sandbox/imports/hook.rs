@@ -96,6 +96,14 @@ impl hook::HostEvent for HostState {
         Ok(self.event().raw.clone())
     }
 
+    fn raw_field(&mut self, _: EventHandle, pointer: String) -> Result<Option<String>> {
+        Ok(json::pointer(&self.event().raw, &pointer).map(String::from))
+    }
+
+    fn transcript(&mut self, _: EventHandle) -> Result<Option<String>> {
+        Ok(self.event().transcripts.first().cloned())
+    }
+
     fn drop(&mut self, _: EventHandle) -> Result<()> {
         Ok(())
     }

@@ -4,11 +4,14 @@ mod audit;
 mod hook;
 mod reply;
 mod setup;
+mod shell;
 
 use std::time::Instant;
 
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+pub use shell::{ShellLine, ShellRequest};
 
 use super::Description;
 use super::limits::MemoryBudget;
@@ -25,6 +28,10 @@ pub struct HostState {
     /// What the guest has said so far, in `describe` and in `evaluate`.
     pub description: Description,
     pub output: PolicyOutput,
+    /// The reason that stands if the guest fails from now on.
+    pub held_denial: Option<String>,
+    /// `None` outside `evaluate`.
+    pub shell: Option<ShellLine>,
     pub log: Log,
     pub memory: MemoryBudget,
     pub slice_start: Instant,
@@ -44,6 +51,8 @@ impl HostState {
             asked_as,
             description: Description::default(),
             output: PolicyOutput::default(),
+            held_denial: None,
+            shell: None,
             log: Log::default(),
             memory: MemoryBudget::default(),
             slice_start: Instant::now(),
@@ -58,6 +67,7 @@ pub fn link(linker: &mut Linker<HostState>) -> wasmtime::Result<()> {
     wit::setup::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     wit::reply::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     wit::audit::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    wit::shell::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     services::link_all(linker, |state| &mut state.services)
 }
 

@@ -37,6 +37,11 @@ impl reply::Host for HostState {
         Ok(())
     }
 
+    fn hold_denial(&mut self, reason: String) -> Result<()> {
+        self.held_denial = Some(cut_bytes(&reason, TEXT_LIMIT).into());
+        Ok(())
+    }
+
     fn rewrite_input(&mut self, input: String) -> Result<Result<(), String>> {
         match self.check_rewrite(&input) {
             Ok(input) => {
@@ -50,7 +55,7 @@ impl reply::Host for HostState {
 
 impl HostState {
     fn check_rewrite(&self, input: &str) -> Result<Box<RawValue>, BadRewrite> {
-        if !self.services.grants.rewrite {
+        if !self.services.context().grants.rewrite {
             return Err(BadRewrite::NotGranted);
         }
         // A patch can be a tool's whole input, as one string.

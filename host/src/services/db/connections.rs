@@ -51,7 +51,7 @@ impl Connections {
                 continue;
             };
             let dialect = database.driver.dialect();
-            if let Err(error) = log_table::insert(connection, dialect, table, &rows, context.deadline).await {
+            if let Err(error) = log_table::insert(connection, dialect, table, &rows, context.deadline.get()).await {
                 faults.push(format!("cannot write to {name}.{table}: {error}"));
             }
         }

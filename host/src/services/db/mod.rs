@@ -70,7 +70,7 @@ impl Service for Db {
         let statement = Statement {
             sql: request.sql(),
             params: request.params(),
-            deadline: context.deadline,
+            deadline: context.deadline.get(),
         };
         Ok(match request {
             Request::Query { max_rows, .. } => {
@@ -80,7 +80,13 @@ impl Service for Db {
         })
     }
 
-    fn note(request: &Request, refused: Option<&Refused>, duration: Duration) -> Option<Note> {
+    fn note(
+        request: &Request,
+        _grants: &DbGrants,
+        answer: Result<&Response, &Refused>,
+        duration: Duration,
+    ) -> Option<Note> {
+        let refused = answer.err();
         Some(Note::Db {
             database: cut_chars(request.database().unwrap_or_default(), 100).into(),
             request: cut_chars(request.sql(), 2000).into(),
@@ -91,12 +97,12 @@ impl Service for Db {
     }
 
     async fn finish(&mut self, context: &Context, notes: &[Note]) -> Vec<String> {
-        self.connections.cancel_all(context.deadline).await;
+        self.connections.cancel_all(context.deadline.get()).await;
         let mut faults = Vec::new();
         if matches!(context.environment.backend, Backend::Live) {
             faults = self.connections.fill_log_tables(notes, context).await;
         }
-        self.connections.close_all(context.deadline).await;
+        self.connections.close_all(context.deadline.get()).await;
         faults
     }
 

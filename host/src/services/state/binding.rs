@@ -33,6 +33,20 @@ impl wit::Host for Services {
         self.call_for_guest::<State, _>(request(scope, key, Change::Remove), pick_done)
             .await
     }
+
+    async fn clear(&mut self, scope: wit::Scope, prefix: String) -> GuestResult<()> {
+        self.call_for_guest::<State, _>(request(scope, prefix, Change::Clear), pick_done)
+            .await
+    }
+
+    async fn entries(&mut self, scope: wit::Scope, prefix: String) -> GuestResult<Vec<(String, String)>> {
+        let pick = |response| match response {
+            Response::Entries(entries) => Some(entries),
+            _ => None,
+        };
+        self.call_for_guest::<State, _>(request(scope, prefix, Change::Entries), pick)
+            .await
+    }
 }
 
 fn request(scope: wit::Scope, key: String, change: Change) -> Request {

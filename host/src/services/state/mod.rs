@@ -43,6 +43,10 @@ pub enum Change {
     Set(String, Option<TtlMs>),
     Add(i64, Option<TtlMs>),
     Remove,
+    /// Of all the keys that start with this one.
+    Entries,
+    /// Removes those.
+    Clear,
 }
 
 /// A time to live, in milliseconds.
@@ -55,6 +59,7 @@ pub enum Response {
     Value(Option<String>),
     Sum(i64),
     Done,
+    Entries(Vec<(String, String)>),
 }
 
 impl Service for State {

@@ -11,6 +11,7 @@ use crate::util::disk;
 const VERSION: i64 = 1;
 const SCHEMA: &str = "CREATE TABLE entries (owner TEXT, key TEXT, value TEXT NOT NULL, expires INTEGER, \
     PRIMARY KEY (owner, key)) WITHOUT ROWID; CREATE INDEX by_expiry ON entries (expires); PRAGMA user_version = 1;";
+const HAS_PREFIX: &str = "owner = ?1 AND substr(key, 1, length(?2)) = ?2";
 const MAX_KEY: usize = 256;
 const MAX_VALUE: usize = 64 << 10;
 const MAX_KEYS: i64 = 1000;
@@ -136,6 +137,14 @@ fn change_entry(
     let expiry = |ttl: Option<TtlMs>| ttl.or(key.default_ttl).map(|ttl| timestamp(now.saturating_add(ttl)));
     let (new, response) = match change {
         Change::Get => return Ok(Response::Value(old.map(|entry| entry.value))),
+        Change::Entries => return Ok(Response::Entries(entries_from(transaction, key)?)),
+        Change::Clear => {
+            transaction.execute(
+                &format!("DELETE FROM entries WHERE {HAS_PREFIX}"),
+                [key.owner, key.name],
+            )?;
+            return Ok(Response::Done);
+        }
         Change::Remove => {
             transaction.execute("DELETE FROM entries WHERE owner = ? AND key = ?", [key.owner, key.name])?;
             return Ok(Response::Done);
@@ -182,6 +191,13 @@ fn read(transaction: &Transaction<'_>, key: &Key<'_>) -> rusqlite::Result<Option
             })
         })
         .optional()
+}
+
+fn entries_from(transaction: &Transaction<'_>, prefix: &Key<'_>) -> rusqlite::Result<Vec<(String, String)>> {
+    let select = format!("SELECT key, value FROM entries WHERE {HAS_PREFIX} ORDER BY key");
+    let mut statement = transaction.prepare(&select)?;
+    let rows = statement.query_map([prefix.owner, prefix.name], |row| row.try_into())?;
+    rows.collect()
 }
 
 fn count_keys(transaction: &Transaction<'_>, owner: &str) -> rusqlite::Result<i64> {

@@ -11,6 +11,7 @@ use crate::os::folders;
 use parse::EnvFile;
 
 /// The real environment, then a policy directory's `.env`, then the user's.
+#[derive(Default)]
 pub struct Secrets {
     files: Vec<EnvFile>,
 }

@@ -1,6 +1,7 @@
 import datetime
 
 import example
+import outward
 from wasmhook import Denied, _policy, audit, db, files, git, passed, policy, state
 
 _policy.registered.clear()
@@ -19,6 +20,8 @@ def evaluate(event, settings):
         raise ValueError("boom")
     if event.shell_command == "overflow":
         db.value("SELECT ?", 2**63)
+    if (event.shell_command or "").startswith("outward"):
+        return outward.evaluate(event)
     if event.shell_command != "services":
         return example.evaluate(event, settings)
     sql = "SELECT ? AS big, ? AS none, ? AS `real`, ? AS text, ? AS zero"

@@ -1,4 +1,5 @@
 import example from "./example.ts";
+import { outward } from "./outward.ts";
 import { audit, Denied, db, files, git, pass, policy, state } from "./sdk/wasmhook.ts";
 
 export default policy({
@@ -11,6 +12,7 @@ export default policy({
     if (event.shellCommand === "throw") throw new Error("boom");
     if (event.shellCommand === "nothing") return undefined;
     if (event.shellCommand === "overflow") db.value("SELECT ?", [2n ** 63n]);
+    if (event.shellCommand?.startsWith("outward")) return outward(event);
     if (event.shellCommand !== "services") return example.evaluate(event, settings);
     const sql = "SELECT ? AS big, ? AS none, ? AS `real`, ? AS text, ? AS zero";
     const row = db.query(sql, [2n ** 63n - 1n, null, 1.5, "é", 0])[0];

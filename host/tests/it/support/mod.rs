@@ -3,6 +3,7 @@
 
 pub mod entries;
 pub mod server;
+pub mod web;
 
 use std::fs;
 use std::io::Write;
@@ -336,6 +337,20 @@ impl Machine {
                 .to_string()
                 .as_bytes(),
         )
+    }
+
+    /// The same under an entry that lets a program take its time, as those of `init` do.
+    pub fn run_long(&self, payload: &Value) -> Ran {
+        let payload = with(json!({ "cwd": self.project }), payload.clone());
+        Ran::start(
+            self.hook().env("WASMHOOK_ENTRY_TIMEOUT", "900"),
+            payload.to_string().as_bytes(),
+        )
+    }
+
+    pub fn trust(&self) -> &Self {
+        self.cli(&["trust"]).exits(0);
+        self
     }
 
     pub fn run_raw(&self, flags: &[&str], payload: impl AsRef<[u8]>) -> Ran {

@@ -10,6 +10,11 @@ use crate::Word;
 impl Walker<'_> {
     /// Conditions are not evaluated: every branch is walked, one after the other.
     pub(super) fn visit(&mut self, node: &Node) {
+        let is_simple = matches!(
+            node.kind,
+            NodeKind::Command { .. } | NodeKind::List { .. } | NodeKind::Pipeline { .. }
+        );
+        self.script.is_compound |= !is_simple;
         match &node.kind {
             NodeKind::Command {
                 assignments,

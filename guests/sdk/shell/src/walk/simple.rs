@@ -5,7 +5,7 @@ use rable::Node;
 use super::Walker;
 use crate::builtins::DECLARATION_COMMANDS;
 use crate::expand::as_written;
-use crate::git::GitVariables;
+use crate::variables::Variables;
 use crate::{Command, Redirect, Word, cost, output};
 
 impl Walker<'_> {
@@ -98,9 +98,9 @@ impl Walker<'_> {
             cwd: self.env.cwd.clone(),
             stdin: self.env.stdin.as_deref().cloned(),
             place: self.env.place,
-            git_variables: GitVariables::inherited_from(&self.env),
+            variables: Variables::passed_on_by(&self.env),
         };
-        if self.charge(cost_to_check(&command)) {
+        if self.charge(cost_to_check(&command).saturating_add(self.env.exported.len() * cost::ITEM)) {
             self.script.commands.push(command.clone());
         }
         command

@@ -151,6 +151,7 @@ impl Walker<'_> {
     fn withhold_variables(&mut self, options: &Options<'_>) {
         if options.has("i", "ignore-environment") || options.operand(0) == "-" {
             self.env.exported = Rc::default();
+            self.env.inherits_none = true;
         }
         for name in options.values("u", "unset") {
             self.set_exported(name.text(), false);

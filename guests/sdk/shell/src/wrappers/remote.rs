@@ -48,6 +48,7 @@ impl Walker<'_> {
             walker.env.place = place;
             walker.env.cwd = None;
             walker.env.variables.clear();
+            walker.env.inherits_none = true;
             step(walker);
         });
     }

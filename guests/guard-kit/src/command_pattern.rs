@@ -1,8 +1,9 @@
 //! A pattern for one parsed command, such as `git push --force` or `npm install`.
 
-use guard_kit::wildcard_matches;
 use serde::Deserialize;
 use wasmhook_shell::{Command, Word};
+
+use crate::wildcard_matches;
 
 /// The most letters that are read as a bundle, such as `-rfv`. More make a name, such as `-delete`.
 const MAX_BUNDLE: usize = 4;
@@ -15,6 +16,10 @@ pub struct CommandPattern {
     program: String,
     options: Vec<String>,
     operands: Vec<Operand>,
+    /// Its words after the program, up to its last operand.
+    leading_words: Vec<String>,
+    /// Those in brackets, as in `ls [-l -a]`.
+    optional: Vec<String>,
 }
 
 /// A word of the pattern that is no option.
@@ -31,15 +36,22 @@ impl TryFrom<String> for CommandPattern {
         if text.contains(['|', ';', '&', '^', '$', '\\', '(']) {
             return Err("`command` is a program and its words, with `*` as a wildcard: not a regex or a pipeline");
         }
-        let words = split_attached_values(text.split_whitespace());
+        let (required, optional) = split_optional(&text)?;
+        let words = split_attached_values(required.into_iter());
         let Some((&program, arguments)) = words.split_first() else {
             return Err("`command` is empty");
         };
         check_words(program, arguments)?;
+        let leading = arguments
+            .iter()
+            .rposition(|word| !is_option(word))
+            .map_or(0, |last| last + 1);
         let mut pattern = Self {
             program: program.rsplit('/').next().unwrap_or_default().into(),
             options: Vec::new(),
             operands: Vec::new(),
+            leading_words: arguments[..leading].iter().map(|&word| word.into()).collect(),
+            optional,
         };
         let mut previous = program;
         for &word in arguments {
@@ -56,6 +68,22 @@ impl TryFrom<String> for CommandPattern {
         }
         Ok(pattern)
     }
+}
+
+/// The words outside brackets, and the options inside them.
+fn split_optional(text: &str) -> Result<(Vec<&str>, Vec<String>), &'static str> {
+    let mut pieces = text.split(" [-");
+    let mut required: Vec<&str> = pieces.next().unwrap_or_default().split_whitespace().collect();
+    let mut optional = Vec::new();
+    for piece in pieces {
+        let (inside, after) = piece.split_once(']').ok_or("`command` leaves a `[` open")?;
+        optional.extend(format!("-{inside}").split_whitespace().map(String::from));
+        required.extend(after.split_whitespace());
+    }
+    if !optional.iter().all(|word| is_option(word)) {
+        return Err("in `command`, brackets hold only options, as in `ls [-l -a]`");
+    }
+    Ok((required, optional))
 }
 
 /// Refuses what the shell takes away before a program gets its words.
@@ -92,6 +120,24 @@ impl CommandPattern {
             .iter()
             .filter(|operand| !operand.is_option_value_in(&args));
         starts_with_operands(&args, operands.map(|operand| operand.pattern.as_str()))
+    }
+
+    /// For an approval. No option may come before a subcommand, since in `git -C status push` it is none.
+    pub fn matches_strictly(&self, command: &Command) -> bool {
+        let args = split_attached_values(command.args().iter().map(Word::text));
+        let fits =
+            |(pattern, arg): (&String, &&str)| is_option(pattern) == is_option(arg) && wildcard_matches(pattern, arg);
+        let starts_so = args.len() >= self.leading_words.len() && self.leading_words.iter().zip(&args).all(fits);
+        starts_so && self.matches(command)
+    }
+
+    pub fn skips_operands(&self) -> bool {
+        self.leading_words.iter().any(|word| word == ANY_OPERANDS)
+    }
+
+    /// Those that it asks for, and those in brackets.
+    pub fn listed_options(&self) -> impl Iterator<Item = &str> {
+        self.options.iter().chain(&self.optional).map(String::as_str)
     }
 }
 

@@ -1,0 +1,76 @@
+//! Whether the policies' programs and endpoints are trusted, and are there. No program is run, and no request is sent.
+
+use std::path::Path;
+
+use crate::catalog::{Catalog, Compiled, Policy};
+use crate::model::{Finding, Findings, Level, Mode, PROJECT_DIR, Topic};
+use crate::project::Consent;
+use crate::services::run::Launch;
+use crate::state_folder::trusted::Permit;
+use crate::util::dotenv::Secrets;
+use crate::util::text::one_line;
+
+/// `start` is the folder that the agent starts in.
+pub fn check_services(catalog: &Catalog, policies: &[Compiled], start: &Path, findings: &mut Findings) {
+    let consent = Consent::to_named(catalog);
+    let project = match catalog.dir.parent() {
+        Some(project) if catalog.dir.ends_with(PROJECT_DIR) => project,
+        _ => start,
+    };
+    for Compiled { policy, .. } in policies {
+        if policy.config.mode != Mode::Off {
+            check_trust(policy, &consent, findings);
+            check_programs(policy, project, findings);
+            check_endpoints(policy, catalog, findings);
+        }
+    }
+}
+
+fn check_trust(policy: &Policy, consent: &Consent, findings: &mut Findings) {
+    for withheld in consent.withheld(&policy.name, &policy.config.grants) {
+        // No verdict depends on a write.
+        let level = match withheld.permit {
+            Permit::Write { .. } => Level::Note,
+            _ => level_for(policy),
+        };
+        let message = one_line(&withheld.to_string());
+        findings.push(Finding::new(level, Topic::Withheld, message, "Run `wasmhook trust`."));
+    }
+}
+
+/// Only a note, since a recipe grants the tools of several languages, and the agent may have another PATH.
+fn check_programs(policy: &Policy, project: &Path, findings: &mut Findings) {
+    let mut missing = Vec::new();
+    for (name, granted) in &policy.config.grants.run.by_name {
+        if Launch::find(granted, project).is_err() {
+            missing.push(format!("`{name}` ({})", granted.command.program));
+        }
+    }
+    if !missing.is_empty() {
+        let message = format!("{} cannot run these here: {}", policy.name, missing.join(", "));
+        let fix = "Install the ones that this project needs, and take the others out of the policy.";
+        findings.note(Topic::Program, one_line(&message), fix);
+    }
+}
+
+fn check_endpoints(policy: &Policy, catalog: &Catalog, findings: &mut Findings) {
+    // A `.env` that cannot be read has a finding of its own.
+    let secrets = Secrets::read(&catalog.dir).unwrap_or_default();
+    for name in policy.config.grants.http.by_endpoint.keys() {
+        if let Some(endpoint) = catalog.host_config.endpoints.get(name)
+            && let Err(error) = endpoint.resolve(&secrets)
+        {
+            let message = format!("{} cannot reach {name}: {error}", policy.name);
+            let fix = "Mend its table in wasmhook.toml, or .env.";
+            findings.push(Finding::new(level_for(policy), Topic::Endpoint, message, fix));
+        }
+    }
+}
+
+fn level_for(policy: &Policy) -> Level {
+    if policy.config.mode == Mode::Enforce {
+        Level::Problem
+    } else {
+        Level::Note
+    }
+}

@@ -1,0 +1,110 @@
+//! Runs the user's own git, such that nothing which a repository configures gets to run, and no lock is taken.
+//!
+//! An agent can often write `.git/config` from inside its sandbox, and we run outside of that.
+
+use std::env;
+use std::io;
+use std::path::Path;
+use std::process::Stdio;
+
+use futures_util::future::join;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Command;
+
+use crate::util::text::cut_chars;
+
+const MAX_OUTPUT: u64 = 4 << 20;
+const SETTINGS: [(&str, &str); 4] = [
+    ("core.fsmonitor", ""),
+    ("core.hooksPath", "/dev/null"),
+    ("core.quotePath", "false"),
+    ("i18n.logOutputEncoding", "UTF-8"),
+];
+/// Those of git's variables that say where the user's own settings are. The rest could lead it elsewhere.
+const KEPT_VARIABLES: [&str; 3] = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("cannot run git: {0}")]
+    Io(#[from] io::Error),
+    #[error("git failed: {0}")]
+    Failed(String),
+    #[error("git's answer is larger than 4 MiB")]
+    TooLarge,
+    #[error("the repository has a filter whose name cannot be read, and which git would run")]
+    Filter,
+}
+
+pub struct GitProgram<'a> {
+    root: &'a Path,
+    /// As `-c` takes them.
+    settings: Vec<String>,
+}
+
+impl<'a> GitProgram<'a> {
+    pub fn at(root: &'a Path) -> Self {
+        let settings = SETTINGS.map(|(key, value)| format!("{key}={value}"));
+        Self {
+            root,
+            settings: settings.into(),
+        }
+    }
+
+    /// For a command that reads the working tree, where git would pass each file through its filter.
+    pub async fn without_filters(mut self) -> Result<Self, GitError> {
+        let keys = self.run(&["config", "--list", "--name-only", "-z"]).await?;
+        for key in keys.split('\0').filter(|key| key.starts_with("filter.")) {
+            // `-c` could not name it.
+            if key.contains(['=', char::REPLACEMENT_CHARACTER]) {
+                return Err(GitError::Filter);
+            }
+            // An empty command is none, and an empty `required` is false.
+            self.settings.push(format!("{key}="));
+        }
+        Ok(self)
+    }
+
+    /// Gives its standard output.
+    pub async fn run(&self, arguments: &[&str]) -> Result<String, GitError> {
+        let mut child = self.command().args(arguments).spawn()?;
+        let (stdout, stderr) = join(read(child.stdout.take()), read(child.stderr.take())).await;
+        let stdout = stdout?;
+        if !child.wait().await?.success() {
+            return Err(GitError::Failed(cut_chars(stderr?.trim(), 500).into()));
+        }
+        Ok(stdout)
+    }
+
+    fn command(&self) -> Command {
+        let mut git = Command::new("git");
+        for (name, _) in env::vars_os() {
+            let text = name.to_string_lossy();
+            if text.starts_with("GIT_") && !KEPT_VARIABLES.contains(&&*text) {
+                git.env_remove(name);
+            }
+        }
+        // A partial clone would fetch what it lacks, by a program of the repository's choice.
+        git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
+        git.args(["--no-pager", "--no-optional-locks", "--work-tree=."]);
+        for setting in &self.settings {
+            git.args(["-c", setting]);
+        }
+        git.current_dir(self.root)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
+        git
+    }
+}
+
+async fn read(stream: Option<impl AsyncRead + Unpin>) -> Result<String, GitError> {
+    let mut bytes = Vec::new();
+    if let Some(stream) = stream {
+        stream.take(MAX_OUTPUT + 1).read_to_end(&mut bytes).await?;
+    }
+    if bytes.len() as u64 > MAX_OUTPUT {
+        return Err(GitError::TooLarge);
+    }
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
