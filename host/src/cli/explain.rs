@@ -16,10 +16,10 @@ use crate::catalog::Catalog;
 use crate::commands::CommandError;
 use crate::commands::explain::{self, Explanation, RunReport, Subject};
 use crate::hook::read_event;
-use crate::model::Note;
-use crate::util::text::cut_chars;
+use crate::model::{Note, Status};
+use crate::util::text::{cut_chars, one_line};
 
-/// Show what each policy makes of a call, and the reply. Changes nothing
+/// Show each policy's verdict on a call, and why. Changes nothing
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wasmhook explain --bash 'git reset --hard'")]
 pub struct Args {
@@ -37,6 +37,9 @@ pub struct Args {
     /// The event, for a payload that names none
     #[arg(long)]
     event: Option<String>,
+    /// Also show each lookup, the limits, and the reply as the agent gets it
+    #[arg(long, short)]
+    verbose: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -50,7 +53,7 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
         // Through a value, so that a guest's own JSON is written like the rest.
         out.json(&serde_json::json!(explanation))?;
     } else {
-        print(&explanation, out)?;
+        print(&explanation, args.verbose, out)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -75,7 +78,7 @@ fn read_subject(args: &Args, catalog: &Catalog) -> Result<Subject, CommandError>
     }
 }
 
-fn print(explanation: &Explanation, out: &mut Out) -> io::Result<()> {
+fn print(explanation: &Explanation, verbose: bool, out: &mut Out) -> io::Result<()> {
     let Explanation {
         agent,
         event,
@@ -91,7 +94,8 @@ fn print(explanation: &Explanation, out: &mut Out) -> io::Result<()> {
         out.labelled(&policy.name, Color::Green, &policy.why)?;
         if let Some(run) = &policy.run {
             print_outcome(run, out)?;
-            if run.started_a_guest {
+            print_effects(run, out)?;
+            if verbose && run.started_a_guest {
                 print_work(run, out)?;
             }
         }
@@ -101,8 +105,14 @@ fn print(explanation: &Explanation, out: &mut Out) -> io::Result<()> {
         answer.verdict.into_str(),
         reply.exit_code
     ))?;
-    out.field_unless_empty("stdout", &reply.stdout)?;
-    out.field_unless_empty("stderr", &reply.stderr)?;
+    if verbose {
+        out.field_unless_empty("stdout", &reply.stdout)?;
+        out.field_unless_empty("stderr", &reply.stderr)?;
+    } else {
+        out.field_if_some("context", answer.joined_context())?;
+        out.field_if_some("message", answer.message())?;
+        out.field_if_some("rewrite", answer.rewrite.as_ref())?;
+    }
     out.field_unless_empty("degraded", &answer.degraded.join("\n"))
 }
 
@@ -130,10 +140,49 @@ fn print_work(run: &RunReport, out: &mut Out) -> io::Result<()> {
         let (request, answer) = lookup.describe();
         out.field("lookup", format!("{request}\n-> {}", cut_chars(&answer, 1000)))?;
     }
+    Ok(())
+}
+
+/// What the policy has said for its author, and what it would have done.
+fn print_effects(run: &RunReport, out: &mut Out) -> io::Result<()> {
+    out.field_unless_empty("log", &run.log)?;
     for record in &run.records {
-        if let Note::Event { name, data } = record {
-            out.field("emitted", format!("{name} {data}"))?;
-        }
+        let (status, effect) = match record {
+            Note::Event { name, data } => {
+                out.field("emitted", format!("{name} {data}"))?;
+                continue;
+            }
+            Note::Db { .. } => continue,
+            Note::Run {
+                name,
+                command,
+                paths,
+                status,
+                ..
+            } => {
+                let line = command
+                    .as_deref()
+                    .unwrap_or_default()
+                    .replace("{paths}", &paths.join(" "));
+                (status, format!("run {name}: {line}"))
+            }
+            Note::Http {
+                endpoint,
+                method,
+                path,
+                status,
+                ..
+            } => (status, format!("{method} {endpoint}/{path}")),
+            Note::Write {
+                action, path, status, ..
+            } => (status, format!("{action} {path}")),
+        };
+        let label = match status {
+            Status::Skipped => "not done",
+            Status::Denied => "denied",
+            Status::Success | Status::Error => "recorded",
+        };
+        out.field(label, one_line(&effect))?;
     }
-    out.field_unless_empty("log", &run.log)
+    Ok(())
 }

@@ -22,7 +22,7 @@ fn scaffolded(language: &str) -> Machine {
     machine
 }
 
-fn build(machine: &Machine) -> Ran {
+pub fn build(machine: &Machine) -> Ran {
     build_with(machine, &[])
 }
 
@@ -221,7 +221,7 @@ fn explain_shows_each_policy_and_changes_nothing() {
         .write("p.wasm", guest("plain"))
         .write("../call.json", complete(9).to_string());
     let ran = machine
-        .cli(&["explain", "call.json"])
+        .cli(&["explain", "--verbose", "call.json"])
         .exits(0)
         .says("did not match: it asks for PreToolUse(Bash)")
         .says("no-result");

@@ -43,7 +43,10 @@ fn calls_recorded_on_a_server_replay_with_it_stopped() {
         &same[0]["totals"],
         json!({ "calls": 3, "unchanged": 3, "fuelAfter": same[0]["totals"]["fuelBefore"] }),
     );
-    machine.cli(&["explain", &denied]).says("Reply: deny").says("[[0]]");
+    machine
+        .cli(&["explain", "-v", &denied])
+        .says("Reply: deny")
+        .says("[[0]]");
     machine.cli(&["replay", "completion-guard", "--save", &denied]).exits(0);
     machine.cli(&["test"]).exits(0).says("1 passed");
 
