@@ -4,7 +4,8 @@ use guard_kit::quoted;
 use wasmhook_sdk::{Error, Result, git};
 use wasmhook_shell::Place;
 
-use crate::call::{Call, Subject};
+use crate::call::Call;
+use crate::step::Subject;
 
 /// The host reads a relative path from the folder that the agent is in.
 const AGENTS_FOLDER: &str = ".";

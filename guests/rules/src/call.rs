@@ -1,46 +1,43 @@
-//! The parts of a call that a rule can match one at a time.
+//! The call under judgement, with what the rules have found out about it so far.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use guard_kit::{Extent, FinalSymlink, Folders, Touch, touches_by_command};
-use wasmhook_sdk::{Access, Error, Event, Json, Result};
-use wasmhook_shell::{Command, Place, Script, Word};
+use guard_kit::Folders;
+use wasmhook_sdk::git::{self, Status};
+use wasmhook_sdk::http::{self, Response};
+use wasmhook_sdk::{Error, Event, Json, Result, env};
+use wasmhook_shell::Script;
 
-use crate::template::input_field;
+use crate::events;
+use crate::step::{Granularity, Line, Step, all_words, earlier_edits, tool_files};
+use crate::template::{as_pointer, as_text};
 
 /// A call with no more text and files than this takes little fuel, whatever a rule does with it.
 const SMALL_BYTES: usize = 16 << 10;
 const SMALL_STEPS: usize = 100;
 
-/// One command, or what a file tool does to one file. The call as a whole is a step with nothing in it.
-#[derive(Default)]
-pub struct Step {
-    pub command: Option<Command>,
-    pub files: Vec<File>,
-    /// What it could put into the files that it writes.
-    pub new_text: Option<String>,
+/// A text of the call that a regex can search.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    Prompt,
+    /// A field of the tool's input.
+    Input(String),
+    /// A field of the payload.
+    Field(String),
+    Output,
 }
 
-pub struct File {
-    pub touch: Touch,
-    real_path: OnceCell<String>,
-}
-
-/// What a rule matches: one file of a step, or a step as a whole.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub command: Option<&'a Command>,
-    pub file: Option<&'a File>,
-}
-
-/// How finely a rule needs a call taken apart.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Granularity {
-    Call,
-    Commands,
-    Files,
+impl Source {
+    pub fn key(&self) -> &'static str {
+        match self {
+            Self::Prompt => "prompt",
+            Self::Input(_) => "input",
+            Self::Field(_) => "field",
+            Self::Output => "output",
+        }
+    }
 }
 
 /// An event, with what is worked out from it once the first rule needs that.
@@ -53,16 +50,12 @@ pub struct Call<'a> {
     tool_files: OnceCell<Result<Vec<Step>>>,
     whole: Step,
     is_small: OnceCell<bool>,
-    input_texts: RefCell<BTreeMap<String, Option<Rc<str>>>>,
-}
-
-/// The call's shell line.
-struct Line {
-    steps: Vec<Step>,
-    /// The question to ask if it has more commands than these steps.
-    unparsed_question: Option<String>,
-    /// The same if it has more commands or more files.
-    unread_files_question: Option<String>,
+    earlier_edits: OnceCell<Result<Vec<Step>>>,
+    texts: RefCell<BTreeMap<Source, Option<Rc<str>>>>,
+    variables: RefCell<BTreeMap<String, Option<String>>>,
+    /// By endpoint and path.
+    responses: RefCell<BTreeMap<(String, String), Rc<Response>>>,
+    git_status: RefCell<Option<Rc<Option<Status>>>>,
 }
 
 impl<'a> Call<'a> {
@@ -75,7 +68,11 @@ impl<'a> Call<'a> {
             tool_files: OnceCell::new(),
             whole: Step::default(),
             is_small: OnceCell::new(),
-            input_texts: RefCell::default(),
+            earlier_edits: OnceCell::new(),
+            texts: RefCell::default(),
+            variables: RefCell::default(),
+            responses: RefCell::default(),
+            git_status: RefCell::default(),
         }
     }
 
@@ -84,7 +81,11 @@ impl<'a> Call<'a> {
         self.folders.get_or_init(|| Folders::locate().unwrap_or_default())
     }
 
-    fn line(&self) -> &Line {
+    pub fn precedes_tool(&self) -> bool {
+        events::precedes_tool(&self.event.name())
+    }
+
+    pub fn line(&self) -> &Line {
         self.line.get_or_init(|| {
             Line::new(match self.event.shell_command() {
                 Some(line) => wasmhook_shell::parse(&line, &self.folders().shell_context(self.event)),
@@ -93,19 +94,12 @@ impl<'a> Call<'a> {
         })
     }
 
-    fn tool_files(&self) -> Result<&[Step]> {
-        match self.tool_files.get_or_init(|| tool_files(self.event)) {
-            Ok(steps) => Ok(steps),
-            Err(error) => Err(Error::new(error)),
-        }
-    }
-
     /// The question to ask if the steps are not all that a rule of this granularity would have to see.
     pub fn unparsed_question(&self, granularity: Granularity) -> Option<&str> {
         match granularity {
             Granularity::Call => None,
             Granularity::Commands => self.line().unparsed_question.as_deref(),
-            Granularity::Files => self.line().unread_files_question.as_deref(),
+            Granularity::Files | Granularity::Edits => self.line().unread_files_question.as_deref(),
         }
     }
 
@@ -115,8 +109,11 @@ impl<'a> Call<'a> {
         if granularity != Granularity::Call {
             steps.extend(&self.line().steps);
         }
-        if granularity == Granularity::Files {
-            steps.extend(self.tool_files()?);
+        if granularity.has_files() {
+            steps.extend(read_once(&self.tool_files, || tool_files(self.event))?);
+        }
+        if granularity == Granularity::Edits && events::STOPS.contains(&self.event.name().as_str()) {
+            steps.extend(read_once(&self.earlier_edits, || earlier_edits(self.event))?);
         }
         if steps.is_empty() {
             steps.push(&self.whole);
@@ -124,19 +121,61 @@ impl<'a> Call<'a> {
         Ok(steps)
     }
 
-    /// A field of the tool input as a regex sees it. `None` if it is missing or null.
-    pub fn input_text(&self, name: &str) -> Result<Option<Rc<str>>> {
-        let mut texts = self.input_texts.borrow_mut();
-        if let Some(known) = texts.get(name) {
-            return Ok(known.clone());
-        }
-        let text = match input_field(self.event, name)? {
-            Json::Null => None,
-            Json::String(text) => Some(text.into()),
-            other => Some(other.to_string().into()),
+    pub fn has_read_edits(&self) -> bool {
+        matches!(self.earlier_edits.get(), Some(Ok(edits)) if !edits.is_empty())
+    }
+
+    /// `None` if the call has no such text.
+    pub fn text(&self, source: &Source) -> Result<Option<Rc<str>>> {
+        remembering(&self.texts, source, || {
+            let text = match source {
+                Source::Prompt => self.event.prompt(),
+                Source::Input(name) => as_text(self.event.field(&as_pointer(name))?),
+                Source::Field(name) => as_text(self.event.raw_field(&as_pointer(name))?),
+                Source::Output => tool_output(self.event)?,
+            };
+            Ok(text.map(Rc::from))
+        })
+    }
+
+    pub fn inherited_variable(&self, name: &str) -> Result<Option<String>> {
+        remembering(&self.variables, &name.to_owned(), || env::get(name))
+    }
+
+    /// Whether the line has an assignment to the variable that it may not have passed to the command that it stands by.
+    pub fn may_reassign(&self, name: &str) -> bool {
+        let line = self.line();
+        let assignments = line.assigned.iter().filter(|assigned| *assigned == name).count();
+        let commands = line.steps.iter().flat_map(|step| &step.command);
+        assignments
+            > commands
+                .filter(|command| command.exported().any(|(known, _)| known == name))
+                .count()
+    }
+
+    pub fn http_get(&self, endpoint: &str, path: &str) -> Result<Rc<Response>> {
+        let send = || {
+            http::get(endpoint, path)
+                .accept("application/json")
+                .any_status()
+                .send()
+                .map(Rc::new)
         };
-        texts.insert(name.into(), text.clone());
-        Ok(text)
+        remembering(&self.responses, &(endpoint.into(), path.into()), send)
+    }
+
+    /// That of the project's repository, if it has one.
+    pub fn git_status(&self) -> Result<Rc<Option<Status>>> {
+        let mut known = self.git_status.borrow_mut();
+        if let Some(status) = &*known {
+            return Ok(Rc::clone(status));
+        }
+        let status = git::status(self.folders().project.as_deref().unwrap_or("."))?;
+        Ok(Rc::clone(known.insert(Rc::new(status))))
+    }
+
+    pub fn forget_git_status(&self) {
+        self.git_status.take();
     }
 
     /// Whether no rule could run out of fuel or lookups on it.
@@ -155,86 +194,41 @@ impl<'a> Call<'a> {
     }
 }
 
-impl Line {
-    fn new(mut script: Script) -> Self {
-        let unparsed_question = guard_kit::unparsed_question(&script);
-        let touches = touches_by_command(&mut script);
-        let unread_files_question = guard_kit::unparsed_question(&script);
-        let commands = script.commands.into_iter().zip(touches);
-        Self {
-            steps: commands
-                .map(|(command, touched)| Step::of_command(command, touched))
-                .collect(),
-            unparsed_question,
-            unread_files_question,
-        }
+fn read_once(cell: &OnceCell<Result<Vec<Step>>>, read: impl FnOnce() -> Result<Vec<Step>>) -> Result<&[Step]> {
+    match cell.get_or_init(read) {
+        Ok(steps) => Ok(steps),
+        Err(error) => Err(Error::new(error)),
     }
 }
 
-impl Step {
-    /// Any of a command's arguments, and its input, could end up in a file that it writes.
-    fn of_command(command: Command, touched: Vec<Touch>) -> Self {
-        let writes = touched.iter().any(|touch| touch.access == Access::Write);
-        let given = || command.args().iter().chain(&command.stdin).map(Word::text);
-        Self {
-            new_text: writes.then(|| given().collect::<Vec<_>>().join(" ")),
-            files: touched.into_iter().map(File::new).collect(),
-            command: Some(command),
-        }
+fn remembering<K: Ord + Clone, V: Clone>(
+    known: &RefCell<BTreeMap<K, V>>,
+    key: &K,
+    find: impl FnOnce() -> Result<V>,
+) -> Result<V> {
+    if let Some(value) = known.borrow().get(key) {
+        return Ok(value.clone());
     }
-
-    pub fn subjects(&self, granularity: Granularity) -> Vec<Subject<'_>> {
-        let command = self.command.as_ref();
-        if granularity != Granularity::Files || self.files.is_empty() {
-            return vec![Subject { command, file: None }];
-        }
-        let files = self.files.iter().map(Some);
-        files.map(|file| Subject { command, file }).collect()
-    }
+    let value = find()?;
+    known.borrow_mut().insert(key.clone(), value.clone());
+    Ok(value)
 }
 
-impl File {
-    pub fn new(touch: Touch) -> Self {
-        Self {
-            touch,
-            real_path: OnceCell::new(),
+/// Each agent wraps it in JSON of its own, so this is every text in that, each on its own lines.
+fn tool_output(event: &Event) -> Result<Option<String>> {
+    let mut pending = match event.output()? {
+        // A tool that has failed has only this.
+        Json::Null => vec![event.raw_field("/error")?],
+        output => vec![output],
+    };
+    let mut texts = Vec::new();
+    while let Some(value) = pending.pop() {
+        match value {
+            Json::String(text) if !text.is_empty() => texts.push(text),
+            Json::Array(items) => pending.extend(items.into_iter().rev()),
+            Json::Object(members) => pending.extend(members.into_iter().map(|(_key, value)| value).rev()),
+            _ => {}
         }
     }
-}
-
-impl<'a> Subject<'a> {
-    /// Where the file's links lead. Those of another machine cannot be followed.
-    pub fn real_path(&self, folders: &Folders) -> Option<&'a str> {
-        let File { touch, real_path } = self.file?;
-        if self.command.is_some_and(|command| command.place != Place::Here) {
-            return Some(&touch.path);
-        }
-        Some(real_path.get_or_init(|| folders.real_path(&touch.path, touch.final_symlink)))
-    }
-}
-
-fn all_words(command: &Command) -> impl Iterator<Item = &Word> {
-    command.words.iter().chain(&command.stdin)
-}
-
-fn tool_files(event: &Event) -> Result<Vec<Step>> {
-    let extent = Extent::recursive_if(event.is_tool("Grep"));
-    let mut steps = Vec::new();
-    for file in event.files()? {
-        let touch = Touch {
-            path: file.path,
-            access: file.access,
-            extent,
-            final_symlink: match file.access {
-                Access::Delete => FinalSymlink::Keep,
-                Access::Read | Access::Write => FinalSymlink::Follow,
-            },
-        };
-        steps.push(Step {
-            command: None,
-            files: vec![File::new(touch)],
-            new_text: file.new_text,
-        });
-    }
-    Ok(steps)
+    Ok(Some(texts.join("\n")))
 }

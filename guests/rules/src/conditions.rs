@@ -1,4 +1,7 @@
 //! What a rule, or one of its exceptions, asks of a call. All of it must hold; within a list, any one will do.
+//!
+//! The conditions are tried from the cheapest to the dearest: on the call as a whole, then on each of its commands and
+//! files, and last on the project around it.
 
 use std::collections::BTreeMap;
 
@@ -6,10 +9,12 @@ use guard_kit::{CommandPattern, wildcard_matches};
 use serde::Deserialize;
 use wasmhook_sdk::{Access, Result};
 
-use crate::call::{Call, Step, Subject};
+use crate::call::{Call, Source};
 use crate::regex::Regex;
+use crate::step::{Step, Subject};
 use crate::values::one_or_more;
-use crate::{branch, events, paths};
+use crate::variables::{self, Value};
+use crate::{branch, edits, events, paths, project};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -18,24 +23,46 @@ pub struct Conditions {
     pub event: Vec<String>,
     #[serde(deserialize_with = "one_or_more")]
     pub tool: Vec<String>,
+    pub prompt: Option<Regex>,
+    input: BTreeMap<String, Regex>,
+    field: BTreeMap<String, Regex>,
+    pub output: Option<Regex>,
+
     #[serde(deserialize_with = "one_or_more")]
     pub command: Vec<CommandPattern>,
     #[serde(deserialize_with = "one_or_more")]
-    pub path: Vec<String>,
+    pub cwd: Vec<String>,
+    pub env: BTreeMap<String, Regex>,
     #[serde(deserialize_with = "one_or_more")]
     access: Vec<Access>,
     #[serde(deserialize_with = "one_or_more")]
+    pub path: Vec<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub edited: Vec<String>,
+    pub new_text: Option<Regex>,
+    #[serde(deserialize_with = "one_or_more")]
     pub branch: Vec<String>,
-    new_text: Option<Regex>,
-    pub prompt: Option<Regex>,
-    input: BTreeMap<String, Regex>,
+
+    #[serde(deserialize_with = "one_or_more")]
+    pub exists: Vec<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub missing: Vec<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub changed: Vec<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub unchanged: Vec<String>,
 }
 
-/// Whose conditions they are. A rule needs only some of a path to match, and an exception all of it.
-#[derive(Clone, Copy)]
+/// The key of a condition.
+pub type Key = &'static str;
+
+/// How much of a path has to match.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    Rule,
-    Exception,
+    /// Some of it, for conditions that lead to an objection.
+    Objects,
+    /// All of it, for those that lift one or approve.
+    Permits,
 }
 
 /// Subjects, by whether the conditions hold for them.
@@ -43,11 +70,20 @@ pub enum Role {
 pub struct Sorted<'a> {
     pub matching: Vec<Subject<'a>>,
     pub others: Vec<Subject<'a>>,
+    /// The conditions that failed for those.
+    pub unmet: Vec<Key>,
+    /// A variable whose value the line leaves unknown.
+    pub unknown_variable: Option<String>,
 }
 
 impl Conditions {
+    /// In the order in which they are tried.
     #[rustfmt::skip]
-    pub const KEYS: [&str; 9] = ["event", "tool", "command", "path", "access", "branch", "new_text", "prompt", "input"];
+    pub const KEYS: [Key; 18] = [
+        "event", "tool", "prompt", "input", "field", "output",
+        "command", "cwd", "env", "access", "path", "edited", "new_text", "branch",
+        "exists", "missing", "changed", "unchanged",
+    ];
 
     pub fn is_about_files(&self) -> bool {
         !self.path.is_empty() || !self.access.is_empty() || self.new_text.is_some()
@@ -57,90 +93,151 @@ impl Conditions {
         self.is_about_files() || !self.command.is_empty() || !self.tool.is_empty() || !self.input.is_empty()
     }
 
+    pub fn is_about_changes(&self) -> bool {
+        !self.changed.is_empty() || !self.unchanged.is_empty()
+    }
+
+    /// Whether a program that an earlier rule runs could change its answer.
+    pub fn is_about_project(&self) -> bool {
+        self.is_about_changes() || !self.exists.is_empty() || !self.missing.is_empty() || !self.edited.is_empty()
+    }
+
     /// Each regex, with its key.
-    pub fn regexes(&self) -> impl Iterator<Item = (&'static str, &Regex)> {
-        let new_text = self.new_text.iter().map(|regex| ("new_text", regex));
-        let prompt = self.prompt.iter().map(|regex| ("prompt", regex));
-        new_text
-            .chain(prompt)
-            .chain(self.input.values().map(|regex| ("input", regex)))
+    pub fn regexes(&self) -> Vec<(Key, &Regex)> {
+        let mut regexes: Vec<(Key, &Regex)> = Vec::new();
+        regexes.extend(
+            self.call_regexes()
+                .into_iter()
+                .map(|(source, regex)| (source.key(), regex)),
+        );
+        regexes.extend(self.env.values().map(|regex| ("env", regex)));
+        regexes.extend(self.new_text.iter().map(|regex| ("new_text", regex)));
+        regexes
     }
 
-    /// The conditions that need no parsing and no lookup.
-    pub fn hold_for_call(&self, call: &Call<'_>) -> Result<bool> {
+    /// Those on the call as a whole, each with the text that it searches.
+    pub fn call_regexes(&self) -> Vec<(Source, &Regex)> {
+        let mut regexes = Vec::new();
+        regexes.extend(self.prompt.iter().map(|regex| (Source::Prompt, regex)));
+        regexes.extend(
+            self.input
+                .iter()
+                .map(|(name, regex)| (Source::Input(name.clone()), regex)),
+        );
+        regexes.extend(
+            self.field
+                .iter()
+                .map(|(name, regex)| (Source::Field(name.clone()), regex)),
+        );
+        regexes.extend(self.output.iter().map(|regex| (Source::Output, regex)));
+        regexes
+    }
+
+    /// The first that fails, of the conditions that need no parsing and no lookup.
+    pub fn unmet_by_call(&self, call: &Call<'_>) -> Result<Option<Key>> {
         let event = call.event;
-        Ok(unset_or_any(&self.event, |name| events::includes(name, &event.name()))
-            && unset_or_any(&self.tool, |pattern| event.is_tool(pattern))
-            && self.prompt_holds(call)?
-            && self.input_holds(call)?)
-    }
-
-    fn prompt_holds(&self, call: &Call<'_>) -> Result<bool> {
-        match &self.prompt {
-            Some(regex) => is_found(regex, call.event.prompt().as_deref()),
-            None => Ok(true),
+        if !unset_or_any(&self.event, |name| events::includes(name, &event.name())) {
+            return Ok(Some("event"));
         }
-    }
-
-    fn input_holds(&self, call: &Call<'_>) -> Result<bool> {
-        for (name, regex) in &self.input {
-            if !is_found(regex, call.input_text(name)?.as_deref())? {
-                return Ok(false);
+        if !unset_or_any(&self.tool, |pattern| event.is_tool(pattern)) {
+            return Ok(Some("tool"));
+        }
+        for (source, regex) in self.call_regexes() {
+            if !is_found(regex, call.text(&source)?.as_deref())? {
+                return Ok(Some(source.key()));
             }
         }
-        Ok(true)
+        Ok(None)
     }
 
-    /// Sorts a step's subjects by the other conditions. Its command and its text are read once for all of them.
+    /// Sorts a step's subjects by the conditions on commands and files. Its command and text are read once for all.
     pub fn sort<'a>(&self, call: &Call<'_>, step: &Step, subjects: Vec<Subject<'a>>, role: Role) -> Result<Sorted<'a>> {
-        if !self.command_holds(step) {
-            return Ok(Sorted {
-                matching: Vec::new(),
-                others: subjects,
-            });
-        }
         let mut sorted = Sorted::default();
+        let unmet_by_step = self.unmet_by_step(call, step, &mut sorted.unknown_variable)?;
         let mut new_text_holds = None;
         for subject in subjects {
-            let mut holds = self.file_holds(call, &subject, role);
-            if holds && let Some(regex) = &self.new_text {
-                holds = match new_text_holds {
+            let mut unmet = unmet_by_step;
+            if unmet.is_none() {
+                unmet = self.unmet_by_file(call, &subject, role)?;
+            }
+            if let (None, Some(regex)) = (unmet, &self.new_text) {
+                let holds = match new_text_holds {
                     Some(known) => known,
                     None => *new_text_holds.insert(is_found(regex, step.new_text.as_deref())?),
                 };
+                unmet = (!holds).then_some("new_text");
             }
-            if holds && self.branch_holds(call, &subject)? {
-                sorted.matching.push(subject);
-            } else {
-                sorted.others.push(subject);
+            if unmet.is_none() && !self.branch_holds(call, &subject)? {
+                unmet = Some("branch");
+            }
+            match unmet {
+                Some(key) => sorted.add_other(subject, key),
+                None => sorted.matching.push(subject),
             }
         }
         Ok(sorted)
     }
 
-    fn command_holds(&self, step: &Step) -> bool {
-        match &step.command {
-            Some(command) => unset_or_any(&self.command, |pattern| pattern.matches(command)),
-            None => self.command.is_empty(),
+    /// The first that fails, of the conditions that look at the project.
+    pub fn unmet_by_project(&self, call: &Call<'_>) -> Result<Option<Key>> {
+        if !self.exists.is_empty() && !project::any_exists(call, &self.exists)? {
+            return Ok(Some("exists"));
         }
+        if !self.missing.is_empty() && !project::any_is_missing(call, &self.missing)? {
+            return Ok(Some("missing"));
+        }
+        if !self.changed.is_empty() && project::changed_files(call, &self.changed)?.is_empty() {
+            return Ok(Some("changed"));
+        }
+        if !self.unchanged.is_empty() && !project::changed_files(call, &self.unchanged)?.is_empty() {
+            return Ok(Some("unchanged"));
+        }
+        Ok(None)
     }
 
-    fn file_holds(&self, call: &Call<'_>, subject: &Subject<'_>, role: Role) -> bool {
-        let Some(file) = subject.file else {
-            return !self.is_about_files();
-        };
-        let access = file.touch.access;
-        if !unset_or_any(&self.access, |listed| *listed == access) {
-            return false;
+    fn unmet_by_step(
+        &self,
+        call: &Call<'_>,
+        step: &Step,
+        unknown_variable: &mut Option<String>,
+    ) -> Result<Option<Key>> {
+        let command = step.command.as_ref();
+        if !unset_or_any(&self.command, |pattern| {
+            command.is_some_and(|command| pattern.matches(command))
+        }) {
+            return Ok(Some("command"));
         }
-        if self.new_text.is_some() && access != Access::Write {
-            return false;
+        if !self.cwd.is_empty() && !paths::holds_folder(&self.cwd, command, call) {
+            return Ok(Some("cwd"));
         }
-        self.path.is_empty()
-            || match role {
-                Role::Rule => !paths::hits(&self.path, subject, call.folders()).is_empty(),
-                Role::Exception => paths::lies_within(&self.path, subject, call.folders()),
+        for (name, regex) in &self.env {
+            let Value { text, is_whole } = variables::value(name, command, call)?;
+            if !is_found(regex, text.as_deref())? {
+                *unknown_variable = (!is_whole).then(|| name.clone());
+                return Ok(Some("env"));
             }
+        }
+        Ok(None)
+    }
+
+    fn unmet_by_file(&self, call: &Call<'_>, subject: &Subject<'_>, role: Role) -> Result<Option<Key>> {
+        let access = subject.file.map(|file| file.touch.access);
+        if !unset_or_any(&self.access, |listed| Some(*listed) == access) {
+            return Ok(Some("access"));
+        }
+        if !self.path.is_empty() {
+            let holds = match role {
+                Role::Objects => !paths::hits(&self.path, subject, call.folders()).is_empty(),
+                Role::Permits => paths::lies_within(&self.path, subject, call.folders()),
+            };
+            if !holds {
+                return Ok(Some("path"));
+            }
+        }
+        if !self.edited.is_empty() && !edits::is_edit_of(&self.edited, subject, call)? {
+            return Ok(Some("edited"));
+        }
+        Ok((self.new_text.is_some() && access != Some(Access::Write)).then_some("new_text"))
     }
 
     fn branch_holds(&self, call: &Call<'_>, subject: &Subject<'_>) -> Result<bool> {
@@ -151,6 +248,15 @@ impl Conditions {
             return Ok(false);
         };
         Ok(self.branch.iter().any(|pattern| wildcard_matches(pattern, &branch)))
+    }
+}
+
+impl<'a> Sorted<'a> {
+    fn add_other(&mut self, subject: Subject<'a>, unmet: Key) {
+        self.others.push(subject);
+        if !self.unmet.contains(&unmet) {
+            self.unmet.push(unmet);
+        }
     }
 }
 

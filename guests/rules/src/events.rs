@@ -23,3 +23,14 @@ pub fn has_tool(event: &str) -> bool {
 pub fn includes(named: &str, actual: &str) -> bool {
     named == actual || (named == "PreToolUse" && actual == "PreSkillShellCommand")
 }
+
+pub const STOPS: [&str; 2] = ["Stop", "SubagentStop"];
+
+/// The tool has not run yet, so a denial prevents it.
+pub fn precedes_tool(event: &str) -> bool {
+    matches!(event, "PreToolUse" | "PreSkillShellCommand" | "PermissionRequest")
+}
+
+pub fn follows_tool(event: &str) -> bool {
+    matches!(event, "PostToolUse" | "PostToolUseFailure")
+}

@@ -3,10 +3,8 @@
 use guard_kit::escaped;
 use wasmhook_sdk::{Error, Event, Result, Verdict, reply};
 
-use crate::call::Call;
-use crate::matching::{self, Outcome};
-use crate::rule::{Cost, Rule};
-use crate::template::Fields;
+use crate::rule::{Approval, Rule};
+use crate::template::{Fields, escaped_lines};
 
 const MAX_ERROR_CHARS: usize = 2000;
 
@@ -14,10 +12,10 @@ const MAX_ERROR_CHARS: usize = 2000;
 pub struct Findings<'a> {
     denials: Vec<Message<'a>>,
     questions: Vec<Message<'a>>,
+    approvals: Vec<Message<'a>>,
     context: Vec<Message<'a>>,
     notices: Vec<Message<'a>>,
-    /// The first rule's failure.
-    failure: Option<Error>,
+    failures: Vec<String>,
 }
 
 struct Message<'a> {
@@ -38,56 +36,81 @@ impl<'a> Message<'a> {
 }
 
 impl<'a> Findings<'a> {
-    /// After a denial, a rule is applied only if it can neither use a turn nor end the run, which would lose the denial.
-    pub fn apply(&mut self, rule: &'a Rule, call: &Call<'_>) {
-        if !self.denials.is_empty() && (rule.cost() >= Cost::Query || !call.is_small()) {
-            return;
-        }
-        match matching::apply(rule, call) {
-            Ok(Outcome::Match(fields)) => {
-                self.add_reasons(rule, call.event, &fields);
-                self.add_remarks(rule, call.event, &fields);
-            }
-            Ok(Outcome::Unsure(question)) => self.questions.push(Message::new(rule, question)),
-            Ok(Outcome::Miss) => {}
-            Err(error) => {
-                // It can quote a path or a value from the call.
-                let error = escaped(&error.to_string(), MAX_ERROR_CHARS);
-                self.failure
-                    .get_or_insert(Error::new(format!("rule `{}`: {error}", rule.name)));
-            }
-        }
+    pub fn passes(&self) -> bool {
+        self.denials.is_empty() && self.questions.is_empty() && self.failures.is_empty()
     }
 
-    /// A paused rule is asked only while nothing objects. Its context, its notice and its failure are dropped.
-    pub fn apply_paused(&mut self, rule: &'a Rule, call: &Call<'_>) {
-        let is_objected_to = !self.denials.is_empty() || !self.questions.is_empty() || self.failure.is_some();
-        if is_objected_to || !rule.stops_calls() {
-            return;
-        }
-        if let Ok(Outcome::Match(fields)) = matching::apply(rule, call) {
-            self.add_reasons(rule, call.event, &fields);
-        }
+    pub fn has_denial(&self) -> bool {
+        !self.denials.is_empty()
     }
 
-    fn add_reasons(&mut self, rule: &'a Rule, event: &Event, fields: &Fields) {
+    pub fn has_denial_before(&self, rule: &Rule) -> bool {
+        self.denials.iter().any(|denial| denial.position < rule.position)
+    }
+
+    /// The rule's `deny` or `ask`, if it has one.
+    pub fn add_objection(&mut self, rule: &'a Rule, event: &Event, fields: &Fields) {
         if let Some(template) = &rule.deny {
-            self.denials
-                .push(Message::new(rule, template.fill_escaped(event, fields)));
+            self.add_denial(rule, template.fill_escaped(event, fields));
         }
         if let Some(template) = &rule.ask {
-            self.questions
-                .push(Message::new(rule, template.fill_escaped(event, fields)));
+            self.add_question(rule, template.fill_escaped(event, fields));
         }
     }
 
-    fn add_remarks(&mut self, rule: &'a Rule, event: &Event, fields: &Fields) {
-        if let Some(template) = &rule.context {
-            self.context.push(Message::new(rule, template.fill(event, fields)));
+    pub fn add_failed_program(&mut self, rule: &'a Rule, name: &str, exit_code: i32, output: &str) {
+        let ending = match exit_code {
+            ..0 => format!("was ended by signal {}", -exit_code),
+            _ => format!("failed with exit code {exit_code}"),
+        };
+        let text = match output {
+            "" => format!("`{name}` {ending}."),
+            _ => format!("`{name}` {ending}:\n{}\n", escaped_lines(output)),
+        };
+        self.add_denial(rule, text);
+    }
+
+    pub fn add_question(&mut self, rule: &'a Rule, text: String) {
+        self.questions.push(Message::new(rule, text));
+    }
+
+    pub fn add_approval(&mut self, rule: &'a Rule, event: &Event, fields: &Fields) {
+        let text = match &rule.approve {
+            Approval::Because(template) => template.fill_escaped(event, fields),
+            Approval::Plain => "Approved.".into(),
+            Approval::None => return,
+        };
+        self.approvals.push(Message::new(rule, text));
+    }
+
+    /// One that comes out empty, as that of a missing file does, is not made.
+    pub fn add_remarks(&mut self, rule: &'a Rule, event: &Event, fields: &Fields) {
+        let context = rule.context.as_ref().map(|template| template.fill(event, fields));
+        let notice = rule
+            .notify
+            .as_ref()
+            .map(|template| template.fill_escaped(event, fields));
+        for (text, remarks) in [(context, &mut self.context), (notice, &mut self.notices)] {
+            let text = text.filter(|text| !text.trim().is_empty());
+            remarks.extend(text.map(|text| Message::new(rule, text)));
         }
-        if let Some(template) = &rule.notify {
-            self.notices
-                .push(Message::new(rule, template.fill_escaped(event, fields)));
+    }
+
+    pub fn add_failure(&mut self, rule: Option<&Rule>, error: &Error) {
+        // It can quote a path or a value from the call.
+        let error = escaped(&error.to_string(), MAX_ERROR_CHARS);
+        self.failures.push(match rule {
+            Some(rule) => format!("rule `{}`: {error}", rule.name),
+            None => error,
+        });
+    }
+
+    /// The host holds it, in case a later rule uses up the policy's fuel or time.
+    fn add_denial(&mut self, rule: &'a Rule, text: String) {
+        self.denials.push(Message::new(rule, text));
+        if self.denials.len() == 1 {
+            reply::rule(&rule.name);
+            reply::hold_denial(&join(&self.denials));
         }
     }
 
@@ -112,8 +135,12 @@ impl<'a> Findings<'a> {
             .iter()
             .chain(&self.notices)
             .min_by_key(|remark| remark.position);
-        if let Some(deciding) = self.denials.first().or(self.questions.first()).or(first_remark) {
+        let first_verdict = self.denials.iter().chain(&self.questions).chain(&self.approvals).next();
+        if let Some(deciding) = first_verdict.or(first_remark) {
             reply::rule(deciding.rule);
+        }
+        if self.has_denial() && !self.failures.is_empty() {
+            reply::notify(&format!("Not checked: {}", self.failures.join("; ")));
         }
         self.verdict()
     }
@@ -123,24 +150,31 @@ impl<'a> Findings<'a> {
         if !self.denials.is_empty() {
             return Ok(Verdict::Deny(join(&self.denials)));
         }
+        let failures = self.failures.join("; ");
         if !self.questions.is_empty() {
             let mut question = join(&self.questions);
-            if let Some(error) = self.failure {
-                question += &format!("\nNot checked: {error}");
+            if !failures.is_empty() {
+                question += &format!("\nNot checked: {failures}");
             }
             return Ok(Verdict::Ask(question));
         }
-        match self.failure {
-            Some(error) => Err(error),
-            None => Ok(Verdict::Pass),
+        if !failures.is_empty() {
+            return Err(Error::new(failures));
         }
+        if !self.approvals.is_empty() {
+            return Ok(Verdict::Approve(join(&self.approvals)));
+        }
+        Ok(Verdict::Pass)
     }
 }
 
 fn join(reasons: &[Message<'_>]) -> String {
     let lines: Vec<String> = reasons
         .iter()
-        .map(|Message { rule, text, .. }| format!("{text} (rule {rule})"))
+        .map(|Message { rule, text, .. }| {
+            let gap = if text.ends_with('\n') { "" } else { " " };
+            format!("{text}{gap}(rule {rule})")
+        })
         .collect();
     lines.join("\n")
 }
@@ -155,7 +189,7 @@ mod tests {
         let findings = Findings {
             denials: reasons(denials),
             questions: reasons(questions),
-            failure: failure.map(Error::new),
+            failures: failure.into_iter().map(String::from).collect(),
             ..Findings::default()
         };
         let verdict = findings.verdict().map_err(|error| error.to_string());

@@ -1,27 +1,38 @@
 //! A policy that is only a TOML file: a list of rules, each with its conditions and what to say.
 
+mod actions;
+mod approval;
 mod branch;
 mod call;
 mod conditions;
 mod count;
+mod edits;
 mod events;
 mod findings;
+mod http;
+mod judge;
 mod matching;
 mod mistakes;
+mod needs;
+mod once;
 mod paths;
+mod project;
+mod quotes;
 mod regex;
 mod rule;
 mod sql;
+mod step;
 mod template;
 mod tools;
 mod values;
+mod variables;
 
 use guard_kit::PausedRules;
 use serde::Deserialize;
 use wasmhook_sdk::{Error, Event, Json, Policy, Result, Setup, Verdict};
 
 use call::Call;
-use findings::Findings;
+use judge::Judge;
 use mistakes::Mistake;
 use rule::Rule;
 
@@ -68,7 +79,7 @@ impl Policy for Rules {
         self.paused_rules.check_names(&names)?;
         setup.summary(&format!("Rules: {}", names.join(", ")));
         for rule in &rules {
-            rule.declare(setup);
+            needs::declare(rule, setup);
         }
         Ok(())
     }
@@ -76,18 +87,29 @@ impl Policy for Rules {
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let call = Call::new(event);
         let mut rules = self.read()?;
-        // A cheap rule's denial must not wait on a costly rule, and a call that is refused must not be counted.
-        rules.sort_by_key(Rule::cost);
+        rules.sort_by_key(Rule::stage);
         let (paused, enforced): (Vec<_>, Vec<_>) =
             rules.iter().partition(|rule| self.paused_rules.contains(&rule.name));
-        let mut findings = Findings::default();
+        let mut judge = Judge::new(&call);
+        let event_name = event.name();
+        // First, so that a rule which runs out of time loses no edit.
+        if event_name == edits::AFTER_TOOL
+            && let Err(error) = edits::remember(&rules, &call)
+        {
+            judge
+                .findings
+                .add_failure(None, &Error::new(format!("this edit is not kept for Stop: {error}")));
+        }
         for rule in enforced {
-            findings.apply(rule, &call);
+            judge.apply(rule);
+        }
+        if call.has_read_edits() && judge.findings.passes() {
+            edits::forget(&event_name)?;
         }
         for rule in paused {
-            findings.apply_paused(rule, &call);
+            judge.apply_paused(rule);
         }
-        findings.conclude()
+        judge.findings.conclude()
     }
 }
 

@@ -3,9 +3,11 @@
 use std::fmt::Display;
 
 use crate::conditions::Conditions;
+use crate::once::Once;
 use crate::rule::Rule;
 use crate::sql::Sql;
-use crate::{events, tools};
+use crate::template::Template;
+use crate::{edits, events, tools};
 
 pub struct Mistake {
     /// Where in the rule's table it lies, such as `sql/table`. Empty for the rule as a whole.
@@ -36,6 +38,10 @@ pub fn check(rule: &Rule, earlier_rules: &[Rule]) -> Result<(), Mistake> {
         return Err(Mistake::at("name", "another rule has the same name"));
     }
     check_messages(rule)?;
+    check_actions(rule)?;
+    check_approval(rule)?;
+    check_quotes(rule)?;
+    check_http(rule)?;
     check_events(&rule.when)?;
     if let Some(count) = &rule.count
         && !(1..=500).contains(&count.more_than)
@@ -53,11 +59,111 @@ fn check_messages(rule: &Rule) -> Result<(), Mistake> {
     if rule.deny.is_some() && rule.ask.is_some() {
         return Err(Mistake::at("ask", "it cannot both `deny` and `ask`"));
     }
-    if rule.messages().next().is_none() {
+    let speaks = rule.objects() || rule.approves() || rule.context.is_some() || rule.notify.is_some();
+    if !speaks && !rule.has_action() {
+        let problem =
+            "it needs a `deny`, `ask`, `approve`, `context` or `notify` message, or a `run`, `append` or `audit`";
+        return Err(Mistake::at("", problem));
+    }
+    Ok(())
+}
+
+fn check_actions(rule: &Rule) -> Result<(), Mistake> {
+    if rule.append.is_some() && rule.text.is_none() {
+        return Err(Mistake::at(
+            "append",
+            "`append` names the file, and needs a `text` for the line",
+        ));
+    }
+    if rule.text.is_some() && !rule.has_action() {
+        return Err(Mistake::at(
+            "text",
+            "`text` is for a `run`, an `append` or an `audit`, and it has none",
+        ));
+    }
+    if rule
+        .run
+        .as_ref()
+        .is_some_and(|name| name.is_empty() || name.contains(' '))
+    {
+        return Err(Mistake::at(
+            "run",
+            "`run` is the name of a command under [grants.run], and not the command itself",
+        ));
+    }
+    if rule.once == Some(Once::Change) && rule.when.changed.is_empty() {
+        return Err(Mistake::at(
+            "once",
+            "once = \"change\" needs `changed`, which says what files to watch",
+        ));
+    }
+    Ok(())
+}
+
+fn check_approval(rule: &Rule) -> Result<(), Mistake> {
+    if !rule.approves() {
+        return Ok(());
+    }
+    if rule.objects() || rule.run.is_some() {
+        return Err(Mistake::at(
+            "approve",
+            "it cannot both `approve` and `deny`, `ask` or `run`",
+        ));
+    }
+    if !rule.when.event.iter().all(|event| events::precedes_tool(event)) {
+        return Err(Mistake::at("event", "only a tool that has yet to run can be approved"));
+    }
+    if rule.when.command.is_empty() && rule.when.tool.iter().any(|tool| tool == "Bash") {
+        return Err(Mistake::at(
+            "approve",
+            "a shell line is approved by its commands, so this needs `command`",
+        ));
+    }
+    if rule.when.command.iter().any(|pattern| pattern.skips_operands()) {
+        return Err(Mistake::at("command", "`**` would approve any subcommand"));
+    }
+    Ok(())
+}
+
+fn check_quotes(rule: &Rule) -> Result<(), Mistake> {
+    let quoted = rule.templates().flat_map(Template::field_names);
+    for name in quoted.filter_map(|field| field.strip_prefix("match.")) {
+        let regexes = rule.when.regexes();
+        if !regexes
+            .iter()
+            .any(|(_, regex)| regex.group_names().iter().any(|group| group == name))
+        {
+            return Err(Mistake::at(
+                "",
+                format!("it quotes {{match.{name}}}, but no regex has (?P<{name}>…)"),
+            ));
+        }
+    }
+    if rule.quotes("paths") && !rule.wants_paths() {
         return Err(Mistake::at(
             "",
-            "it needs a `deny`, `ask`, `context` or `notify` message",
+            "it quotes {paths}, but has no `edited`, `changed` or `path`",
         ));
+    }
+    Ok(())
+}
+
+fn check_http(rule: &Rule) -> Result<(), Mistake> {
+    let Some(http) = &rule.http else { return Ok(()) };
+    if http.when.is_some() && http.unless.is_some() {
+        return Err(Mistake::at(
+            "http/unless",
+            "`http` takes `when` or `unless`, and not both",
+        ));
+    }
+    if http.get.fixed_start().0.starts_with('/') {
+        return Err(Mistake::at(
+            "http/get",
+            "`get` starts below the endpoint's URL, with no `/`",
+        ));
+    }
+    for (_, regex) in http.answers().flat_map(|answer| &answer.fields) {
+        regex.check().map_err(|error| Mistake::at("http", error))?;
     }
     Ok(())
 }
@@ -71,13 +177,32 @@ fn check_conditions(when: &Conditions) -> Result<(), Mistake> {
         regex.check().map_err(|error| Mistake::at(key, error))?;
     }
     check_tools(&when.tool)?;
-    if when
-        .path
-        .iter()
-        .any(|glob| glob.starts_with(['^', '!']) || starts_with_variable(glob))
-    {
-        let problem = "`path` is a glob that can start with `/` or `~/`: it has no regex, variable or `!`";
-        return Err(Mistake::at("path", problem));
+    for (key, globs) in [
+        ("path", &when.path),
+        ("edited", &when.edited),
+        ("cwd", &when.cwd),
+        ("changed", &when.changed),
+        ("unchanged", &when.unchanged),
+    ] {
+        if globs
+            .iter()
+            .any(|glob| glob.starts_with(['^', '!']) || starts_with_variable(glob))
+        {
+            let problem =
+                format!("`{key}` is a glob that can start with `/` or `~/`: it has no regex, variable or `!`");
+            return Err(Mistake::at(key, problem));
+        }
+    }
+    for (key, paths) in [("exists", &when.exists), ("missing", &when.missing)] {
+        if paths
+            .iter()
+            .any(|path| path.contains('*') || starts_with_variable(path))
+        {
+            return Err(Mistake::at(
+                key,
+                format!("`{key}` is a plain path, with no `*` or variable"),
+            ));
+        }
     }
     if when
         .branch
@@ -124,6 +249,19 @@ fn check_events(when: &Conditions) -> Result<(), Mistake> {
     }
     if when.prompt.is_some() && when.event.iter().any(|event| events::has_tool(event)) {
         return Err(Mistake::at("event", "it asks about a prompt at an event that has none"));
+    }
+    if when.output.is_some() && !when.event.iter().all(|event| events::follows_tool(event)) {
+        return Err(Mistake::at(
+            "event",
+            "it asks about a tool's output at an event that has none",
+        ));
+    }
+    let has_edits = |event: &String| event == edits::AFTER_TOOL || events::STOPS.contains(&event.as_str());
+    if !when.edited.is_empty() && !when.event.iter().all(has_edits) {
+        return Err(Mistake::at(
+            "event",
+            "`edited` is for PostToolUse and Stop; before a tool, use `path` with `access`",
+        ));
     }
     Ok(())
 }
@@ -215,6 +353,50 @@ mod tests {
             json!({ "event": "PostToolUse", "prompt": "a" }),
             Some("asks about a prompt"),
         );
+    }
+
+    #[test]
+    fn actions_and_approvals() {
+        check(json!({ "deny": null, "run": "tests" }), None);
+        check(json!({ "run": "npm test" }), Some("not the command itself"));
+        check(json!({ "append": "log" }), Some("needs a `text`"));
+        check(json!({ "text": "a" }), Some("it has none"));
+        check(json!({ "once": "change" }), Some("needs `changed`"));
+        check(json!({ "approve": true }), Some("cannot both"));
+        check(
+            json!({ "deny": null, "approve": true, "tool": "Bash" }),
+            Some("needs `command`"),
+        );
+        check(
+            json!({ "deny": null, "approve": "Fine.", "command": "git ** log" }),
+            Some("any subcommand"),
+        );
+        check(json!({ "command": "ls [-l a]" }), Some("only options"));
+    }
+
+    #[test]
+    fn files_quotes_and_requests() {
+        check(
+            json!({ "edited": "*.py", "event": "PreToolUse" }),
+            Some("`edited` is for"),
+        );
+        check(json!({ "output": "a", "event": "Stop" }), Some("a tool's output"));
+        check(json!({ "exists": "*.lock" }), Some("a plain path"));
+        check(json!({ "changed": "!docs" }), Some("`changed` is a glob"));
+        check(json!({ "prompt": "(?P<id>a)", "deny": "{match.id}" }), None);
+        check(
+            json!({ "prompt": "(?P<id>a)", "deny": "{match.di}" }),
+            Some("no regex has"),
+        );
+        check(json!({ "deny": "{paths}" }), Some("has no `edited`"));
+        let http = |when: Json| json!({ "http": { "endpoint": "a", "get": "b", "when": when } });
+        check(
+            http(json!({ "status": [404, 410], "fields": { "state": "^open$" } })),
+            None,
+        );
+        check(http(json!({ "status": 302 })), Some("a redirect"));
+        check(http(json!({ "open": true })), Some("takes a regex"));
+        check(http(json!({ "state": "(" })), Some("not a valid regex"));
     }
 
     #[test]

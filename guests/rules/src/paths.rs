@@ -1,10 +1,11 @@
 //! The `path` condition: whether what a call touches lies in a rule's globs.
 
-use guard_kit::{Extent, Folders, Glob, is_vague};
+use guard_kit::{Extent, FinalSymlink, Folders, Glob, is_vague};
 use wasmhook_sdk::Access;
-use wasmhook_shell::SOME_NAME;
+use wasmhook_shell::{Command, SOME_NAME};
 
-use crate::call::Subject;
+use crate::call::Call;
+use crate::step::Subject;
 
 /// How much of a path, which may be a folder or a glob, a rule's glob takes in. From the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +56,21 @@ pub fn lies_within(globs: &[String], subject: &Subject<'_>, folders: &Folders) -
         .iter()
         .map(|glob| overlap(&folders.glob(glob), path, subject, folders));
     overlaps.any(|overlap| overlap > Some(Overlap::Partial))
+}
+
+/// The `cwd` condition: whether the command, or else the agent, is in one of these folders or below it.
+pub fn holds_folder(globs: &[String], command: Option<&Command>, call: &Call<'_>) -> bool {
+    let Some(cwd) = command.map_or_else(|| call.event.cwd(), |command| command.cwd.clone()) else {
+        return false;
+    };
+    let folders = call.folders();
+    let cwd = folders.real_path(&cwd, FinalSymlink::Follow);
+    // So that `web/**` takes in `web` itself.
+    let below = format!("{cwd}/{SOME_NAME}");
+    let mut outwards = std::iter::successors(Some(below.as_str()), |path| Some(path.rsplit_once('/')?.0));
+    let is_top = folders.project.as_ref() == Some(&cwd);
+    let named = |path: &str| globs.iter().any(|glob| glob != "." && folders.glob_matches(glob, path));
+    (is_top && globs.iter().any(|glob| glob == ".")) || outwards.any(named)
 }
 
 /// A policy cannot look, so a name with an extension is taken for a file's.
@@ -109,7 +125,7 @@ mod tests {
 
     use super::Overlap::{Contents, Partial, Path};
     use super::*;
-    use crate::call::File;
+    use crate::step::File;
 
     /// Compares how much of what the line last touches lies in the glob.
     #[track_caller]

@@ -3,7 +3,8 @@
 use std::cell::{OnceCell, RefCell};
 
 use regex_automata::hybrid::dfa::{Cache, DFA};
-use regex_automata::nfa::thompson::{self, WhichCaptures};
+use regex_automata::nfa::thompson::pikevm::PikeVM;
+use regex_automata::nfa::thompson::{self, NFA, WhichCaptures};
 use regex_automata::util::prefilter::Prefilter;
 use regex_automata::{Input, MatchKind};
 use regex_syntax::hir::Hir;
@@ -18,6 +19,7 @@ pub struct Regex {
     pattern: String,
     /// Compiled at the first use, since most calls need few of a policy's regexes.
     compiled: OnceCell<Result<Box<Compiled>, String>>,
+    capturing: OnceCell<Result<Box<PikeVM>, String>>,
 }
 
 struct Compiled {
@@ -30,6 +32,7 @@ impl From<String> for Regex {
         Self {
             pattern,
             compiled: OnceCell::new(),
+            capturing: OnceCell::new(),
         }
     }
 }
@@ -45,6 +48,36 @@ impl Regex {
         Ok(dfa.try_search_fwd(&mut cache.borrow_mut(), &input)?.is_some())
     }
 
+    pub fn group_names(&self) -> Vec<String> {
+        let Ok(vm) = self.capturing() else { return Vec::new() };
+        let names = vm.get_nfa().group_info().all_names();
+        names
+            .filter_map(|(_pattern, _index, name)| name.map(String::from))
+            .collect()
+    }
+
+    /// What each named group took in the first match. It takes far more fuel than [`Self::is_match`].
+    pub fn named_groups(&self, text: &str) -> Result<Vec<(String, String)>> {
+        let names = self.group_names();
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let vm = self.capturing().map_err(Error::new)?;
+        let mut captures = vm.create_captures();
+        vm.captures(&mut vm.create_cache(), text, &mut captures);
+        let with_text = |name: String| {
+            let span = captures.get_group_by_name(&name)?;
+            Some((name, String::from_utf8_lossy(&text.as_bytes()[span.range()]).into()))
+        };
+        Ok(names.into_iter().filter_map(with_text).collect())
+    }
+
+    fn capturing(&self) -> Result<&PikeVM, &String> {
+        self.capturing
+            .get_or_init(|| compile_capturing(&self.pattern))
+            .as_deref()
+    }
+
     fn compiled(&self) -> Result<&Compiled> {
         match self.compiled.get_or_init(|| compile(&self.pattern)) {
             Ok(compiled) => Ok(compiled),
@@ -58,23 +91,36 @@ impl Regex {
 
 fn compile(pattern: &str) -> Result<Box<Compiled>, String> {
     let hir = parse(pattern)?;
-    let nfa_config = thompson::Config::new()
-        .utf8(false)
-        .which_captures(WhichCaptures::None)
-        .nfa_size_limit(Some(MAX_COMPILED_BYTES));
-    let nfa = thompson::Compiler::new()
-        .configure(nfa_config)
-        .build_from_hir(&hir)
-        .map_err(|error| error.to_string())?;
-    let dfa_config = DFA::config()
-        .prefilter(Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, &hir).filter(Prefilter::is_fast))
-        .skip_cache_capacity_check(true);
+    let nfa = automaton(&hir, WhichCaptures::None)?;
+    let dfa_config = DFA::config().prefilter(prefilter(&hir)).skip_cache_capacity_check(true);
     let dfa = DFA::builder()
         .configure(dfa_config)
         .build_from_nfa(nfa)
         .map_err(|error| error.to_string())?;
     let cache = RefCell::new(dfa.create_cache());
     Ok(Box::new(Compiled { dfa, cache }))
+}
+
+fn compile_capturing(pattern: &str) -> Result<Box<PikeVM>, String> {
+    let hir = parse(pattern)?;
+    let config = PikeVM::config().prefilter(prefilter(&hir));
+    let vm = PikeVM::builder()
+        .configure(config)
+        .build_from_nfa(automaton(&hir, WhichCaptures::All)?);
+    vm.map(Box::new).map_err(|error| error.to_string())
+}
+
+fn automaton(hir: &Hir, captures: WhichCaptures) -> Result<NFA, String> {
+    let config = thompson::Config::new()
+        .utf8(false)
+        .which_captures(captures)
+        .nfa_size_limit(Some(MAX_COMPILED_BYTES));
+    let built = thompson::Compiler::new().configure(config).build_from_hir(hir);
+    built.map_err(|error| error.to_string())
+}
+
+fn prefilter(hir: &Hir) -> Option<Prefilter> {
+    Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, hir).filter(Prefilter::is_fast)
 }
 
 fn parse(pattern: &str) -> Result<Hir, String> {

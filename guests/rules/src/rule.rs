@@ -1,21 +1,26 @@
-//! One `[[settings.rule]]`: how it is read, and what it needs from the host.
+//! One `[[settings.rule]]`, and how it is read.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
-use wasmhook_sdk::{Grant, Json, Setup};
+use wasmhook_sdk::Json;
 
-use crate::call::Granularity;
 use crate::conditions::Conditions;
 use crate::count::Count;
+use crate::http::Http;
 use crate::mistakes::Mistake;
+use crate::once::Once;
 use crate::sql::Sql;
-use crate::template::Template;
+use crate::step::Granularity;
+use crate::template::{FILE, Template};
 use crate::values::one_or_more;
 
 /// Every other key of a rule's table is a condition.
-const OWN_KEYS: [&str; 8] = ["name", "except", "count", "sql", "deny", "ask", "context", "notify"];
-const TOOLS_WITH_FILES: [&str; 7] = ["Bash", "Read", "Grep", "Glob", "Write", "Edit", "NotebookEdit"];
+#[rustfmt::skip]
+const OWN_KEYS: [&str; 15] = [
+    "name", "except", "count", "sql", "http", "once", "deny", "ask", "approve", "context", "notify", "run", "append",
+    "audit", "text",
+];
 
 #[derive(Deserialize)]
 pub struct Rule {
@@ -30,21 +35,57 @@ pub struct Rule {
     pub except: Vec<Conditions>,
     pub count: Option<Count>,
     pub sql: Option<Sql>,
+    pub http: Option<Http>,
+    pub once: Option<Once>,
     pub deny: Option<Template>,
     pub ask: Option<Template>,
+    #[serde(default)]
+    pub approve: Approval,
     pub context: Option<Template>,
     pub notify: Option<Template>,
+    /// A granted command's name.
+    pub run: Option<String>,
+    /// A file.
+    pub append: Option<Template>,
+    /// A record's name.
+    pub audit: Option<Template>,
+    /// For each of those three.
+    pub text: Option<Template>,
 }
 
-/// What it can take to apply a rule, from the least to the most.
+/// `approve`: `true`, or a reason.
+#[derive(Default, Deserialize)]
+#[serde(try_from = "Json")]
+pub enum Approval {
+    #[default]
+    None,
+    Plain,
+    Because(Template),
+}
+
+impl TryFrom<Json> for Approval {
+    type Error = String;
+
+    fn try_from(value: Json) -> Result<Self, String> {
+        match value {
+            Json::Bool(false) => Ok(Self::None),
+            Json::Bool(true) => Ok(Self::Plain),
+            Json::String(reason) => reason.try_into().map(Self::Because),
+            _ => Err("`approve` is true, or the reason as text".into()),
+        }
+    }
+}
+
+/// When a rule is tried. The first two read only the call, so nobody can tell that they go ahead of the others, and
+/// no slow lookup can cost their denial.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cost {
-    Little,
-    /// Fuel for each byte of a text.
+pub enum Stage {
+    Plain,
+    /// It takes fuel for each byte of a text.
     Regex,
-    /// A wait for a database.
-    Query,
-    /// One of the turns that `count` allows.
+    /// It looks at the machine or acts on it, and so keeps its place in the file.
+    InOrder,
+    /// Last, so that a call which is refused is not counted.
     Count,
 }
 
@@ -59,32 +100,69 @@ impl Rule {
         })
     }
 
-    pub fn cost(&self) -> Cost {
+    pub fn stage(&self) -> Stage {
+        let quotes_project = self.quotes(FILE) || self.quotes("git.status");
+        let looks_up = self.sql.is_some() || self.http.is_some() || self.once.is_some() || quotes_project;
         if self.count.is_some() {
-            Cost::Count
-        } else if self.sql.is_some() {
-            Cost::Query
-        } else if self.all_conditions().any(|when| when.regexes().next().is_some()) {
-            Cost::Regex
+            Stage::Count
+        } else if looks_up || self.has_action() || self.all_conditions().any(Conditions::is_about_project) {
+            Stage::InOrder
+        } else if self.all_conditions().any(|when| !when.regexes().is_empty()) {
+            Stage::Regex
         } else {
-            Cost::Little
+            Stage::Plain
         }
     }
 
-    pub fn stops_calls(&self) -> bool {
+    pub fn objects(&self) -> bool {
         self.deny.is_some() || self.ask.is_some()
     }
 
-    pub fn messages(&self) -> impl Iterator<Item = &Template> {
-        [&self.deny, &self.ask, &self.context, &self.notify]
-            .into_iter()
-            .flatten()
+    pub fn approves(&self) -> bool {
+        !matches!(self.approve, Approval::None)
     }
 
-    /// Whether a message or a SQL parameter quotes a field whose name starts so.
-    pub fn quotes(&self, prefix: &str) -> bool {
+    pub fn has_action(&self) -> bool {
+        self.run.is_some() || self.append.is_some() || self.audit.is_some()
+    }
+
+    /// Whether it needs every file that matches, and not only the first.
+    pub fn wants_paths(&self) -> bool {
+        let names_files = !self.when.edited.is_empty() || !self.when.changed.is_empty() || !self.when.path.is_empty();
+        names_files && (self.run.is_some() || self.quotes("paths"))
+    }
+
+    /// Those that are filled once it has matched.
+    pub fn spoken_templates(&self) -> impl Iterator<Item = &Template> {
+        let reason = match &self.approve {
+            Approval::Because(template) => Some(template),
+            Approval::None | Approval::Plain => None,
+        };
+        let others = [
+            &self.deny,
+            &self.ask,
+            &self.context,
+            &self.notify,
+            &self.append,
+            &self.audit,
+            &self.text,
+        ];
+        others.into_iter().flatten().chain(reason)
+    }
+
+    /// Those that go into its query or its request.
+    pub fn lookup_templates(&self) -> impl Iterator<Item = &Template> {
         let params = self.sql.iter().flat_map(|sql| &sql.params);
-        self.messages().chain(params).any(|template| template.quotes(prefix))
+        params.chain(self.http.iter().map(|http| &http.get))
+    }
+
+    pub fn templates(&self) -> impl Iterator<Item = &Template> {
+        self.spoken_templates().chain(self.lookup_templates())
+    }
+
+    /// As [`Template::quotes`].
+    pub fn quotes(&self, field: &str) -> bool {
+        self.templates().any(|template| template.quotes(field))
     }
 
     /// The rule's own, and those of its exceptions.
@@ -92,44 +170,14 @@ impl Rule {
         std::iter::once(&self.when).chain(&self.except)
     }
 
-    pub fn declare(&self, setup: &mut Setup) {
-        let tools = self.tools();
-        for event in &self.when.event {
-            setup.on(event, &tools);
-        }
-        if self.quotes("branch") || self.all_conditions().any(|when| !when.branch.is_empty()) {
-            setup.needs(Grant::Git);
-        }
-        if self.all_conditions().any(|when| !when.path.is_empty()) {
-            setup.needs(Grant::Files);
-        }
-        if self.count.is_some() {
-            setup.needs(Grant::State);
-        }
-        if let Some(sql) = &self.sql {
-            for table in &sql.table {
-                setup.needs_table(sql.database.as_deref(), table);
-            }
-        }
-    }
-
-    /// The tools whose calls could match. None means all.
-    fn tools(&self) -> Vec<&str> {
-        if !self.when.tool.is_empty() {
-            self.when.tool.iter().map(String::as_str).collect()
-        } else if !self.when.command.is_empty() {
-            vec!["Bash"]
-        } else if self.when.is_about_files() {
-            TOOLS_WITH_FILES.to_vec()
-        } else {
-            Vec::new()
-        }
-    }
-
     pub fn granularity(&self) -> Granularity {
-        if self.quotes("path") || self.all_conditions().any(Conditions::is_about_files) {
+        let is_about_commands =
+            |when: &Conditions| !when.command.is_empty() || !when.env.is_empty() || !when.cwd.is_empty();
+        if self.all_conditions().any(|when| !when.edited.is_empty()) {
+            Granularity::Edits
+        } else if self.quotes("path") || self.all_conditions().any(Conditions::is_about_files) {
             Granularity::Files
-        } else if self.all_conditions().any(|when| !when.command.is_empty()) {
+        } else if self.all_conditions().any(is_about_commands) {
             Granularity::Commands
         } else {
             Granularity::Call
@@ -166,6 +214,8 @@ fn read_conditions(table: &Json) -> Result<Conditions, Mistake> {
     if when.event.is_empty() {
         let default = if when.prompt.is_some() {
             "UserPromptSubmit"
+        } else if !when.edited.is_empty() || when.output.is_some() {
+            "PostToolUse"
         } else {
             "PreToolUse"
         };

@@ -28,11 +28,6 @@ enum When {
 }
 
 impl Sql {
-    /// Whether a parameter quotes a field whose name starts so.
-    pub fn quotes(&self, prefix: &str) -> bool {
-        self.params.iter().any(|param| param.quotes(prefix))
-    }
-
     pub fn param_values(&self, event: &Event, fields: &Fields) -> Result<Vec<Json>> {
         self.params.iter().map(|param| param.value(event, fields)).collect()
     }

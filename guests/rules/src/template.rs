@@ -1,14 +1,20 @@
 //! Text that quotes fields of the call, such as `{command}` or `{input.id}`.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, UNIX_EPOCH};
 
 use guard_kit::escaped;
 use serde::Deserialize;
-use wasmhook_sdk::{Event, Json, Result};
+use wasmhook_sdk::{Event, Json, Result, http};
 
-const FIELDS: [&str; 9] = [
-    "command", "path", "branch", "tool", "prompt", "event", "agent", "session", "cwd",
+#[rustfmt::skip]
+const FIELDS: [&str; 14] = [
+    "command", "path", "paths", "branch", "tool", "prompt", "event", "agent", "session", "cwd", "time", "date",
+    "output", "git.status",
 ];
+pub const FILE: &str = "file:";
+/// Each is followed by a name of the rule's own choice.
+const PREFIXES: [&str; 5] = ["input.", "field.", "row.", "match.", FILE];
 
 /// Of one field, so that it cannot push the rest of a message past what the host keeps.
 const MAX_SHOWN_CHARS: usize = 4000;
@@ -58,16 +64,19 @@ fn field_name_at(text: &str, brace: usize) -> Option<&str> {
         && name
             .chars()
             .all(|c| c.is_alphanumeric() || matches!(c, '.' | '_' | '-'));
-    is_plain.then_some(name)
+    let is_file = name
+        .strip_prefix(FILE)
+        .is_some_and(|path| !path.is_empty() && !path.starts_with(' ') && !path.contains(['{', '\n']));
+    (is_plain || is_file).then_some(name)
 }
 
 fn check_field_name(name: &str) -> Result<(), String> {
-    if FIELDS.contains(&name) || name.starts_with("input.") || name.starts_with("row.") {
+    if FIELDS.contains(&name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
         return Ok(());
     }
     let fields = FIELDS.join(", ");
     Err(format!(
-        "{{{name}}} is not a field; the fields are {fields}, input.NAME and row.COLUMN"
+        "{{{name}}} is not a field; the fields are {fields}, input.NAME, field.NAME, row.COLUMN, match.NAME and file:PATH"
     ))
 }
 
@@ -78,34 +87,69 @@ impl Template {
         }
     }
 
-    /// Whether it quotes a field whose name starts so.
-    pub fn quotes(&self, prefix: &str) -> bool {
-        self.parts
-            .iter()
-            .any(|part| matches!(part, Part::Field(name) if name.starts_with(prefix)))
+    pub fn field_names(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Field(name) => Some(name.as_str()),
+            Part::Text(_) => None,
+        })
     }
 
-    /// With each field as it is, for the model or a database.
+    /// Whether it quotes this field or, for a name that ends with a dot, any field of that kind.
+    pub fn quotes(&self, wanted: &str) -> bool {
+        let is_prefix = PREFIXES.contains(&wanted);
+        self.field_names()
+            .any(|name| name == wanted || (is_prefix && name.starts_with(wanted)))
+    }
+
+    /// The text before its first field, and whether that is all of it.
+    pub fn fixed_start(&self) -> (&str, bool) {
+        match self.parts.as_slice() {
+            [Part::Text(text), rest @ ..] => (text, rest.is_empty()),
+            _ => ("", false),
+        }
+    }
+
+    /// With each field as it is, for the model, a program or a database.
     pub fn fill(&self, event: &Event, fields: &Fields) -> String {
-        self.fill_with(event, fields, |text| text)
+        self.fill_with(event, fields, |_, text| text.into())
     }
 
-    /// For a person. The line breaks of the template stay, and those of a field are escaped.
+    /// For a person. The line breaks of the template stay. Those of a field are escaped, unless it is made of lines.
     pub fn fill_escaped(&self, event: &Event, fields: &Fields) -> String {
-        self.fill_with(event, fields, |text| escaped(&text, MAX_SHOWN_CHARS))
+        self.fill_with(event, fields, |name, text| {
+            if matches!(name, "output" | "git.status") || name.starts_with(FILE) {
+                escaped_lines(text)
+            } else {
+                escaped(text, MAX_SHOWN_CHARS)
+            }
+        })
     }
 
-    /// A field that is missing or cannot be read leaves nothing.
-    fn fill_with(&self, event: &Event, fields: &Fields, show: fn(String) -> String) -> String {
+    /// For a log, in which no field may start a line of its own.
+    pub fn fill_as_line(&self, event: &Event, fields: &Fields) -> String {
+        self.fill_with(event, fields, |_, text| escaped(text, MAX_SHOWN_CHARS))
+    }
+
+    pub fn fill_encoded(&self, event: &Event, fields: &Fields) -> String {
+        self.fill_with(event, fields, |_, text| http::encode(text))
+    }
+
+    /// No field can lead to another folder.
+    pub fn fill_as_file_name(&self, event: &Event, fields: &Fields) -> String {
+        self.fill_with(event, fields, |_, text| http::encode(text).replace("..", "%2E%2E"))
+    }
+
+    /// `show` is given a field's name and its text. A field that is missing or cannot be read leaves nothing.
+    fn fill_with(&self, event: &Event, fields: &Fields, show: fn(&str, &str) -> String) -> String {
         let mut filled = String::new();
         for part in &self.parts {
             match part {
                 Part::Text(text) => filled += text,
-                Part::Field(name) => match field(event, fields, name) {
-                    Ok(Json::Null) | Err(_) => {}
-                    Ok(Json::String(text)) => filled += &show(text),
-                    Ok(other) => filled += &show(other.to_string()),
-                },
+                Part::Field(name) => {
+                    if let Some(text) = field(event, fields, name).ok().and_then(as_text) {
+                        filled += &show(name, &text);
+                    }
+                }
             }
         }
         filled
@@ -126,8 +170,12 @@ fn field(event: &Event, fields: &Fields, name: &str) -> Result<Json> {
         return Ok(found.clone());
     }
     if let Some(name) = name.strip_prefix("input.") {
-        return input_field(event, name);
+        return event.field(&as_pointer(name));
     }
+    if let Some(name) = name.strip_prefix("field.") {
+        return event.raw_field(&as_pointer(name));
+    }
+    let time = || humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_millis(event.time())).to_string();
     Ok(match name {
         "command" => event.shell_command().into(),
         "tool" => event.tool().into(),
@@ -136,17 +184,39 @@ fn field(event: &Event, fields: &Fields, name: &str) -> Result<Json> {
         "agent" => event.agent().into(),
         "session" => event.session().into(),
         "cwd" => event.cwd().into(),
+        "time" => time().into(),
+        "date" => time().split('T').next().into(),
         _ => Json::Null,
     })
 }
 
-/// A field of the tool input, named as `a.b` or by a JSON Pointer.
-pub fn input_field(event: &Event, name: &str) -> Result<Json> {
+/// A field is named as `a.b`, or by a JSON Pointer.
+pub fn as_pointer(name: &str) -> String {
     if name.starts_with('/') {
-        event.field(name)
+        name.into()
     } else {
-        event.field(&format!("/{}", name.replace('.', "/")))
+        format!("/{}", name.replace('.', "/"))
     }
+}
+
+/// A value as a regex or a message sees it. `None` for null.
+pub fn as_text(value: Json) -> Option<String> {
+    match value {
+        Json::Null => None,
+        Json::String(text) => Some(text),
+        other => Some(other.to_string()),
+    }
+}
+
+/// Text that keeps its lines and tabs, and cannot drive a terminal.
+pub fn escaped_lines(text: &str) -> String {
+    let escape_line = |line: &str| {
+        line.split('\t')
+            .map(|part| escaped(part, usize::MAX))
+            .collect::<Vec<_>>()
+            .join("\t")
+    };
+    text.lines().map(escape_line).collect::<Vec<_>>().join("\n")
 }
 
 #[cfg(test)]
@@ -171,6 +241,7 @@ mod tests {
         check("Not `{command}`.", "Not `<command>`.");
         check("{input.a.b}{row.task_id}", "<input.a.b><row.task_id>");
         check("{{path}}", "{<path>}");
+        check("{file:docs/to do.md} {file: a}", "<file:docs/to do.md> {file: a}");
     }
 
     #[test]

@@ -56,8 +56,16 @@ pub struct Needs {
 
 impl Needs {
     pub fn summary(&self) -> Vec<String> {
-        let grants = self.grants.iter().map(GrantName::to_string);
-        grants.chain(self.tables.iter().map(TableNeed::to_string)).collect()
+        let mut summary = Vec::new();
+        for need in self.grants.iter().map(GrantName::to_string) {
+            // Without the root of a `files.read.ROOT`, since a policy may name dozens.
+            let short = need.split('.').take(2).collect::<Vec<_>>().join(".");
+            if !summary.contains(&short) {
+                summary.push(short);
+            }
+        }
+        summary.extend(self.tables.iter().map(TableNeed::to_string));
+        summary
     }
 }
 

@@ -1,0 +1,126 @@
+//! Takes the rules in turn: matches each, lets it act, and notes what it says.
+
+use wasmhook_sdk::{Result, audit};
+
+use crate::actions::{self, Programs};
+use crate::call::Call;
+use crate::findings::Findings;
+use crate::matching::{self, Match, Outcome};
+use crate::once::Turn;
+use crate::quotes;
+use crate::rule::{Rule, Stage};
+
+pub struct Judge<'a> {
+    call: &'a Call<'a>,
+    pub findings: Findings<'a>,
+    programs: Programs,
+    is_explaining: bool,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(call: &'a Call<'a>) -> Self {
+        Self {
+            call,
+            findings: Findings::default(),
+            programs: Programs::default(),
+            is_explaining: audit::is_explaining(),
+        }
+    }
+
+    pub fn apply(&mut self, rule: &'a Rule) {
+        if self.is_needless(rule) {
+            self.explain(rule, || "not tried, since another rule has denied the call".into());
+            return;
+        }
+        let applied = match matching::apply(rule, self.call) {
+            Ok(Outcome::Match(found)) => self.act(rule, found),
+            Ok(Outcome::Unsure(question)) => {
+                self.explain(rule, || "cannot tell, and so asks".into());
+                self.findings.add_question(rule, question);
+                Ok(())
+            }
+            Ok(Outcome::Miss(miss)) => {
+                self.explain(rule, || miss.describe());
+                Ok(())
+            }
+            Err(error) => Err(error),
+        };
+        if let Err(error) = applied {
+            self.explain(rule, || "failed".into());
+            self.findings.add_failure(Some(rule), &error);
+        }
+    }
+
+    /// A paused rule is asked only while nothing objects, and only for its verdict. It does nothing else.
+    pub fn apply_paused(&mut self, rule: &'a Rule) {
+        self.explain(rule, || "is paused".into());
+        if !self.findings.passes() || !rule.objects() || rule.run.is_some() {
+            return;
+        }
+        if let Ok(Outcome::Match(found)) = matching::apply(rule, self.call) {
+            self.findings.add_objection(rule, self.call.event, &found.fields);
+        }
+    }
+
+    /// Once a call is refused, it waits for no rule that could only refuse it too, and is not counted.
+    fn is_needless(&self, rule: &Rule) -> bool {
+        if !self.findings.has_denial() {
+            return false;
+        }
+        match rule.stage() {
+            Stage::Count => true,
+            // After an edit or at Stop, the model is to hear of every failure at once.
+            Stage::InOrder if rule.has_action() || !self.call.precedes_tool() => false,
+            Stage::InOrder => true,
+            Stage::Plain | Stage::Regex => !self.call.is_small(),
+        }
+    }
+
+    fn act(&mut self, rule: &'a Rule, mut found: Match) -> Result<()> {
+        if rule.run.is_some() && self.call.precedes_tool() && self.findings.has_denial_before(rule) {
+            self.explain(rule, || "matches, but runs nothing after a denial".into());
+            return Ok(());
+        }
+        let Some(turn) = Turn::take(rule, self.call)? else {
+            self.explain(rule, || "`once` does not hold".into());
+            return Ok(());
+        };
+        self.explain(rule, || "matches".into());
+        let Some(name) = &rule.run else {
+            return self.speak(rule, &mut found, true).and(turn.finish());
+        };
+
+        let ran = quotes::look_up(rule.text.iter(), self.call, &mut found.fields)
+            .and_then(|()| self.programs.run(name, rule, &found, self.call));
+        let ran = match ran {
+            Ok(ran) if ran.outcome.started => ran,
+            not_started => return turn.give_back().and(not_started.map(drop)),
+        };
+        let exit_code = ran.outcome.exit_code;
+        let output = quotes::end_of(&ran.outcome.output);
+        if exit_code != 0 && !rule.objects() && !ran.is_repeat {
+            self.findings.add_failed_program(rule, name, exit_code, &output);
+        }
+        found.fields.insert("output".into(), output.into());
+        self.speak(rule, &mut found, exit_code != 0)?;
+        if exit_code == 0 { turn.finish() } else { Ok(()) }
+    }
+
+    /// A quote that cannot be had, or a line that cannot be written, costs the rule none of its say.
+    fn speak(&mut self, rule: &'a Rule, found: &mut Match, objects: bool) -> Result<()> {
+        let (event, fields) = (self.call.event, &mut found.fields);
+        let quoted = quotes::look_up(rule.spoken_templates(), self.call, fields);
+        if objects {
+            self.findings.add_objection(rule, event, fields);
+        }
+        self.findings.add_approval(rule, event, fields);
+        self.findings.add_remarks(rule, event, fields);
+        quoted.and(actions::write_down(rule, self.call, fields))
+    }
+
+    fn explain(&self, rule: &Rule, what: impl FnOnce() -> String) {
+        if self.is_explaining {
+            audit::log(format!("rule {}: {}", rule.name, what()));
+        }
+    }
+}
