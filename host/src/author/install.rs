@@ -38,6 +38,8 @@ pub struct Installed {
     pub mode: Mode,
     /// If any are missing, the policy has been installed switched off.
     pub missing_grants: Option<MissingGrants>,
+    /// The table that `wasmhook.toml` lacks for it. It has then been installed switched off too.
+    pub undefined: Option<String>,
 }
 
 pub async fn install(
@@ -90,6 +92,7 @@ pub async fn install(
         description,
         mode,
         missing_grants,
+        undefined: None,
     })
 }
 

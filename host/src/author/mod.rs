@@ -3,6 +3,8 @@
 mod case;
 mod case_files;
 mod install;
+mod install_toml;
+mod recipes;
 mod scaffold;
 mod stage;
 mod toolchain;
@@ -13,6 +15,8 @@ use std::path::PathBuf;
 pub use case::Case;
 pub use case_files::{case_file_from, read_cases};
 pub use install::{Installable, Installed, Pin, install};
+pub use install_toml::{Bundle, install_bundle};
+pub use recipes::Recipe;
 pub use scaffold::{Language, create};
 pub use toolchain::build;
 pub use trial::{Miss, Trial, run_case};

@@ -9,6 +9,7 @@ use super::case::{Emitted, Expectation};
 use super::stage::Stage;
 use super::{AuthorError, Case};
 use crate::catalog::{Catalog, Policy};
+use crate::config::{Draft, HostConfig};
 use crate::model::{Mode, Note, OnFailure, PolicyOutput, Run, Status};
 use crate::pipeline::Pipeline;
 use crate::services::{Lookup, files};
@@ -64,6 +65,7 @@ async fn policy_for(catalog: &Catalog, case: &Case) -> Result<Policy, AuthorErro
         let problem = format!("there is no policy {}, which {} is a case of", case.policy, case.place);
         return Err(Mistake::in_file(&catalog.dir, problem).into());
     };
+    excuse_undefined_endpoint(&mut draft, &catalog.host_config);
     if let Some(overrides) = &case.settings
         && !overrides.is_empty()
     {
@@ -72,8 +74,17 @@ async fn policy_for(catalog: &Catalog, case: &Case) -> Result<Policy, AuthorErro
         draft = draft.edited(&catalog.host_config, |toml| {
             toml.insert("settings".into(), settings.into());
         });
+        excuse_undefined_endpoint(&mut draft, &catalog.host_config);
     }
     Ok(catalog.compile(&draft).await.into_enforced()?)
+}
+
+/// A case answers for the endpoints, so a recipe can be tried before its endpoint is set up.
+fn excuse_undefined_endpoint(draft: &mut Draft, host: &HostConfig) {
+    let config = &draft.config;
+    if draft.parses && config.undefined_endpoint(host).is_some() && config.undefined_database(host).is_none() {
+        draft.mistake = None;
+    }
 }
 
 /// No run means that the policy does not ask for the event, which is a pass.

@@ -24,6 +24,6 @@ pub use drafts::Drafts;
 pub use first_compile::FIRST_COMPILE_WAIT;
 pub use load::CompileWait;
 pub use loader::Loader;
-pub use module::{BUILTINS, Module};
+pub use module::Module;
 pub use policy::{Compiled, Policy};
 pub use sources::{NotBuilt, Source};

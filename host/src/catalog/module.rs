@@ -14,14 +14,14 @@ const MAX_SIZE: u64 = 128 * MIB;
 /// Built in, but no policy.
 const SHELL_PARSER: &str = "shell-parser";
 
-pub struct Builtin {
-    pub name: &'static str,
+struct Builtin {
+    name: &'static str,
     sha256: &'static str,
     bytes: &'static [u8],
 }
 
 /// Listed by `build.rs`.
-pub static BUILTINS: &[Builtin] = include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
+static BUILTINS: &[Builtin] = include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
 
 #[derive(Clone)]
 pub struct Module {

@@ -18,6 +18,8 @@ pub enum CommandError {
     NoDirectory,
     #[error("no agent was found. Name one, as in `wasmhook init --agent claude`")]
     NoAgent,
+    #[error("{written} is no file, recipe or built-in policy. {hint}`wasmhook add` lists what it can install")]
+    NothingToAdd { written: String, hint: String },
     #[error("HOME is not set")]
     NoHome,
     #[error("no call {0} was blocked in the last day")]

@@ -34,6 +34,7 @@ mod paused_rules;
 mod payloads;
 mod programs;
 mod properties;
+mod recipes;
 mod records;
 mod release_0_1;
 mod replay;

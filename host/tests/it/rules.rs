@@ -21,10 +21,9 @@ fn the_recipes_pass_their_cases_and_are_what_the_docs_show() {
         "deploys",
         "reminder",
     ] {
-        assert_has(
-            &manual,
-            &std::fs::read_to_string(dir.join(format!("{name}.toml"))).unwrap(),
-        );
+        let recipe = std::fs::read_to_string(dir.join(format!("{name}.toml"))).unwrap();
+        let (_summary, rules) = recipe.split_once('\n').unwrap();
+        assert_has(&manual, rules);
     }
 }
 
