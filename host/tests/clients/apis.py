@@ -85,13 +85,18 @@ class OpenAiResponses:
     endpoint = "/responses"
 
     def results(self, request: Json) -> list[str]:
-        outputs = [item for item in request["input"] if item.get("type") == "function_call_output"]
+        kinds = ("function_call_output", "custom_tool_call_output")
+        outputs = [item for item in request["input"] if item.get("type") in kinds]
         return [text_of(item["output"]) for item in outputs]
 
     def reply(self, call_id: str, call: ToolCall | None) -> str:
         if call is None:
             content = [{"type": "output_text", "text": "done"}]
             item: Json = {"type": "message", "role": "assistant", "content": content}
+        elif call.name == "apply_patch":
+            # Its input is the patch itself, and no JSON.
+            item = {"type": "custom_tool_call", "call_id": call_id, "name": call.name}
+            item["input"] = call.input["patch"]
         else:
             item = {
                 "type": "function_call",

@@ -5,7 +5,8 @@ The job comes on standard input, as JSON:
     agent       the client's name in `clients.py`
     executable  its program
     path, env   the PATH and the other variables that it starts with
-    calls       the model's tool calls, as [name, input]; "Bash" means the client's shell tool
+    calls       the model's tool calls, as [name, input]; "Bash" means the client's shell tool,
+                and null an attempt to stop
     home        optional: a scratch folder to be its HOME, with the user's settings in it
     etc         optional: a folder whose files it finds in /etc, such as managed settings
     trusting    optional: if false, it trusts only the folders and hooks that its settings list
@@ -13,6 +14,7 @@ The job comes on standard input, as JSON:
 The report goes to standard output:
 
     results     for each call, the text that the model got back, or null
+    stops       how often the model has tried to stop
     requests    every request to the model: all that it was told
     mcp_calls   what reached the MCP server
 
@@ -69,15 +71,16 @@ def run_session(job: Json, scratch: Path) -> Json:
         trusting=job.get("trusting", True),
     )
     client = CLIENTS[job["agent"]](place)
-    calls = [native_call(client, name, tool_input) for name, tool_input in job["calls"]]
+    calls = [native_call(client, *call) if call else None for call in job["calls"]]
 
     write_home(place.home, client)
     model.start(client.api, calls)
     run_client(job, client, place.home, scratch)
 
-    unanswered = [None] * (len(calls) - len(model.results))
+    unanswered = [None] * (len(calls) - calls.count(None) - len(model.results))
     return {
         "results": model.results + unanswered,
+        "stops": model.stops,
         "requests": model.requests,
         "mcp_calls": mcp_server.received_calls(place.home),
     }

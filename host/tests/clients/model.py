@@ -19,9 +19,11 @@ class ScriptedModel(ThreadingHTTPServer):
         self.requests: list[Json] = []
         self.results: list[str] = []
 
-    def start(self, api: Api, calls: list[ToolCall]) -> None:
+    def start(self, api: Api, calls: list[ToolCall | None]) -> None:
+        """None stands for an attempt to end the turn. The script goes on if a hook refuses that."""
         self.api = api
         self.calls = calls
+        self.stops = 0
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def answer(self, request: Json) -> str:
@@ -30,10 +32,12 @@ class ScriptedModel(ThreadingHTTPServer):
         new_results = self.api.results(request)[len(self.results) :]
         self.results.extend(new_results)
 
-        turn = len(self.results)
+        turn = len(self.results) + self.stops
         # Clients also make side requests, such as for a title.
         is_main = bool(request.get("tools")) and PROMPT in json.dumps(request)
         call = self.calls[turn] if is_main and turn < len(self.calls) else None
+        if is_main and call is None:
+            self.stops += 1
         return self.api.reply(f"call_{turn}", call)
 
 
