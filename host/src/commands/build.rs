@@ -21,7 +21,7 @@ pub enum Step {
     /// The end of a dry run.
     Built(PathBuf),
     Compiling(String),
-    Installed(Installed),
+    Installed(Box<Installed>),
 }
 
 pub async fn run(catalog: &Catalog, options: &Options, report: Sink<'_, Step>) -> Result<(), CommandError> {
@@ -51,9 +51,8 @@ pub async fn run(catalog: &Catalog, options: &Options, report: Sink<'_, Step>) -
             report(Step::Built(module))?;
         } else {
             report(Step::Compiling(name.clone()))?;
-            report(Step::Installed(
-                add::install(catalog, &name, Installable::File(&module), Pin::Keep).await?,
-            ))?;
+            let installed = add::install(catalog, &name, Installable::File(&module), Pin::Keep).await?;
+            report(Step::Installed(Box::new(installed)))?;
         }
     }
     Ok(())
