@@ -159,7 +159,7 @@ impl<'a> Findings<'a> {
             return Ok(Verdict::Ask(question));
         }
         if !failures.is_empty() {
-            return Err(Error::new(failures));
+            return Err(Error::new(failures).without_location());
         }
         if !self.approvals.is_empty() {
             return Ok(Verdict::Approve(join(&self.approvals)));

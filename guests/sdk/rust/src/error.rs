@@ -15,7 +15,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     message: String,
     denied: bool,
-    pub(crate) location: &'static Location<'static>,
+    pub(crate) location: Option<&'static Location<'static>>,
 }
 
 impl Error {
@@ -25,8 +25,13 @@ impl Error {
         Self {
             message: message.to_string(),
             denied: false,
-            location: Location::caller(),
+            location: Some(Location::caller()),
         }
+    }
+
+    /// The same error, reported without the line that made it, for a reader who does not have the source.
+    pub fn without_location(self) -> Self {
+        Self { location: None, ..self }
     }
 
     /// Whether the host refused the request for lack of a grant, or as unsafe SQL.

@@ -45,7 +45,10 @@ impl<P: Policy> guest::Guest for Exported<P> {
             Ok(Verdict::Approve(reason)) => Ok(hook::Verdict::Approve(reason)),
             Ok(Verdict::Ask(reason)) => Ok(hook::Verdict::Ask(reason)),
             Ok(Verdict::Deny(reason)) => Ok(hook::Verdict::Deny(reason)),
-            Err(error) => Err(format!("{error} ({})", error.location)),
+            Err(error) => match error.location {
+                Some(location) => Err(format!("{error} ({location})")),
+                None => Err(error.to_string()),
+            },
         }
     }
 }
