@@ -29,6 +29,7 @@ mod judged_once;
 mod large_calls;
 mod limits;
 mod lockouts;
+mod manual;
 mod mistakes;
 mod off_switches;
 mod operators;

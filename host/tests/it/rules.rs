@@ -7,24 +7,9 @@ fn rule(body: &str) -> String {
 }
 
 #[test]
-fn the_recipes_pass_their_cases_and_are_what_the_docs_show() {
-    let (dir, manual) = (
-        repo("policies/recipes"),
-        std::fs::read_to_string(repo("docs/rules.md")).unwrap(),
-    );
+fn the_recipes_pass_their_cases() {
+    let dir = repo("policies/recipes");
     Machine::new().cli(&["test", "--dir", dir.to_str().unwrap()]).exits(0);
-    for name in [
-        "release-freeze",
-        "completion",
-        "pnpm",
-        "generated",
-        "deploys",
-        "reminder",
-    ] {
-        let recipe = std::fs::read_to_string(dir.join(format!("{name}.toml"))).unwrap();
-        let (_summary, rules) = recipe.split_once('\n').unwrap();
-        assert_has(&manual, rules);
-    }
 }
 
 #[test]
