@@ -22,8 +22,8 @@ fn machine_with(example: &str) -> Machine {
 #[test]
 fn the_page_on_rules_opens_with_five_short_jobs_that_work() {
     let examples = examples();
-    let [check, format, brief, refuse, remind] = examples.first_chunk().unwrap();
-    for example in [check, format, brief, refuse, remind] {
+    let [check, format, brief, refuse, log] = examples.first_chunk().unwrap();
+    for example in [check, format, brief, refuse, log] {
         assert!(example.lines().count() < 12, "{example}");
     }
 
@@ -47,12 +47,9 @@ fn the_page_on_rules_opens_with_five_short_jobs_that_work() {
     machine.run(&bash("cd web && npm ci")).exits(2).says("uses pnpm");
     machine.run(&bash("echo npm")).is_silent();
 
-    let machine = machine_with(remind);
-    assert_has(
-        &machine.edit("src/api/a.py", "").context(),
-        "a.py is part of the public API",
-    );
-    machine.edit("src/api/b.py", "").is_silent();
+    let machine = machine_with(log);
+    machine.run(&bash("ls -l")).is_silent();
+    assert_has(&machine.sh("cat .notes/*.log").stdout, "Z ls -l\n");
 }
 
 #[test]

@@ -113,7 +113,8 @@ fn a_missing_program_is_an_error_and_one_that_overruns_a_timeout() {
     let machine = Machine::new();
     for (name, cause) in [("gone", "error"), ("hang", "timeout")] {
         machine.rules(GRANTS, &[&format!("run = '{name}'"), "run = 'note'\ntext = 'next'"]);
-        machine.run_long(&bash("ls")).exits(0).says(&format!("`{name}`"));
+        let ran = machine.run_long(&bash("ls")).exits(0).says(&format!("`{name}`"));
+        assert!(!ran.stdout.contains(".rs:"), "{}", ran.stdout);
         assert_eq!(
             (&machine.last("decision")["cause"], take_log(&machine)),
             (&json!(cause), "next\n".into())
