@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::git::Changes;
 use super::http::{Endpoint, HttpFixture};
 use super::run::RunFixture;
-use super::{Deadline, GrantName, Grants, Lookup, Refused};
+use super::{Deadline, Grant, GrantName, Grants, Lookup, Refused};
 use crate::agents::Event;
 use crate::agents::settings::project_from_environment;
 use crate::db::Database;
 use crate::model::PROJECT_DIR;
 use crate::os::folders;
 use crate::util::call_clock::CallClock;
-use crate::util::{disk, repository};
+use crate::util::{disk, repository, worktree};
 
 const MAX_PATH: usize = 4096;
 
@@ -138,7 +138,7 @@ impl Context {
         disk::real_path(&path).ok()
     }
 
-    /// The same as text, which is how guests and stored keys have it.
+    /// The same as text, which is how guests have it.
     pub fn locate_as_text(&self, folder: Folder) -> Option<String> {
         Some(self.locate(folder)?.to_string_lossy().into())
     }
@@ -166,8 +166,32 @@ impl Context {
         Ok(())
     }
 
-    /// The folder that holds `.wasmhook`. For the user's own policies, the one that the agent works in.
+    /// As stored keys have it. A policy's state stays where it is when the agent changes worktrees.
+    pub(super) fn project_of_state(&self) -> Option<String> {
+        let real = disk::real_path(&self.first_project()?).ok()?;
+        Some(real.to_string_lossy().into())
+    }
+
+    /// An agent can move into another worktree in the middle of a session. Its work is then to be checked there.
     fn project(&self) -> Option<PathBuf> {
+        let first = self.first_project()?;
+        if self.follows_agent()
+            && let Some(cwd) = self.cwd()
+            && let Some(entered) = worktree::counterpart(&first, &cwd)
+        {
+            return Some(entered);
+        }
+        Some(first)
+    }
+
+    /// A policy that only guards goes on guarding the tree that the session started in.
+    fn follows_agent(&self) -> bool {
+        let writes = self.grants.files.as_ref().is_some_and(|files| !files.write.is_empty());
+        writes || self.grants.run.is_given() || !self.event.moment().precedes_tool()
+    }
+
+    /// The folder that holds `.wasmhook`. For the user's own policies, the one that the agent started in.
+    fn first_project(&self) -> Option<PathBuf> {
         if let Some(project) = &self.environment.project {
             return Some(project.clone());
         }

@@ -72,6 +72,17 @@ pub fn shared_path(path: &Path) -> PathBuf {
     in_main.unwrap_or_else(|| path.into())
 }
 
+/// Where `path` stands in the working tree around `folder`, if that is another one of the same repository.
+pub fn counterpart(path: &Path, folder: &Path) -> Option<PathBuf> {
+    let (path, folder) = (disk::real_path(path).ok()?, disk::real_path(folder).ok()?);
+    let (from, to) = (Worktree::around(&path)?, Worktree::around(&folder)?);
+    if from.top == to.top || from.common_dir != to.common_dir {
+        return None;
+    }
+    let below_top = path.strip_prefix(&from.top).ok()?;
+    Some(to.top.components().chain(below_top.components()).collect())
+}
+
 /// The real path that one of git's one-line files holds.
 fn named_in(git_dir: &Path, file: &str) -> Option<PathBuf> {
     let line = disk::read_text(&git_dir.join(file)).ok()?;

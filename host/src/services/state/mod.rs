@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use wasmtime::component::{HasSelf, Linker};
 
-use super::{Backend, Cap, Context, Effect, Folder, Refused, Service, Services};
+use super::{Backend, Cap, Context, Effect, Refused, Service, Services};
 use crate::os::folders;
 use crate::util::clock;
 use state_db::{Key, StateDb};
@@ -126,7 +126,7 @@ fn open(backend: &Backend) -> Result<StateDb, StateError> {
 fn owner(scope: Scope, context: &Context) -> String {
     let shared_by = match scope {
         Scope::Session => context.event.session.clone(),
-        Scope::Project => context.locate_as_text(Folder::Project),
+        Scope::Project => context.project_of_state(),
     };
     serde_json::json!([
         context.environment.dir.to_string_lossy(),
