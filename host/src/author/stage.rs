@@ -10,7 +10,7 @@ use crate::catalog::Catalog;
 use crate::model::{Access, Moment};
 use crate::pipeline::environment;
 use crate::services::git::Changes;
-use crate::services::{Backend, Environment, Fixtures};
+use crate::services::{Backend, Environment, Fixtures, Folder, Lookup, files};
 use crate::util::disk;
 
 pub struct Stage {
@@ -36,7 +36,10 @@ impl Stage {
 
     pub fn environment(&self, catalog: &Catalog, case: &Case) -> Environment {
         Environment {
-            project: case.files.is_some().then(|| self.project.clone()),
+            project: match case.files {
+                Some(_) => Some(self.project.clone()),
+                None => recorded_project(case),
+            },
             keeps_lookups: case.wrote.is_some(),
             is_explaining: true,
             ..environment(catalog, self.backend(case))
@@ -61,6 +64,19 @@ impl Stage {
             state_file: self.scratch.path().join("state.db"),
         }))
     }
+}
+
+/// Where the project was when a saved case was recorded, which another clone is not.
+fn recorded_project(case: &Case) -> Option<PathBuf> {
+    for lookup in case.recorded_answers().ok()?? {
+        if let Lookup::Files(exchange) = lookup
+            && exchange.request == files::Request::Locate(Folder::Project)
+            && let Ok(files::Response::Path(project)) = exchange.answer
+        {
+            return project.map(PathBuf::from);
+        }
+    }
+    None
 }
 
 fn git_changes(case: &Case) -> Option<Changes> {

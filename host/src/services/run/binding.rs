@@ -15,6 +15,7 @@ impl wit::Host for Services {
     ) -> GuestResult<wit::Outcome> {
         let request = Request::Start {
             name,
+            command: None,
             paths,
             text,
             stdin,

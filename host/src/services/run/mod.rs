@@ -38,6 +38,8 @@ pub enum Request {
     #[serde(rename = "run")]
     Start {
         name: String,
+        /// What the name stood for, so that a replay gives no answer of one program for another.
+        command: Option<String>,
         paths: Vec<String>,
         text: Option<String>,
         stdin: Option<String>,
@@ -93,6 +95,14 @@ impl Service for Run {
         Effect::Outside {
             stand_in: Response::Outcome(Outcome::default()),
         }
+    }
+
+    fn complete(request: &mut Request, grants: &RunGrants) {
+        let Request::Start { name, command, .. } = request;
+        *command = grants
+            .by_name
+            .get(name)
+            .map(|granted| granted.command.as_written.clone());
     }
 
     fn authorize(request: &Request, grants: &RunGrants, context: &Context) -> Result<(), Refused> {
