@@ -47,6 +47,7 @@ pub async fn run_case(catalog: &Catalog, case: &Case) -> Result<Trial, AuthorErr
     let notes = last_run.as_ref().map_or(&[][..], |run| &run.notes);
 
     let mut misses = compare(case, last_run.as_ref());
+    misses.extend(check_command_names(case, &policy));
     misses.extend(check_programs(case.ran.as_deref(), notes, &stage.project));
     for (path, expected) in case.wrote.iter().flatten() {
         let written = written_to(&stage.project.join(path), &lookups, &stage.project);
@@ -161,6 +162,17 @@ fn check_fuel(max_fuel: Option<u64>, used: u64) -> Option<Miss> {
         what: "fuel",
         expected: format!("at most {max_fuel}"),
         actual: used.to_string(),
+    })
+}
+
+/// An answer under a misspelt name would leave the real command to succeed.
+fn check_command_names(case: &Case, policy: &Policy) -> Option<Miss> {
+    let granted = &policy.config.grants.run.by_name;
+    let unknown = case.run.as_ref()?.keys().find(|name| !granted.contains_key(*name))?;
+    Some(Miss {
+        what: "run",
+        expected: format!("one of the granted commands, {:?}", granted.keys()),
+        actual: unknown.clone(),
     })
 }
 

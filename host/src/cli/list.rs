@@ -49,6 +49,9 @@ fn print(policy: &PolicyStatus, out: &mut Out) -> io::Result<()> {
     out.field("triggers", list_or_none(triggers(policy)))?;
     out.field("mode", list_or_none(mode_and_flags(policy)))?;
     out.field("grants", list_or_none(policy.grants.summary()))?;
+    for permit in &policy.withheld {
+        out.field("withheld", format!("until `wasmhook trust`, it may not {permit}"))?;
+    }
     out.field("sha256", list_or_none(&policy.sha256))?;
     match &policy.problem {
         Some(problem) => out.field("health", format!("{}: {problem}", policy.health)),

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::catalog::{Catalog, Policy};
 use crate::model::{Mode, OnFailure, Trigger};
+use crate::project::Consent;
 use crate::services::Grants;
 use crate::state_folder::{Waiver, pauses};
 use crate::util::clock;
@@ -22,6 +23,9 @@ pub struct PolicyStatus {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub paused_rules: Vec<String>,
     pub grants: Grants,
+    /// What it may not do under any entry until `wasmhook trust` is run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<String>,
     pub sha256: Option<String>,
     pub pinned: bool,
     pub health: Health,
@@ -42,13 +46,14 @@ pub async fn run(catalog: &Catalog) -> Vec<PolicyStatus> {
     let policies = catalog.compile_all().await;
     catalog.save_index();
     let pauses = pauses::active(&catalog.dir);
+    let consent = Consent::to_named(catalog);
     policies
         .iter()
-        .map(|compiled| status(catalog, &compiled.policy, &pauses))
+        .map(|compiled| status(catalog, &compiled.policy, &pauses, &consent))
         .collect()
 }
 
-fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver]) -> PolicyStatus {
+fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver], consent: &Consent) -> PolicyStatus {
     let config = &policy.config;
     let description = policy.description.clone().unwrap_or_default();
     let health = match (&policy.module, &policy.stale) {
@@ -60,6 +65,7 @@ fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver]) -> PolicyStatus
         .iter()
         .filter(|pause| !config.locked && pause.covers(&policy.name));
     let whole_pauses = own_pauses.clone().filter(|pause| pause.rule.is_none());
+    let withheld = consent.withheld(&policy.name, &config.grants);
     PolicyStatus {
         name: policy.name.clone(),
         summary: description.summary,
@@ -71,6 +77,7 @@ fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver]) -> PolicyStatus
         paused_until: whole_pauses.map(|pause| pause.until).max().map(clock::rfc3339),
         paused_rules: own_pauses.filter_map(|pause| pause.rule.clone()).collect(),
         grants: config.grants.clone(),
+        withheld: withheld.iter().map(|one| one.permit.to_string()).collect(),
         sha256: policy.sha256().map(String::from),
         pinned: config.sha256.is_some(),
         health,

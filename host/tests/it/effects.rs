@@ -45,6 +45,9 @@ fn not_before_trust() {
             .cli(&["explain", "--bash", "ls"])
             .says("until the person has run");
     }
+    machine
+        .cli(&["list"])
+        .says("until `wasmhook trust`, it may not run job");
     assert_nothing_happened(&machine, &web);
 }
 
@@ -85,6 +88,9 @@ fn not_while_observing_or_paused_or_under_explain_or_test() {
         .exits(1)
         .says(r#"no answer under http."POST tracker/notes""#);
 
+    machine.write("tests/p.toml", case.replace("run.job", "run.jop"));
+    machine.cli(&["test"]).exits(1).says("one of the granted commands");
+
     machine.cli(&["pause", "--reason", "test"]).exits(0);
     machine.run(&bash("ls")).is_silent();
     assert_nothing_happened(&machine, &web);
@@ -111,8 +117,28 @@ fn a_recorded_call_replays_with_its_answers_and_no_effect() {
 
     machine.probe("p", GRANTS, "{ run = ['job', [], 'other'] }");
     machine.cli(&["replay", "p"]).says("1 unknown");
+    machine.probe("p", &GRANTS.replace("exit 3", "exit 0"), &STEPS.join(", "));
+    machine.trust().cli(&["replay", "p"]).says("1 unknown");
     assert_eq!(
         (machine.read("../marks").as_str(), web.requests().len()),
         ("ran\nwrote", 2)
     );
+}
+
+#[test]
+fn a_saved_case_passes_in_another_clone() {
+    let (machine, clone) = (Machine::new(), Machine::new());
+    let grants = "grants = { files.write = ['project/log'], run.lint = 'false {paths}' }";
+    let rule = "edited = '*.py'\nrun = 'lint'\nappend = 'log'\ntext = '{path}'";
+    machine.write("wasmhook.toml", "audit.record = true");
+    machine.rules(grants, &[rule]).edit("a.py", "").exits(2);
+    let call = machine.last("call")["call"].as_str().unwrap().to_owned();
+    machine.cli(&["replay", "r", "--save", &call]).exits(0);
+
+    clone.rules(grants, &[rule]);
+    machine.sh(&format!(
+        "cp -r .wasmhook/tests '{}/.wasmhook'",
+        clone.project.display()
+    ));
+    clone.cli(&["test"]).exits(0).says("1 passed");
 }

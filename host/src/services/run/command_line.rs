@@ -28,6 +28,8 @@ pub enum BadCommandLine {
     Program,
     #[error("{{paths}} must be a word of its own, and so must {{text}}, except as in --name={{text}}")]
     Placeholder,
+    #[error("a command has {{paths}} and {{text}}, but no {{path}}")]
+    SinglePath,
 }
 
 impl TryFrom<String> for CommandLine {
@@ -43,6 +45,9 @@ impl TryFrom<String> for CommandLine {
             return Err(BadCommandLine::Program);
         }
         let arguments: Vec<String> = words.collect();
+        if arguments.iter().any(|word| word == "{path}") {
+            return Err(BadCommandLine::SinglePath);
+        }
         // Inside a longer word, such as the code of `sh -c`, a text would not stay text.
         let is_misplaced = |word: &String| {
             has_placeholder(word) && word != PATHS && word != TEXT && option_before_text(word).is_none()
@@ -160,6 +165,7 @@ mod tests {
             ("{text} a", Program),
             ("sh -c 'echo {text}'", Placeholder),
             ("fmt --files={paths}", Placeholder),
+            ("fmt {path}", SinglePath),
         ] {
             assert_eq!(CommandLine::try_from(line.to_owned()), Err(expected), "{line}");
         }
