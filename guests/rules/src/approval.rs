@@ -10,6 +10,7 @@ use crate::step::Step;
 
 /// In a pattern's brackets, stands for an option that is a number, such as `-5`.
 const NUMBER: &str = "-NUM";
+const GLOB_SIGNS: [char; 3] = ['*', '?', '['];
 const NOWHERE: &str = "/dev/null";
 
 /// Why the call's shell line cannot be approved, if it has one and cannot.
@@ -29,17 +30,17 @@ pub fn doubt_about_line(rule: &Rule, call: &Call<'_>) -> Result<Option<String>> 
     Ok(line
         .steps
         .iter()
-        .find_map(|step| doubt_about_step(&rule.when.command, step)))
+        .find_map(|step| doubt_about_step(&rule.when.command, step, &text)))
 }
 
-fn doubt_about_step(patterns: &[CommandPattern], step: &Step) -> Option<String> {
+fn doubt_about_step(patterns: &[CommandPattern], step: &Step, line: &str) -> Option<String> {
     let command = step.command.as_ref()?;
     let doubt = |why: &str| Some(format!("{} {why}", quoted(&command.to_string())));
     if command.place != Place::Here || command.words.first().is_none_or(|program| program.text().contains('/')) {
         return doubt("is not started by a bare name on this machine");
     }
     // A file can be named like an option.
-    let could_be_anything = |text: &str| text.starts_with(['*', '?', '[']);
+    let could_be_anything = |text: &str| text.starts_with(GLOB_SIGNS) && has_glob(line);
     if command
         .words
         .iter()
@@ -92,6 +93,18 @@ fn is_listed(option: &str, listed: &[&str]) -> bool {
 
 /// Whether the shell would work anything out. The parser predicts much of that, but an approval takes no risk.
 fn has_expansion(line: &str) -> bool {
+    let active = active_characters(line);
+    // Quotes mean nothing in a comment or a here-document, so past one the scan would be wrong.
+    active.contains(['$', '`', '(', ')', '{', '}', '#']) || active.contains("<<")
+}
+
+fn has_glob(line: &str) -> bool {
+    active_characters(line).contains(GLOB_SIGNS)
+}
+
+/// The line without what its quotes and backslashes make plain text.
+fn active_characters(line: &str) -> String {
+    let mut active = String::new();
     let mut open_quote = None;
     let mut characters = line.chars();
     while let Some(character) = characters.next() {
@@ -99,14 +112,11 @@ fn has_expansion(line: &str) -> bool {
             (None | Some('"'), '\\') => drop(characters.next()),
             (Some(quote), _) if character == quote => open_quote = None,
             (None, '\'' | '"') => open_quote = Some(character),
-            // Quotes mean nothing in a comment or a here-document, so past one this scan would be wrong.
-            (None, '#') => return true,
-            (None, '<') if characters.as_str().starts_with('<') => return true,
-            (None, '(' | ')' | '{' | '}') | (None | Some('"'), '$' | '`') => return true,
-            _ => {}
+            (None, _) | (Some('"'), '$' | '`') => active.push(character),
+            (Some(_), _) => {}
         }
     }
-    false
+    active
 }
 
 #[cfg(test)]
@@ -131,7 +141,7 @@ mod tests {
         let script = parse(line, &Context::in_folder("/shop"));
         let is_sure = |command: Command| {
             let touched = touches(&command);
-            doubt_about_step(&patterns, &Step::of_command(command, touched)).is_none()
+            doubt_about_step(&patterns, &Step::of_command(command, touched), line).is_none()
         };
         !script.is_compound
             && script.assigned.is_empty()
@@ -147,7 +157,7 @@ mod tests {
             "git log -n3 -- 'a$b(c)#' 2>/dev/null",
             "git clean -dn 2>&1",
             "cat <a\nls",
-            "find . -type f -name a",
+            "find . -type f -name '*.py'",
         ] {
             assert!(is_approved(line), "{line}");
         }
@@ -172,6 +182,7 @@ mod tests {
             "ls # it's\nls ${a:=b} # '",
             "cat <(ls)",
             "git log *",
+            "git log ''*",
             "git log --output=a",
             "git -C log push",
             "git clean -d",

@@ -10,9 +10,9 @@ use wasmhook_sdk::http::{self, Response};
 use wasmhook_sdk::{Error, Event, Json, Result, env};
 use wasmhook_shell::Script;
 
-use crate::events;
 use crate::step::{Granularity, Line, Step, all_words, earlier_edits, tool_files};
 use crate::template::{as_pointer, as_text};
+use crate::{events, start_folder};
 
 /// A call with no more text and files than this takes little fuel, whatever a rule does with it.
 const SMALL_BYTES: usize = 16 << 10;
@@ -88,7 +88,7 @@ impl<'a> Call<'a> {
     pub fn line(&self) -> &Line {
         self.line.get_or_init(|| {
             Line::new(match self.event.shell_command() {
-                Some(line) => wasmhook_shell::parse(&line, &self.folders().shell_context(self.event)),
+                Some(line) => start_folder::parse(&line, self.event, self.folders()),
                 None => Script::default(),
             })
         })

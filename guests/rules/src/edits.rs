@@ -21,7 +21,7 @@ pub fn is_edit_of(globs: &[String], subject: &Subject<'_>, call: &Call<'_>) -> R
     let Some(path) = written_path(subject, call) else {
         return Ok(false);
     };
-    if !globs.iter().any(|glob| call.folders().glob_matches(glob, path)) {
+    if !project::fits_any(globs, path, call) {
         return Ok(false);
     }
     match files::stat(path) {

@@ -98,12 +98,13 @@ impl<'a> Judge<'a> {
         };
         let exit_code = ran.outcome.exit_code;
         let output = quotes::end_of(&ran.outcome.output);
-        if exit_code != 0 && !rule.objects() && !ran.is_repeat {
+        let has_failed = exit_code != 0 && !rule.success.contains(&exit_code);
+        if has_failed && !rule.objects() && !ran.is_repeat {
             self.findings.add_failed_program(rule, name, exit_code, &output);
         }
         found.fields.insert("output".into(), output.into());
-        self.speak(rule, &mut found, exit_code != 0)?;
-        if exit_code == 0 { turn.finish() } else { Ok(()) }
+        self.speak(rule, &mut found, has_failed)?;
+        if has_failed { Ok(()) } else { turn.finish() }
     }
 
     /// A quote that cannot be had, or a line that cannot be written, costs the rule none of its say.

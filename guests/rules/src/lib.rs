@@ -21,6 +21,7 @@ mod quotes;
 mod regex;
 mod rule;
 mod sql;
+mod start_folder;
 mod step;
 mod template;
 mod tools;

@@ -91,6 +91,12 @@ fn check_actions(rule: &Rule) -> Result<(), Mistake> {
             "`run` is the name of a command under [grants.run], and not the command itself",
         ));
     }
+    if !rule.success.is_empty() && rule.run.is_none() {
+        return Err(Mistake::at(
+            "success",
+            "`success` lists exit codes, and it has no `run`",
+        ));
+    }
     if rule.once == Some(Once::Change) && rule.when.changed.is_empty() {
         return Err(Mistake::at(
             "once",
@@ -192,6 +198,13 @@ fn check_conditions(when: &Conditions) -> Result<(), Mistake> {
                 format!("`{key}` is a glob that can start with `/` or `~/`: it has no regex, variable or `!`");
             return Err(Mistake::at(key, problem));
         }
+        // Release 0.1 loaded such a `path`.
+        if key != "path" && globs.iter().any(|glob| is_regex_or_list(glob)) {
+            let problem = format!(
+                "`{key}` is a glob, and not a regex; write several as [\"*.py\", \"*.ts\"] or \"*.{{py,ts}}\", with no space"
+            );
+            return Err(Mistake::at(key, problem));
+        }
     }
     for (key, paths) in [("exists", &when.exists), ("missing", &when.missing)] {
         if paths
@@ -213,6 +226,12 @@ fn check_conditions(when: &Conditions) -> Result<(), Mistake> {
         return Err(Mistake::at("branch", problem));
     }
     Ok(())
+}
+
+fn is_regex_or_list(glob: &str) -> bool {
+    let is_regex = glob.contains('|') || glob.contains(r"\.") || glob.ends_with('$');
+    let is_list = glob.contains(", ") || (glob.contains(',') && !glob.contains('{'));
+    is_regex || is_list
 }
 
 /// As `$HOME/notes` does. A file's name can start with `$` too, but is not all capitals.
@@ -327,6 +346,11 @@ mod tests {
     #[test]
     fn conditions_that_would_never_match() {
         check(json!({ "tool": "bash" }), Some("write `Bash`"));
+        for glob in [r"\.py$", "*.py|*.ts", "*.py,*.ts", "*.{ts, py}"] {
+            check(json!({ "edited": glob }), Some("is a glob"));
+        }
+        check(json!({ "changed": ["*.{ts,py}", "my notes/*"] }), None);
+        check(json!({ "success": [0, 5] }), Some("it has no `run`"));
         check(json!({ "tool": ["Bash", "write_file"] }), Some("write `Write`"));
         check(json!({ "tool": ["Bash", "bash", "exec_custom"] }), None);
         check(json!({ "except": { "tool": "read" } }), Some("write `Read`"));

@@ -64,12 +64,29 @@ pub fn lies_in_project(call: &Call<'_>, path: &str) -> bool {
     project.is_some_and(|project| path.strip_prefix(project).is_some_and(|rest| rest.starts_with('/')))
 }
 
+/// Whether a file of the project fits a glob. As in a `.gitignore`, a glob that starts with `/` can start at the top of
+/// the project, and a plain name takes in what lies below it.
+pub fn fits_any(globs: &[String], path: &str, call: &Call<'_>) -> bool {
+    let folders = call.folders();
+    let from_top = folders
+        .project
+        .as_deref()
+        .and_then(|project| path.strip_prefix(project));
+    let fits = |glob: &str| {
+        let is_anchored = glob.starts_with('/');
+        folders.glob_matches(glob, path)
+            || (is_anchored && from_top.is_some_and(|path| folders.glob_matches(glob, path)))
+    };
+    let could_name_folder = |glob: &str| !glob.ends_with('/') && !glob.contains(['*', '?']);
+    globs
+        .iter()
+        .any(|glob| fits(glob) || (could_name_folder(glob) && fits(&format!("{glob}/**"))))
+}
+
 /// The project's uncommitted paths that fit a glob, deleted ones too. Outside a repository there are none.
 pub fn changed_files(call: &Call<'_>, globs: &[String]) -> Result<Vec<String>> {
     let status = call.git_status()?;
     let Some(status) = &*status else { return Ok(Vec::new()) };
-    let folders = call.folders();
-    let globs: Vec<_> = globs.iter().map(|glob| folders.glob(glob)).collect();
     let uncommitted: BTreeSet<&String> = status
         .changed
         .iter()
@@ -79,10 +96,10 @@ pub fn changed_files(call: &Call<'_>, globs: &[String]) -> Result<Vec<String>> {
     let mut fitting = Vec::new();
     for below_root in uncommitted {
         let path = format!("{}/{below_root}", status.repository.root);
-        let fits = match &folders.project {
-            Some(_) => lies_in_project(call, &path) && globs.iter().any(|glob| glob.matches(&path)),
+        let fits = match &call.folders().project {
+            Some(_) => lies_in_project(call, &path) && fits_any(globs, &path, call),
             // With no `files` grant, the repository stands in for the project.
-            None => globs.iter().any(|glob| glob.matches(&format!("/{below_root}"))),
+            None => fits_any(globs, &format!("/{below_root}"), call),
         };
         if fits {
             fitting.push(path);

@@ -17,9 +17,9 @@ use crate::values::one_or_more;
 
 /// Every other key of a rule's table is a condition.
 #[rustfmt::skip]
-const OWN_KEYS: [&str; 15] = [
+const OWN_KEYS: [&str; 16] = [
     "name", "except", "count", "sql", "http", "once", "deny", "ask", "approve", "context", "notify", "run", "append",
-    "audit", "text",
+    "audit", "text", "success",
 ];
 
 #[derive(Deserialize)]
@@ -51,6 +51,9 @@ pub struct Rule {
     pub audit: Option<Template>,
     /// For each of those three.
     pub text: Option<Template>,
+    /// The exit codes, besides 0, with which its program passes.
+    #[serde(default, deserialize_with = "one_or_more")]
+    pub success: Vec<i32>,
 }
 
 /// `approve`: `true`, or a reason.
@@ -216,6 +219,9 @@ fn read_conditions(table: &Json) -> Result<Conditions, Mistake> {
             "UserPromptSubmit"
         } else if !when.edited.is_empty() || when.output.is_some() {
             "PostToolUse"
+        } else if when.is_about_changes() && !when.is_about_tools() {
+            // Before every tool, it would refuse the very edit that it asks for.
+            "Stop"
         } else {
             "PreToolUse"
         };

@@ -29,7 +29,8 @@ fn the_page_on_rules_opens_with_five_short_jobs_that_work() {
 
     let machine = machine_with(check);
     machine.run_long(&event("Stop")).is_silent();
-    machine.write("../test_cart.py", "def test_total():\n    assert 1 == 2\n");
+    machine.edit("test_cart.py", "def test_total():\n    assert 1 == 2\n");
+    machine.sh("git add -A; git commit -qm test");
     machine.run_long(&event("Stop")).exits(2).says("test_total");
 
     let machine = machine_with(format);

@@ -143,9 +143,9 @@ fn a_denial_stands_though_a_later_rule_uses_up_the_fuel() {
 fn a_later_rule_sees_what_an_earlier_program_did() {
     let machine = Machine::new().in_repository();
     let rules = [
-        "changed = 'made'\ncontext = 'too early'",
+        "tool = 'Bash'\nchanged = 'made'\ncontext = 'too early'",
         "run = 'make'",
-        "changed = 'made'\nexists = 'made'\ncontext = '{paths}: {file:made}'",
+        "tool = 'Bash'\nchanged = 'made'\nexists = 'made'\ncontext = '{paths}: {file:made}'",
     ];
     machine.rules(&format!("{GRANTS}\nmake = '''sh -c 'echo new >made' '''"), &rules);
     assert_eq!(machine.run_long(&bash("ls")).context(), "made: new");
@@ -165,7 +165,7 @@ fn once_a_session_and_once_a_change() {
     let check = "check = '''sh -c 'echo checked >>~/log; ! grep -q bad a.py' '''";
     machine.rules(
         &format!("{GRANTS}\n{check}"),
-        &["changed = '*.py'\nonce = 'change'\nrun = 'check'"],
+        &["tool = 'Bash'\nchanged = '*.py'\nonce = 'change'\nrun = 'check'"],
     );
     for (text, code, runs) in [("good", 0, 1), ("bad", 2, 2), ("better", 0, 1)] {
         machine.write("../a.py", text).write("../notes.md", text);
@@ -213,7 +213,7 @@ fn conditions_on_the_payload_the_output_the_folder_and_the_project() {
             Some(bash("a")),
             bash("b"),
         ),
-        ("unchanged = '*.rs'", None, bash("a")),
+        ("unchanged = '*.rs'", None, event("Stop")),
         ("except.changed = '*.rs'", None, bash("a")),
     ] {
         machine.rules(GRANTS, &[&format!("{condition}\ndeny = 'No.'")]);
@@ -224,11 +224,11 @@ fn conditions_on_the_payload_the_output_the_folder_and_the_project() {
     }
     machine
         .rules("grants.git = true", &["changed = 'src/**'\ndeny = 'No.'"])
-        .run(&bash("a"))
+        .run(&event("Stop"))
         .exits(2);
     machine
         .rules("grants.git = true", &["changed = 'shop/**'\ndeny = 'No.'"])
-        .run(&bash("a"))
+        .run(&event("Stop"))
         .is_silent();
 }
 
@@ -431,4 +431,67 @@ fn explain_says_for_each_rule_which_condition_failed() {
     assert!(printed.lines().count() < 25 && !printed.contains("lookup"), "{printed}");
     machine.cli(&[&line[..], &["--verbose"]].concat()).says("lookup");
     assert_eq!(take_log(&machine), "");
+}
+
+#[test]
+fn a_check_follows_the_agent_into_a_worktree_and_a_guard_stays_behind() {
+    let machine = Machine::new().in_repository();
+    let grants = "grants = { git = true, run.tests = 'test ! -e broken.py' }";
+    machine.rules(grants, &["changed = '*.py'\nrun = 'tests'"]);
+    let guard = "module = 'builtin:rules'\ngrants.files.read = []
+        [[settings.rule]]\nname = 'g'\npath = 'shop/a'\ndeny = 'No.'";
+    machine.write("guard.toml", guard);
+    machine.sh("git worktree add -q .claude/worktrees/w");
+    for worktree in [machine.project.join(".claude/worktrees/w"), machine.worktree("beside")] {
+        let stop = with(event("Stop"), json!({ "cwd": worktree }));
+        machine.run_long(&stop).is_silent();
+        std::fs::write(worktree.join("broken.py"), "").unwrap();
+        machine.run_long(&stop).exits(2).says("`tests` failed");
+
+        let write = |path| {
+            tool(
+                "Write",
+                json!({ "file_path": machine.project.join(path), "content": "" }),
+            )
+        };
+        let write = |path| machine.run(&with(write(path), json!({ "cwd": worktree }))).code;
+        assert_eq!(["shop/a", "a"].map(write), [2, 0]);
+    }
+}
+
+#[test]
+fn an_edit_after_cd_is_seen_though_claude_code_reports_where_the_line_ended() {
+    let machine = Machine::new();
+    machine.rules(
+        "grants.files.read = ['project']",
+        &["edited = '*.py'\ncontext = '{paths}'"],
+    );
+    machine.write("../api/a.py", "").write("../b.py", "");
+    for (line, end, expected) in [
+        ("cd api && echo >a.py", "api", "api/a.py"),
+        ("cd .. && echo >b.py", "", "b.py"),
+    ] {
+        let cwd = machine.project.join(end).components().as_path().to_owned();
+        let ran = machine.run(&with(after(bash(line)), json!({ "cwd": cwd })));
+        assert_eq!(ran.context(), expected, "{line}");
+    }
+}
+
+#[test]
+fn a_glob_for_the_projects_files_reads_as_in_a_gitignore() {
+    let machine = Machine::new().in_repository();
+    machine.write("../src/api/a.py", "");
+    for (glob, holds) in [
+        ("src", true),
+        ("api", true),
+        ("/src/**", true),
+        ("/api", false),
+        ("sr", false),
+    ] {
+        let rules =
+            ["edited", "changed"].map(|key| format!("event = 'PostToolUse'\n{key} = '{glob}'\ncontext = '{key}'"));
+        machine.rules("grants = { git = true, files.read = [] }", &[&rules[0], &rules[1]]);
+        let expected = if holds { "edited\n\nchanged" } else { "" };
+        assert_eq!(machine.edit("src/api/a.py", "").context(), expected, "{glob}");
+    }
 }
