@@ -171,6 +171,22 @@ fn git_starts_nothing_that_the_repository_configures_and_takes_no_lock() {
 }
 
 #[test]
+fn a_git_that_the_repository_holds_is_never_started() {
+    let machine = patient();
+    machine.sh(REPOSITORY);
+    machine.sh(r"printf '#!/bin/sh\necho >~/started\n' >git; chmod +x git");
+    machine.probe("p", GIT, "{ status = '.' }");
+    for search_path in [".:/usr/bin:/bin", ":/usr/bin:/bin", "."] {
+        Ran::start(
+            machine.hook().env("PATH", search_path),
+            bash("ls").to_string().as_bytes(),
+        )
+        .is_silent();
+        assert!(!machine.home.join("started").exists(), "{search_path}");
+    }
+}
+
+#[test]
 fn a_line_is_parsed_in_a_guest_of_its_own_which_the_first_call_waits_for() {
     let machine = Machine::new();
     machine

@@ -3,6 +3,7 @@
 //! An agent can often write `.git/config` from inside its sandbox, and we run outside of that.
 
 use std::env;
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::process::Stdio;
@@ -83,6 +84,10 @@ impl<'a> GitProgram<'a> {
                 git.env_remove(name);
             }
         }
+        match absolute_search_path() {
+            Some(search_path) => git.env("PATH", search_path),
+            None => git.env_remove("PATH"),
+        };
         // A partial clone would fetch what it lacks, by a program of the repository's choice.
         git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
         git.args(["--no-pager", "--no-optional-locks", "--work-tree=."]);
@@ -96,6 +101,13 @@ impl<'a> GitProgram<'a> {
             .kill_on_drop(true);
         git
     }
+}
+
+/// A relative entry, or an empty one, would find a `git` that the repository holds.
+fn absolute_search_path() -> Option<OsString> {
+    let search_path = env::var_os("PATH")?;
+    let absolute = env::split_paths(&search_path).filter(|folder| folder.is_absolute());
+    env::join_paths(absolute).ok().filter(|joined| !joined.is_empty())
 }
 
 async fn read(stream: Option<impl AsyncRead + Unpin>) -> Result<String, GitError> {
