@@ -153,14 +153,22 @@ impl Context {
         disk::real_path(&absolute).map_err(|error| Refused::Error(format!("{path}: {error}")))
     }
 
-    /// The real paths of the `.env` files that wasmhook reads.
+    /// The real paths of the files that hold wasmhook's secrets. The user's policies can read a project's files too.
     pub(super) fn own_secret_files(&self) -> Vec<PathBuf> {
-        let dirs = [self.environment.dir.clone()].into_iter().chain(folders::config());
-        dirs.flat_map(|dir| disk::real_path(&dir.join(".env"))).collect()
+        let own_dir = &self.environment.dir;
+        let mut dirs = vec![own_dir.clone()];
+        dirs.extend(folders::config());
+        dirs.extend(self.project().map(|project| project.join(PROJECT_DIR)));
+        let mut files: Vec<PathBuf> = dirs.iter().map(|dir| dir.join(".env")).collect();
+        if self.environment.endpoints.values().any(Endpoint::has_written_secret) {
+            files.push(own_dir.join("wasmhook.toml"));
+        }
+        files.iter().flat_map(|file| disk::real_path(file)).collect()
     }
 
     pub(super) fn refuse_own_secrets(&self, real: &Path, as_given: &str) -> Result<(), Refused> {
-        if self.own_secret_files().iter().any(|file| file == real) {
+        let is_of_some_project = real.ends_with(Path::new(PROJECT_DIR).join(".env"));
+        if is_of_some_project || self.own_secret_files().iter().any(|file| file == real) {
             return Err(Refused::Denied(format!("{as_given} holds wasmhook's own secrets")));
         }
         Ok(())

@@ -71,6 +71,34 @@ fn a_program_cannot_print_the_token_either() {
 }
 
 #[test]
+fn a_token_is_hidden_wherever_its_scheme_is_written() {
+    let web = Web::start(|_, stream| respond(stream, 200, TOKEN));
+    for header in ["${AUTH}", &format!("Bearer {TOKEN}")] {
+        let machine = machine_for(&web.endpoint().replace("Bearer ${TRACKER_TOKEN}", header));
+        machine.write(".env", format!("AUTH='Bearer {TOKEN}'"));
+        let ran = send(&machine, "GET", "issues/7");
+        assert_eq!(machine.shown()[0]["body"], "***", "{header}");
+        assert_token_is_nowhere(&machine, &ran);
+    }
+}
+
+#[test]
+fn no_file_that_holds_a_token_can_be_read() {
+    let written_out = endpoint("http://127.0.0.1:1/").replace("${TRACKER_TOKEN}", TOKEN);
+    let machine = machine_for(&written_out);
+    machine.write("../api/.wasmhook/.env", format!("TRACKER_TOKEN={TOKEN}"));
+    for file in [".wasmhook/wasmhook.toml", "api/.wasmhook/.env"] {
+        machine.probe(
+            "p",
+            "grants.files.read = ['project']",
+            &format!("{{ read = '{file}' }}"),
+        );
+        let ran = machine.run(&bash("ls")).says("own secrets");
+        assert_token_is_nowhere(&machine, &ran);
+    }
+}
+
+#[test]
 fn a_request_cannot_leave_its_granted_paths() {
     let web = Web::tracker();
     let machine = machine_for(&web.endpoint());
@@ -134,6 +162,8 @@ fn a_certificate_must_come_from_the_systems_roots_or_from_tls_ca() {
     send(&machine, "GET", "issues/7").is_silent();
     assert_eq!(machine.shown()[0]["body"], "found");
     machine.write("ca.pem", "nothing");
+    send(&machine, "GET", "issues/7").says("until the person has run `wasmhook trust`");
+    machine.trust();
     send(&machine, "GET", "issues/7").says("holds no PEM certificate");
     Ran::wait(server);
 }

@@ -7,9 +7,9 @@ use reqwest::header::HeaderName;
 use serde::Deserialize;
 use url::Url;
 
-use crate::util::digest;
 use crate::util::dotenv::Secrets;
 use crate::util::mistake::Mistake;
+use crate::util::{digest, disk};
 
 /// A header with one of these in its name holds a secret, even if that is written out.
 const SECRET_HEADER_WORDS: [&str; 5] = ["auth", "cookie", "token", "key", "secret"];
@@ -63,14 +63,23 @@ impl Endpoint {
     /// The texts that no guest, record or message may hold.
     pub fn secret_values(&self, secrets: &Secrets) -> Vec<String> {
         let of_variables = self.variables().into_iter().filter_map(|name| secrets.get(name).ok()?);
-        let mut values: Vec<String> = of_variables.collect();
-        for (name, value) in &self.headers {
-            if is_written_secret(name, value) {
-                // Without a scheme such as `Bearer`.
-                values.extend(value.split_whitespace().next_back().map(String::from));
-            }
+        let mut values = Vec::new();
+        for value in of_variables.chain(self.written_secrets().cloned()) {
+            // A server may repeat it without its scheme, such as `Bearer`.
+            values.extend(value.split_whitespace().next_back().map(String::from));
+            values.push(value);
         }
         values
+    }
+
+    /// Whether `wasmhook.toml` itself holds a secret of it.
+    pub fn has_written_secret(&self) -> bool {
+        self.written_secrets().next().is_some()
+    }
+
+    fn written_secrets(&self) -> impl Iterator<Item = &String> {
+        let headers = self.headers.iter();
+        headers.filter_map(|(name, value)| is_written_secret(name, value).then_some(value))
     }
 
     /// What `trust` shows and stores. It changes whenever a request would go elsewhere or carry something else.
@@ -91,7 +100,10 @@ impl Endpoint {
             keys.insert(format!("headers.{name}"), shown);
         }
         if let Some(file) = &self.tls_ca {
-            keys.insert("tls_ca".into(), file.display().to_string());
+            // Whoever can add an authority to the file can pose as the server.
+            let authorities = disk::read_text(&dir.join(file)).unwrap_or_default();
+            let shown = format!("{} (with sha256 {})", file.display(), short_digest(&authorities));
+            keys.insert("tls_ca".into(), shown);
         }
         keys
     }
@@ -103,7 +115,11 @@ fn is_written_secret(header: &str, value: &str) -> bool {
 }
 
 fn fingerprint(secret: &str) -> String {
-    format!("(a secret, with sha256 {})", &digest::sha256(secret)[..32])
+    format!("(a secret, with sha256 {})", short_digest(secret))
+}
+
+fn short_digest(text: &str) -> String {
+    digest::sha256(text)[..32].into()
 }
 
 fn variables_in(text: &str) -> Vec<&str> {
