@@ -2,7 +2,7 @@
 //!
 //! Its leader is a keeper: a shell that runs none of the user's text, and only waits to kill the group.
 
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -13,13 +13,16 @@ const IGNORE_SIGNALS: &str = "trap '' HUP INT TERM";
 /// Dropping it kills every process in it.
 pub struct ProcessGroup {
     keeper: Child,
+    /// The process that was started in it.
+    program: Option<u32>,
 }
 
 impl ProcessGroup {
     /// The keeper reads from a pipe, which the system closes when we end.
     pub fn start() -> io::Result<Self> {
-        let keeper = keeper("read -r line").stdin(Stdio::piped()).spawn()?;
-        Ok(Self { keeper })
+        let wait = r#"read -r program && { read -r end; kill -KILL "-$program"; }"#;
+        let keeper = keeper(wait).stdin(Stdio::piped()).spawn()?;
+        Ok(Self { keeper, program: None })
     }
 
     /// The command will start in this group.
@@ -27,7 +30,19 @@ impl ProcessGroup {
         command.process_group(self.keeper.id() as i32);
     }
 
-    pub fn kill(&self) {
+    /// A program such as GNU `timeout` moves into a group of its own, which is then killed with this one.
+    pub fn follow(&mut self, program: u32) {
+        self.program = Some(program);
+        if let Some(pipe) = &mut self.keeper.stdin {
+            // It fails only if the program has already killed the keeper, and then we are still here.
+            writeln!(pipe, "{program}").ok();
+        }
+    }
+
+    pub fn kill(&mut self) {
+        if let Some(program) = self.program.take() {
+            super::process::kill_group(program);
+        }
         super::process::kill_group(self.keeper.id());
     }
 }

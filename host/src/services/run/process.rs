@@ -25,10 +25,13 @@ pub struct Ended {
 
 /// Whatever the program has started in its group ends with it.
 pub async fn run(mut command: Command, timeout: Duration) -> io::Result<Ended> {
-    let group = ProcessGroup::start()?;
+    let mut group = ProcessGroup::start()?;
     group.admit(&mut command);
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
+    if let Some(program) = child.id() {
+        group.follow(program);
+    }
 
     let (output, stdout) = (Tail::default(), Tail::default());
     let (for_stdout, for_stderr) = ([&output, &stdout], [&output]);
