@@ -10,6 +10,7 @@ use crate::catalog::FIRST_COMPILE_WAIT;
 use crate::model::{Answer, Cause, Moment, PROJECT_DIR, Run, Verdict};
 use crate::pipeline::{Evaluation, Timetable};
 use crate::project::Withheld;
+use crate::services::Lookup;
 use crate::state_folder::judged::{Judgement, Slot};
 
 const POLL_INTERVAL: Duration = Duration::from_micros(250);
@@ -114,8 +115,9 @@ impl Judged<'_> {
         };
         if !judgement.is_whole {
             for (policy, services) in &self.evaluation.services {
-                let with_effect = services.lookups.iter().filter(|lookup| lookup.has_effect());
-                judgement.lookups.insert(policy.clone(), with_effect.cloned().collect());
+                let lookups = services.lookups.iter();
+                let done = lookups.filter(|lookup| lookup.has_effect() && !lookup.was_cut_short());
+                judgement.lookups.insert(policy.clone(), done.cloned().collect());
             }
         }
         // After a tool or at Stop, a second denial would only have the model read it twice.
@@ -133,7 +135,10 @@ impl Judged<'_> {
     /// Whether another entry could do better by this policy.
     fn lacked_something(&self, run: &Run) -> bool {
         let was_not_compiled = run.failure().is_some_and(|failure| failure.cause == Cause::Compile);
-        was_not_compiled || self.withheld.iter().any(|withheld| withheld.policy == run.name)
+        let lacked_grant = self.withheld.iter().any(|withheld| withheld.policy == run.name);
+        let services = self.evaluation.services.get(&run.name);
+        let lacked_time = services.is_some_and(|services| services.lookups.iter().any(Lookup::was_cut_short));
+        was_not_compiled || lacked_grant || lacked_time
     }
 }
 

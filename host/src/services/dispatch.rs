@@ -94,7 +94,7 @@ impl Services {
             Err(refused) => self.refuse::<S>(&request, refused),
         };
         self.set_note::<S>(notes_before, &request, answer.as_ref(), started.elapsed());
-        self.has_overrun |= matches!(answer, Err(Refused::Overran(_)));
+        self.has_overrun |= matches!(answer, Err(Refused::Overran(_) | Refused::CutShort(_)));
 
         match answer {
             Err(Refused::TimedOut) => Err(Failure::new(

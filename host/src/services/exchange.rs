@@ -41,7 +41,7 @@ impl<S: Service> fmt::Debug for Exchange<S> {
     }
 }
 
-/// Why a request has no response. The guest can handle the first three; the others end its run.
+/// Why a request has no response. The guest can handle the first four; the others end its run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "camelCase")]
 pub enum Refused {
@@ -53,6 +53,9 @@ pub enum Refused {
     /// A program or a server took too long. If the guest then fails, that counts as a timeout.
     #[error("{0}")]
     Overran(String),
+    /// The same, but before the program's own timeout, since the hook entry allows no more.
+    #[error("{0}")]
+    CutShort(String),
     #[error("timed out")]
     TimedOut,
     #[error("the recording lacks this lookup")]
@@ -67,7 +70,7 @@ impl Refused {
     pub fn status(&self) -> Status {
         match self {
             Self::Denied(_) => Status::Denied,
-            Self::Error(_) | Self::Overran(_) | Self::TimedOut | Self::Unrecorded => Status::Error,
+            Self::Error(_) | Self::Overran(_) | Self::CutShort(_) | Self::TimedOut | Self::Unrecorded => Status::Error,
         }
     }
 }

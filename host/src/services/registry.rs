@@ -76,6 +76,12 @@ macro_rules! register_services {
                 }
             }
 
+            pub fn was_cut_short(&self) -> bool {
+                match self {
+                    $(Self::$service(exchange) => matches!(exchange.answer, Err(Refused::CutShort(_))),)+
+                }
+            }
+
             /// The request and the answer, for people.
             pub fn describe(&self) -> (String, String) {
                 match self {

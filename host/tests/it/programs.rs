@@ -111,6 +111,12 @@ fn a_program_that_misbehaves_fails_and_leaves_no_process() {
     assert_eq!(machine.shown()[0]["exit"], 4);
     eventually(|| !any_is_alive(&machine));
 
+    // GNU timeout starts a process group of its own.
+    let command = format!("{{ command = '''timeout 600 sh -c '{forks}; wait' ''', timeout = '1s' }}");
+    let machine = machine_with(&command, RUN);
+    machine.run_long(&bash("ls")).says("timed out after 1s");
+    eventually(|| !any_is_alive(&machine));
+
     let machine = machine_with("'no-such-tool'", RUN);
     machine.run(&bash("ls")).says("there is no program `no-such-tool`");
     assert_fields(
@@ -136,8 +142,9 @@ fn a_flood_of_output_is_read_to_its_end() {
 
 #[test]
 fn a_program_ends_with_the_hook_even_if_that_is_killed() {
-    for signal in ["TERM", "KILL"] {
-        let machine = machine_with("'''sh -c 'sleep 600 & echo $! $$ >pids; wait' '''", RUN);
+    for (signal, wrapper) in [("TERM", ""), ("KILL", ""), ("KILL", "timeout 600")] {
+        let command = format!("'''{wrapper} sh -c 'sleep 600 & echo $! $$ >pids; wait' '''");
+        let machine = machine_with(&command, RUN);
         let mut hook = spawn(machine.hook().env("WASMHOOK_ENTRY_TIMEOUT", "900"));
         write!(hook.stdin.take().unwrap(), "{}", bash("ls")).unwrap();
         eventually(|| std::fs::read_to_string(machine.project.join("pids")).is_ok_and(|pids| pids.ends_with('\n')));
@@ -215,6 +222,20 @@ fn two_entries_run_a_program_once() {
         machine.fire(Entry::Project, &bash("ls"));
         assert_eq!(machine.read("../log"), "ran\n", "{more_grants}");
     }
+}
+
+#[test]
+fn a_program_that_an_old_entry_has_cut_short_is_run_again_by_the_other() {
+    let machine = Machine::new().with_both_entries("claude");
+    let steps = format!("{RUN}, {{ deny = 'checked' }}");
+    machine
+        .write("wasmhook.toml", "deadline = '2s'")
+        .probe("p", "grants.run.job = 'sleep 3'", &steps)
+        .trust();
+    // Compiles the guest, for which an old entry cannot wait.
+    machine.cli(&["check"]).exits(0);
+    machine.run(&bash("ls")).exits(0).says("Run `wasmhook init` again");
+    machine.fire(Entry::User, &bash("ls")).exits(2).says("[p] checked");
 }
 
 #[test]

@@ -257,7 +257,11 @@ fn overran(name: &str, timeout: Duration, allowed: Duration, output: &str, conte
     if !last_words.is_empty() {
         message += &format!(". Its output ends:\n{last_words}");
     }
-    Refused::Overran(message)
+    if allowed == timeout {
+        Refused::Overran(message)
+    } else {
+        Refused::CutShort(message)
+    }
 }
 
 impl RunFixture {
