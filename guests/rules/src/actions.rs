@@ -1,8 +1,9 @@
 //! What a rule does once it has matched, besides speaking: it runs a program, appends a line or emits a record.
 
+use guard_kit::FinalSymlink;
 use wasmhook_sdk::json::json;
 use wasmhook_sdk::run::{self, Outcome};
-use wasmhook_sdk::{Result, audit, files};
+use wasmhook_sdk::{Error, Result, audit, files};
 
 use crate::call::Call;
 use crate::matching::Match;
@@ -18,39 +19,79 @@ pub struct Ran {
     pub is_repeat: bool,
 }
 
+/// What a rule gives its program.
+struct Request {
+    name: String,
+    paths: Vec<String>,
+    text: Option<String>,
+}
+
 /// The programs that have run in this call.
 #[derive(Default)]
 pub struct Programs {
-    ended: Vec<(String, Outcome)>,
+    ended: Vec<(Request, Outcome)>,
 }
 
 impl Programs {
     pub fn run(&mut self, name: &str, rule: &Rule, found: &Match, call: &Call<'_>) -> Result<Ran> {
+        let request = Request::new(name, rule, found, call);
         // Such a rule only wants to know that the files as they are now have passed.
         if rule.once == Some(Once::Change)
-            && let Some((_, outcome)) = self
-                .ended
-                .iter()
-                .rfind(|(known, outcome)| known == name && outcome.started)
+            && let Some(outcome) = self.earlier_outcome(&request)
         {
             return Ok(Ran {
                 outcome: outcome.clone(),
                 is_repeat: true,
             });
         }
-        let mut command = run::command(name).paths(&found.paths);
-        if let Some(text) = &rule.text {
-            command = command.text(text.fill(call.event, &found.fields));
-        }
-        let outcome = command.run();
+        let outcome = request.run();
         // Whatever became of it, it may have changed files.
         call.forget_git_status();
         let outcome = outcome?;
-        self.ended.push((name.into(), outcome.clone()));
+        if outcome.takes_paths && !rule.wants_paths() {
+            return Err(Error::new(format!(
+                "`{name}` takes {{paths}}, but the rule has no `edited`, `changed` or `path` to fill that"
+            )));
+        }
+        self.ended.push((request, outcome.clone()));
         Ok(Ran {
             outcome,
             is_repeat: false,
         })
+    }
+
+    /// That of a run with the same command line.
+    fn earlier_outcome(&self, request: &Request) -> Option<&Outcome> {
+        for (earlier, outcome) in self.ended.iter().rev() {
+            let has_same_paths = !outcome.takes_paths || earlier.paths == request.paths;
+            if outcome.started && earlier.name == request.name && earlier.text == request.text && has_same_paths {
+                return Some(outcome);
+            }
+        }
+        None
+    }
+}
+
+impl Request {
+    fn new(name: &str, rule: &Rule, found: &Match, call: &Call<'_>) -> Self {
+        // For one link that leads out of the project, the host would refuse the whole command.
+        let stays_inside = |path: &&String| {
+            let real_path = call.folders().real_path(path, FinalSymlink::Follow);
+            call.folders().project.is_none() || project::lies_in_project(call, &real_path)
+        };
+        Self {
+            name: name.into(),
+            paths: found.paths.iter().filter(stays_inside).cloned().collect(),
+            text: rule.text.as_ref().map(|text| text.fill(call.event, &found.fields)),
+        }
+    }
+
+    fn run(&self) -> Result<Outcome> {
+        let command = run::command(&self.name).paths(&self.paths);
+        match &self.text {
+            Some(text) => command.text(text).run(),
+            None => command.run(),
+        }
     }
 }
 

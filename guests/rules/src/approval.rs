@@ -2,7 +2,7 @@
 
 use guard_kit::{CommandPattern, quoted, wildcard_matches};
 use wasmhook_sdk::{Access, Result};
-use wasmhook_shell::{Command, Place};
+use wasmhook_shell::{Command, Place, Redirect};
 
 use crate::call::Call;
 use crate::rule::Rule;
@@ -47,6 +47,11 @@ fn doubt_about_step(patterns: &[CommandPattern], step: &Step, line: &str) -> Opt
         .any(|word| word.known().is_none_or(could_be_anything))
     {
         return doubt("has a word that is not known");
+    }
+    // By the word as written, since a wrong guess at the folder must not make a file of `null` look harmless.
+    let writes_file = |redirect: &Redirect| redirect.writes && redirect.target.text() != NOWHERE;
+    if command.redirects.iter().any(writes_file) {
+        return doubt("writes a file");
     }
     let mut touches = step
         .files
@@ -126,7 +131,8 @@ mod tests {
 
     use super::*;
 
-    const PATTERNS: [&str; 7] = [
+    const PATTERNS: [&str; 8] = [
+        "cd",
         "ls [-l -a]",
         "git log [--oneline --format -n -C -NUM]",
         "git clean -n",
@@ -172,6 +178,8 @@ mod tests {
             "ls -lR",
             "ls -3",
             "ls >a",
+            "ls > -",
+            "cd /dev & ls >null",
             "ls | tee a",
             "cat </dev/tcp/host/80",
             "PATH=. ls",

@@ -17,6 +17,8 @@ use crate::{events, start_folder};
 /// A call with no more text and files than this takes little fuel, whatever a rule does with it.
 const SMALL_BYTES: usize = 16 << 10;
 const SMALL_STEPS: usize = 100;
+/// How the git service names the project, whichever folder the agent is in.
+const PROJECT: &str = "";
 
 /// A text of the call that a regex can search.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -170,7 +172,7 @@ impl<'a> Call<'a> {
         if let Some(status) = &*known {
             return Ok(Rc::clone(status));
         }
-        let status = git::status(self.folders().project.as_deref().unwrap_or("."))?;
+        let status = git::status(PROJECT)?;
         Ok(Rc::clone(known.insert(Rc::new(status))))
     }
 

@@ -2,17 +2,19 @@
 
 use wasmhook_sdk::{Result, audit};
 
-use crate::actions::{self, Programs};
+use crate::actions::{self, Programs, Ran};
 use crate::call::Call;
 use crate::findings::Findings;
 use crate::matching::{self, Match, Outcome};
-use crate::once::Turn;
+use crate::once::Claim;
 use crate::quotes;
 use crate::rule::{Rule, Stage};
 
 pub struct Judge<'a> {
     call: &'a Call<'a>,
     pub findings: Findings<'a>,
+    /// A rule about edits is paused, or its program was held back, as in observe mode.
+    pub leaves_edits_unchecked: bool,
     programs: Programs,
     is_explaining: bool,
 }
@@ -22,6 +24,7 @@ impl<'a> Judge<'a> {
         Self {
             call,
             findings: Findings::default(),
+            leaves_edits_unchecked: false,
             programs: Programs::default(),
             is_explaining: audit::is_explaining(),
         }
@@ -54,7 +57,10 @@ impl<'a> Judge<'a> {
     /// A paused rule is asked only while nothing objects, and only for its verdict. It does nothing else.
     pub fn apply_paused(&mut self, rule: &'a Rule) {
         self.explain(rule, || "is paused".into());
-        if !self.findings.passes() || !rule.objects() || rule.run.is_some() {
+        let is_due = rule.when.event.contains(&self.call.event.name());
+        self.leaves_edits_unchecked |= is_due && rule.is_about_edits();
+        let reaches_outside = rule.run.is_some() || rule.http.is_some();
+        if !self.findings.passes() || !rule.objects() || reaches_outside {
             return;
         }
         if let Ok(Outcome::Match(found)) = matching::apply(rule, self.call) {
@@ -81,20 +87,28 @@ impl<'a> Judge<'a> {
             self.explain(rule, || "matches, but runs nothing after a denial".into());
             return Ok(());
         }
-        let Some(turn) = Turn::take(rule, self.call)? else {
+        let Some(claim) = Claim::make(rule, self.call)? else {
             self.explain(rule, || "`once` does not hold".into());
             return Ok(());
         };
         self.explain(rule, || "matches".into());
         let Some(name) = &rule.run else {
-            return self.speak(rule, &mut found, true).and(turn.finish());
+            // It has had its say even if a quote has failed.
+            let spoken = self.speak(rule, &mut found, true);
+            claim.finish()?;
+            return spoken;
         };
 
-        let ran = quotes::look_up(rule.text.iter(), self.call, &mut found.fields)
-            .and_then(|()| self.programs.run(name, rule, &found, self.call));
-        let ran = match ran {
+        let ran = match self.run_program(name, rule, &mut found) {
             Ok(ran) if ran.outcome.started => ran,
-            not_started => return turn.give_back().and(not_started.map(drop)),
+            Ok(_not_started) => {
+                self.leaves_edits_unchecked |= rule.is_about_edits();
+                return claim.give_back();
+            }
+            Err(error) => {
+                claim.give_back()?;
+                return Err(error);
+            }
         };
         let exit_code = ran.outcome.exit_code;
         let output = quotes::end_of(&ran.outcome.output);
@@ -104,7 +118,12 @@ impl<'a> Judge<'a> {
         }
         found.fields.insert("output".into(), output.into());
         self.speak(rule, &mut found, has_failed)?;
-        if has_failed { Ok(()) } else { turn.finish() }
+        if has_failed { Ok(()) } else { claim.finish() }
+    }
+
+    fn run_program(&mut self, name: &str, rule: &Rule, found: &mut Match) -> Result<Ran> {
+        quotes::look_up(rule.text.iter(), self.call, &mut found.fields)?;
+        self.programs.run(name, rule, found, self.call)
     }
 
     /// A quote that cannot be had, or a line that cannot be written, costs the rule none of its say.

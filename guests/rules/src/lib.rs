@@ -104,11 +104,12 @@ impl Policy for Rules {
         for rule in enforced {
             judge.apply(rule);
         }
-        if call.has_read_edits() && judge.findings.passes() {
-            edits::forget(&event_name)?;
-        }
+        let have_edits_passed = call.has_read_edits() && judge.findings.passes();
         for rule in paused {
             judge.apply_paused(rule);
+        }
+        if have_edits_passed && !judge.leaves_edits_unchecked {
+            edits::forget(&event_name)?;
         }
         judge.findings.conclude()
     }

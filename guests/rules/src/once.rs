@@ -15,16 +15,16 @@ pub enum Once {
     Change,
 }
 
-/// A rule's leave to act this time.
-pub enum Turn {
+/// A rule's right to act in this call.
+pub enum Claim {
     Always,
     Session { key: String },
     Change { key: String, fingerprint: String },
 }
 
-impl Turn {
-    /// `None` if the rule has had it.
-    pub fn take(rule: &Rule, call: &Call<'_>) -> Result<Option<Self>> {
+impl Claim {
+    /// `None` if the rule has acted already.
+    pub fn make(rule: &Rule, call: &Call<'_>) -> Result<Option<Self>> {
         let key = format!("once\n{}", rule.name);
         Ok(match rule.once {
             None => Some(Self::Always),

@@ -129,6 +129,10 @@ impl Rule {
         self.run.is_some() || self.append.is_some() || self.audit.is_some()
     }
 
+    pub fn is_about_edits(&self) -> bool {
+        !self.when.edited.is_empty()
+    }
+
     /// Whether it needs every file that matches, and not only the first.
     pub fn wants_paths(&self) -> bool {
         let names_files = !self.when.edited.is_empty() || !self.when.changed.is_empty() || !self.when.path.is_empty();

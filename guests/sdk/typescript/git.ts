@@ -35,7 +35,7 @@ export function find(folder = "."): Repository | undefined {
   return found ? toRepository(found) : undefined;
 }
 
-/** Undefined if the folder lies in no repository. */
+/** Undefined if the folder lies in no repository. Here and below, an empty one is the project. */
 export function status(folder = "."): Status | undefined {
   const found = call(() => host.status(text(folder)));
   if (!found) return undefined;

@@ -65,7 +65,8 @@ declare module "wasmhook:policy/state@1.2.0" {
 }
 
 declare module "wasmhook:policy/run@1.2.0" {
-  type Outcome = { started: boolean; exitCode: number; output: string; stdout: string; truncated: boolean };
+  type Output = { output: string; stdout: string; truncated: boolean };
+  type Outcome = Output & { started: boolean; takesPaths: boolean; exitCode: number };
   export function command(name: string, paths: string[], text: string | undefined, stdin: string | undefined): Outcome;
 }
 

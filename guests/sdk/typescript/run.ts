@@ -14,6 +14,8 @@ export interface Options {
 export interface Outcome {
   /** False if the command takes `{paths}` and got none, or if the call is not for real. */
   started: boolean;
+  /** The command has `{paths}`. */
+  takesPaths: boolean;
   /** Minus the signal's number, if one ended it. 0 if it was not waited for. */
   exitCode: number;
   /** The last 64 KiB of both streams, in the order in which they came. */

@@ -82,6 +82,61 @@ fn at_stop_edited_is_all_since_the_last_stop_that_passed() {
 }
 
 #[test]
+fn edits_wait_for_a_check_that_was_paused_or_only_observed() {
+    for (switch, setting) in [("mode", "'observe'"), ("settings.paused_rules", "['r0']")] {
+        let machine = Machine::new();
+        let rules = [
+            "event = 'Stop'\nedited = '*.py'\nrun = 'list'",
+            "event = 'Stop'\nedited = '*.md'\ndeny = 'No.'",
+        ];
+        machine.rules(GRANTS, &rules).edit("a.py", "").is_silent();
+        machine.rules(&format!("{switch} = {setting}\n{GRANTS}"), &rules);
+        machine.run_long(&event("Stop")).exits(0);
+        assert_eq!(take_log(&machine), "", "{switch}");
+        machine.rules(GRANTS, &rules).run_long(&event("Stop")).is_silent();
+        assert_eq!(take_log(&machine), "a.py\n", "{switch}");
+    }
+}
+
+#[test]
+fn a_program_that_has_passed_is_run_again_for_other_files_or_another_text() {
+    let machine = Machine::new().in_repository();
+    machine.sh("touch a.py b.md; ln -s /bin/sh out.py");
+    let rules = [
+        "changed = '*.py'\nrun = 'list'",
+        "changed = 'a.py'\nrun = 'list'",
+        "changed = '*.md'\nrun = 'list'",
+        "changed = '*.py'\nrun = 'note'\ntext = 'one'",
+        "changed = '*.md'\nrun = 'note'\ntext = 'one'",
+        "changed = '*.md'\nrun = 'note'\ntext = 'two'",
+    ]
+    .map(|rule| format!("{rule}\nonce = 'change'"));
+    machine.rules(GRANTS, &rules.each_ref().map(String::as_str));
+    machine.run_long(&event("Stop")).is_silent();
+    assert_eq!(take_log(&machine), "a.py\nb.md\none\ntwo\n");
+}
+
+#[test]
+fn a_command_that_could_never_get_its_paths_is_an_error() {
+    let machine = Machine::new();
+    machine.rules(GRANTS, &["event = 'Stop'\nrun = 'list'"]);
+    machine
+        .run_long(&event("Stop"))
+        .says("`list` takes {paths}, but the rule has no `edited`");
+}
+
+#[test]
+fn changed_is_about_the_project_wherever_the_agent_has_gone() {
+    let machine = Machine::new().in_repository();
+    machine.rules("grants.git = true", &["changed = '*.py'\ndeny = 'No.'"]);
+    machine.sh("touch a.py; git init -q vendor");
+    for cwd in [machine.project.join("vendor"), machine.home.clone()] {
+        let stop = with(event("Stop"), json!({ "cwd": cwd, "session_id": cwd }));
+        machine.run(&stop).exits(2);
+    }
+}
+
+#[test]
 fn before_a_tool_no_program_starts_after_a_denial_and_afterwards_all_do() {
     let machine = Machine::new();
     let on = "event = ['PreToolUse', 'PostToolUse']";
@@ -398,6 +453,14 @@ fn a_paused_rule_does_nothing() {
         .exits(0);
     machine.run_long(&bash("ls")).is_silent();
     assert_eq!(take_log(&machine), "other\n");
+
+    let web = Web::tracker();
+    let machine = with_tracker(&web, "when.status = 404");
+    machine
+        .cli(&["pause", "r", "--rule", "r0", "--reason", "test"])
+        .exits(0);
+    machine.run(&tool("t", json!({ "id": "SHOP-9" }))).exits(0);
+    assert_eq!(web.requests(), [""; 0]);
 }
 
 #[test]

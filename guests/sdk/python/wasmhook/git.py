@@ -45,7 +45,7 @@ def find(folder: str = ".") -> Repository | None:
 
 
 def status(folder: str = ".") -> Status | None:
-    """None if the folder lies in no repository."""
+    """None if the folder lies in no repository. Here and below, an empty one is the project."""
     found = call(_host.git.status, text(folder))
     if found is None:
         return None

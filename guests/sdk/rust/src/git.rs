@@ -53,7 +53,7 @@ pub struct Commit {
     pub subject: String,
 }
 
-/// `None` if the folder lies in no repository.
+/// `None` if the folder lies in no repository. Here and below, an empty `folder` is the project.
 #[track_caller]
 pub fn status(folder: &str) -> Result<Option<Status>> {
     Ok(from_host(git::status(folder))?.map(|found| Status {

@@ -26,6 +26,8 @@ pub struct Command {
 pub struct Outcome {
     /// False if nothing was run: the command takes `{paths}` and got none, or the call is not for real.
     pub started: bool,
+    /// The command has `{paths}`.
+    pub takes_paths: bool,
     /// Minus the signal's number, if one ended it. 0 if it was not started, or runs in the background.
     pub exit_code: i32,
     /// The last 64 KiB of both streams, in the order in which they came.
@@ -76,6 +78,7 @@ impl Command {
         ))?;
         Ok(Outcome {
             started: ended.started,
+            takes_paths: ended.takes_paths,
             exit_code: ended.exit_code,
             output: ended.output,
             stdout: ended.stdout,

@@ -118,8 +118,16 @@ fn find(folder: &str, context: &Context) -> Result<Option<Repository>, Refused> 
     }))
 }
 
+/// As [`find`], but an empty folder is the project. In WIT 1.1.0's own function it is the event's folder, and stays so.
+fn find_from_project(folder: &str, context: &Context) -> Result<Option<Repository>, Refused> {
+    match context.locate_as_text(Folder::Project) {
+        Some(project) if folder.is_empty() => find(&project, context),
+        _ => find(folder, context),
+    }
+}
+
 fn root_of(folder: &str, context: &Context) -> Result<PathBuf, Refused> {
-    match find(folder, context)? {
+    match find_from_project(folder, context)? {
         Some(repository) => Ok(repository.root.into()),
         None => Err(Refused::Error(format!("{folder} lies in no git repository"))),
     }
@@ -135,7 +143,7 @@ async fn read_status(folder: &str, context: &Context) -> Result<Option<(Reposito
             "the case gives no `changed`; write changed = [] for a clean tree",
         ));
     }
-    let Some(repository) = find(folder, context)? else {
+    let Some(repository) = find_from_project(folder, context)? else {
         return Ok(None);
     };
     let changes = match context.fixtures() {

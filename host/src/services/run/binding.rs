@@ -13,6 +13,8 @@ impl wit::Host for Services {
         text: Option<String>,
         stdin: Option<String>,
     ) -> GuestResult<wit::Outcome> {
+        let granted = self.context().grants.run.by_name.get(&name);
+        let takes_paths = granted.is_some_and(|granted| granted.command.takes_paths());
         let request = Request::Start {
             name,
             command: None,
@@ -23,6 +25,7 @@ impl wit::Host for Services {
         let pick = |Response::Outcome(outcome)| {
             Some(wit::Outcome {
                 started: outcome.started,
+                takes_paths,
                 exit_code: outcome.exit_code,
                 output: outcome.output,
                 stdout: outcome.stdout,
