@@ -88,7 +88,8 @@ impl<'a> StopCount<'a> {
     }
 }
 
-/// Where we let it stop and it comes back as a repeat, another hook has kept it working.
+/// Whether the count is an old one: we let the agent stop, or a new turn has begun. If the payload says that this Stop is
+/// a repeat, another hook has kept the agent working, and the count goes on.
 fn has_stopped_since(tries: &Tries, event: &Event) -> bool {
     !event.stop_hook_active && (tries.was_let_stop || tries.turn != event.turn)
 }
