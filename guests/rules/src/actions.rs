@@ -3,7 +3,7 @@
 use guard_kit::FinalSymlink;
 use wasmhook_sdk::json::json;
 use wasmhook_sdk::run::{self, Outcome};
-use wasmhook_sdk::{Error, Result, audit, files};
+use wasmhook_sdk::{Result, audit, files};
 
 use crate::call::Call;
 use crate::matching::Match;
@@ -48,11 +48,6 @@ impl Programs {
         // Whatever became of it, it may have changed files.
         call.forget_git_status();
         let outcome = outcome?;
-        if outcome.takes_paths && !rule.wants_paths() {
-            return Err(Error::new(format!(
-                "`{name}` takes {{paths}}, but the rule has no `edited`, `changed` or `path` to fill that"
-            )));
-        }
         self.ended.push((request, outcome.clone()));
         Ok(Ran {
             outcome,

@@ -70,6 +70,15 @@ impl<'a> Findings<'a> {
         self.add_denial(rule, text);
     }
 
+    /// Such a rule would skip its program for ever, and so be off without a word.
+    pub fn add_missing_paths(&mut self, rule: &'a Rule, name: &str) {
+        let text = format!(
+            "`{name}` was skipped: it takes {{paths}}, but rule `{}` has no `edited`, `changed` or `path`.",
+            rule.name
+        );
+        self.notices.push(Message::new(rule, text));
+    }
+
     pub fn add_question(&mut self, rule: &'a Rule, text: String) {
         self.questions.push(Message::new(rule, text));
     }

@@ -101,7 +101,10 @@ impl<'a> Judge<'a> {
 
         let ran = match self.run_program(name, rule, &mut found) {
             Ok(ran) if ran.outcome.started => ran,
-            Ok(_not_started) => {
+            Ok(not_started) => {
+                if not_started.outcome.takes_paths && !rule.wants_paths() {
+                    self.findings.add_missing_paths(rule, name);
+                }
                 self.leaves_edits_unchecked |= rule.is_about_edits();
                 return claim.give_back();
             }

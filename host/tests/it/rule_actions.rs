@@ -117,12 +117,14 @@ fn a_program_that_has_passed_is_run_again_for_other_files_or_another_text() {
 }
 
 #[test]
-fn a_command_that_could_never_get_its_paths_is_an_error() {
+fn a_command_that_could_never_get_its_paths_is_skipped_with_a_notice() {
     let machine = Machine::new();
     machine.rules(GRANTS, &["event = 'Stop'\nrun = 'list'"]);
     machine
         .run_long(&event("Stop"))
-        .says("`list` takes {paths}, but the rule has no `edited`");
+        .exits(0)
+        .says("`list` was skipped: it takes {paths}, but rule `r0` has no `edited`");
+    assert_eq!(machine.last("run")["status"], "skipped");
 }
 
 #[test]
