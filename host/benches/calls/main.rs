@@ -4,6 +4,7 @@ mod measure;
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
 
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs};
@@ -27,6 +28,14 @@ fn add_guests(machine: &Machine, count: usize) {
             format!("[settings]\ntool = 'Bash'\nquery = 'SELECT {index}'"),
         );
     }
+}
+
+/// How a file was written decides how the page cache holds it, and so what it costs to start. Copies are all alike.
+fn fresh_copy(binary: &str, folder: &Path) -> String {
+    let copy = folder.join(Path::new(binary).file_name().unwrap());
+    fs::create_dir_all(folder).unwrap();
+    fs::copy(binary, &copy).unwrap();
+    copy.to_str().unwrap().into()
 }
 
 fn main() {
@@ -89,10 +98,13 @@ fn main() {
         Case::new("the Python script", script, &complete(9), 2),
         Case::new("cc-safety-net on `git status`", net, &status, 0),
     ];
-    for (label, binary) in [("", Some(BINARY.into())), (" (wheel)", env::var("WHEEL_BINARY").ok())] {
-        for (binary, (name, machine, payload, exit)) in rows.iter().filter_map(|row| Some((binary.as_ref()?, row))) {
-            Ran::start(machine.command(binary).arg("check"), b"").exits(0);
-            let mut command = machine.command(binary);
+    let copies = Machine::cold();
+    for (label, built) in [("", Some(BINARY.into())), (" (wheel)", env::var("WHEEL_BINARY").ok())] {
+        let Some(built) = built else { continue };
+        let binary = fresh_copy(&built, &copies.home.join(format!("bin{label}")));
+        for (name, machine, payload, exit) in &rows {
+            Ran::start(machine.command(&binary).arg("check"), b"").exits(0);
+            let mut command = machine.command(&binary);
             command.arg("run").arg("--dir").arg(&machine.dir);
             cases.push(Case::new(&format!("{name}{label}"), command, payload, *exit));
         }
