@@ -93,13 +93,17 @@ impl Conditions {
         self.is_about_files() || !self.command.is_empty() || !self.tool.is_empty() || !self.input.is_empty()
     }
 
+    pub fn is_about_edits(&self) -> bool {
+        !self.edited.is_empty()
+    }
+
     pub fn is_about_changes(&self) -> bool {
         !self.changed.is_empty() || !self.unchanged.is_empty()
     }
 
     /// Whether a program that an earlier rule runs could change its answer.
     pub fn is_about_project(&self) -> bool {
-        self.is_about_changes() || !self.exists.is_empty() || !self.missing.is_empty() || !self.edited.is_empty()
+        self.is_about_changes() || !self.exists.is_empty() || !self.missing.is_empty() || self.is_about_edits()
     }
 
     /// Each regex, with its key.
@@ -234,7 +238,7 @@ impl Conditions {
                 return Ok(Some("path"));
             }
         }
-        if !self.edited.is_empty() && !edits::is_edit_of(&self.edited, subject, call)? {
+        if self.is_about_edits() && !edits::is_edit_of(&self.edited, subject, call)? {
             return Ok(Some("edited"));
         }
         Ok((self.new_text.is_some() && access != Some(Access::Write)).then_some("new_text"))

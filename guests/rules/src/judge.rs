@@ -58,7 +58,7 @@ impl<'a> Judge<'a> {
     pub fn apply_paused(&mut self, rule: &'a Rule) {
         self.explain(rule, || "is paused".into());
         let is_due = rule.when.event.contains(&self.call.event.name());
-        self.leaves_edits_unchecked |= is_due && rule.is_about_edits();
+        self.leaves_edits_unchecked |= is_due && rule.when.is_about_edits();
         let reaches_outside = rule.run.is_some() || rule.http.is_some();
         if !self.findings.passes() || !rule.objects() || reaches_outside {
             return;
@@ -105,7 +105,7 @@ impl<'a> Judge<'a> {
                 if not_started.outcome.takes_paths && !rule.wants_paths() {
                     self.findings.add_missing_paths(rule, name);
                 }
-                self.leaves_edits_unchecked |= rule.is_about_edits();
+                self.leaves_edits_unchecked |= rule.when.is_about_edits();
                 return claim.give_back();
             }
             Err(error) => {

@@ -142,7 +142,7 @@ impl<'a> Search<'a> {
         }
         if rule.wants_paths() {
             paths.retain(|path| project::lies_in_project(call, path) && !path.contains(MARKS));
-            if rule.when.edited.is_empty() && !rule.when.changed.is_empty() {
+            if !rule.when.is_about_edits() && !rule.when.changed.is_empty() {
                 paths = project::changed_files(call, &rule.when.changed)?;
             }
             paths.sort();
@@ -292,7 +292,7 @@ impl<'a> Search<'a> {
         };
         let could_stop = self.rule.objects() || (self.rule.run.is_some() && self.call.precedes_tool());
         match question {
-            Some(question) if could_stop && when.edited.is_empty() => Outcome::Unsure(question),
+            Some(question) if could_stop && !when.is_about_edits() => Outcome::Unsure(question),
             _ => Outcome::Miss(self.closest),
         }
     }

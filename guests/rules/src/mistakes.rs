@@ -276,7 +276,7 @@ fn check_events(when: &Conditions) -> Result<(), Mistake> {
         ));
     }
     let has_edits = |event: &String| event == edits::AFTER_TOOL || events::STOPS.contains(&event.as_str());
-    if !when.edited.is_empty() && !when.event.iter().all(has_edits) {
+    if when.is_about_edits() && !when.event.iter().all(has_edits) {
         return Err(Mistake::at(
             "event",
             "`edited` is for PostToolUse and Stop; before a tool, use `path` with `access`",

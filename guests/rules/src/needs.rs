@@ -44,7 +44,7 @@ pub fn declare(rule: &Rule, setup: &mut Setup) {
 fn declare_triggers(rule: &Rule, setup: &mut Setup) {
     let when = &rule.when;
     for event in &when.event {
-        if !when.edited.is_empty() && events::STOPS.contains(&event.as_str()) {
+        if when.is_about_edits() && events::STOPS.contains(&event.as_str()) {
             setup
                 .on(event, &[])
                 .on(edits::AFTER_TOOL, &edits::TOOLS_THAT_WRITE)
@@ -61,7 +61,7 @@ fn tools(when: &Conditions) -> Vec<&str> {
         when.tool.iter().map(String::as_str).collect()
     } else if !when.command.is_empty() {
         vec!["Bash"]
-    } else if !when.edited.is_empty() {
+    } else if when.is_about_edits() {
         edits::TOOLS_THAT_WRITE.to_vec()
     } else if when.is_about_files() {
         TOOLS_WITH_FILES.to_vec()
@@ -74,7 +74,7 @@ fn declare_for_conditions(when: &Conditions, setup: &mut Setup) {
     if !when.branch.is_empty() || when.is_about_changes() {
         setup.needs(Grant::Git);
     }
-    if !when.path.is_empty() || !when.edited.is_empty() || !when.cwd.is_empty() {
+    if !when.path.is_empty() || when.is_about_edits() || !when.cwd.is_empty() {
         setup.needs(Grant::Files);
     }
     for path in when.exists.iter().chain(&when.missing) {

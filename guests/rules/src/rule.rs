@@ -129,13 +129,9 @@ impl Rule {
         self.run.is_some() || self.append.is_some() || self.audit.is_some()
     }
 
-    pub fn is_about_edits(&self) -> bool {
-        !self.when.edited.is_empty()
-    }
-
     /// Whether it needs every file that matches, and not only the first.
     pub fn wants_paths(&self) -> bool {
-        let names_files = !self.when.edited.is_empty() || !self.when.changed.is_empty() || !self.when.path.is_empty();
+        let names_files = self.when.is_about_edits() || !self.when.changed.is_empty() || !self.when.path.is_empty();
         names_files && (self.run.is_some() || self.quotes("paths"))
     }
 
@@ -180,7 +176,7 @@ impl Rule {
     pub fn granularity(&self) -> Granularity {
         let is_about_commands =
             |when: &Conditions| !when.command.is_empty() || !when.env.is_empty() || !when.cwd.is_empty();
-        if self.all_conditions().any(|when| !when.edited.is_empty()) {
+        if self.all_conditions().any(Conditions::is_about_edits) {
             Granularity::Edits
         } else if self.quotes("path") || self.all_conditions().any(Conditions::is_about_files) {
             Granularity::Files
@@ -221,7 +217,7 @@ fn read_conditions(table: &Json) -> Result<Conditions, Mistake> {
     if when.event.is_empty() {
         let default = if when.prompt.is_some() {
             "UserPromptSubmit"
-        } else if !when.edited.is_empty() || when.output.is_some() {
+        } else if when.is_about_edits() || when.output.is_some() {
             "PostToolUse"
         } else if when.is_about_changes() && !when.is_about_tools() {
             // Before every tool, it would refuse the very edit that it asks for.
