@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use super::index::{Index, LastGood};
 use super::{Cache, Loader, Module};
-use crate::config::{self, GATE, HOST_FILE, HostConfig, PolicyFiles};
-use crate::model::Failure;
+use crate::config::{self, GATE, HostConfig, PolicyFiles};
+use crate::model::{Failure, HOST_FILE};
 use crate::os::folders;
 use crate::util::disk;
 use crate::util::mistake::Mistake;

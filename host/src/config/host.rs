@@ -15,7 +15,6 @@ use crate::util::mistake::Mistake;
 use crate::util::toml_file::TomlFile;
 use crate::util::units::read_duration;
 
-pub const HOST_FILE: &str = "wasmhook.toml";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Deserialize)]

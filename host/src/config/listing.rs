@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
-use super::HOST_FILE;
+use crate::model::HOST_FILE;
 
 /// The name that wasmhook's own records and mistakes go under, as if it were a policy.
 pub const HOST: &str = "wasmhook";

@@ -8,7 +8,7 @@ mod rejection;
 mod tool_names;
 
 pub use draft::Draft;
-pub use host::{HOST_FILE, HostConfig};
+pub use host::HostConfig;
 pub use listing::{BadName, GATE, HOST, PolicyFiles, canonical_name, check_name, list};
 pub use policy::{BUILTIN_PREFIX, PolicyConfig};
 pub use rejection::rejected_settings;

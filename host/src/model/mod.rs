@@ -29,3 +29,5 @@ pub use verdict::{Decision, PolicyOutput, Verdict};
 
 /// The name of a project's policy directory.
 pub const PROJECT_DIR: &str = ".wasmhook";
+/// The file in a policy directory that all its policies share.
+pub const HOST_FILE: &str = "wasmhook.toml";

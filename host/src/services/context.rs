@@ -153,27 +153,6 @@ impl Context {
         disk::real_path(&absolute).map_err(|error| Refused::Error(format!("{path}: {error}")))
     }
 
-    /// The real paths of the files that hold wasmhook's secrets. The user's policies can read a project's files too.
-    pub(super) fn own_secret_files(&self) -> Vec<PathBuf> {
-        let own_dir = &self.environment.dir;
-        let mut dirs = vec![own_dir.clone()];
-        dirs.extend(folders::config());
-        dirs.extend(self.project().map(|project| project.join(PROJECT_DIR)));
-        let mut files: Vec<PathBuf> = dirs.iter().map(|dir| dir.join(".env")).collect();
-        if self.environment.endpoints.values().any(Endpoint::has_written_secret) {
-            files.push(own_dir.join("wasmhook.toml"));
-        }
-        files.iter().flat_map(|file| disk::real_path(file)).collect()
-    }
-
-    pub(super) fn refuse_own_secrets(&self, real: &Path, as_given: &str) -> Result<(), Refused> {
-        let is_of_some_project = real.ends_with(Path::new(PROJECT_DIR).join(".env"));
-        if is_of_some_project || self.own_secret_files().iter().any(|file| file == real) {
-            return Err(Refused::Denied(format!("{as_given} holds wasmhook's own secrets")));
-        }
-        Ok(())
-    }
-
     /// As stored keys have it. A policy's state stays where it is when the agent changes worktrees.
     pub(super) fn project_of_state(&self) -> Option<String> {
         let real = disk::real_path(&self.first_project()?).ok()?;

@@ -10,6 +10,7 @@ mod dispatch;
 mod exchange;
 mod grants;
 mod registry;
+mod secret_files;
 mod service;
 #[cfg(test)]
 mod tests;

@@ -15,6 +15,7 @@ use wasmtime::component::{HasSelf, Linker};
 pub use grant::Root;
 pub(super) use granted_path::GrantedPath;
 
+use super::secret_files::SecretFiles;
 use super::{Cap, Context, Effect, Folder, Refused, Service, Services};
 use crate::model::{Note, Status};
 use crate::util::disk::MIB;
@@ -184,7 +185,7 @@ impl Files {
         read: impl FnOnce(&GrantedPath<'_>) -> io::Result<Vec<u8>>,
     ) -> Result<Vec<u8>, Refused> {
         let granted = GrantedPath::to_read(path, context)?;
-        context.refuse_own_secrets(&granted.real(), path)?;
+        SecretFiles::locate(context).refuse(&granted.real(), path)?;
         let bytes = read(&granted).map_err(|error| granted.error(&error))?;
         self.bytes_read += bytes.len();
         if self.bytes_read > MAX_BYTES_IN_RUN {

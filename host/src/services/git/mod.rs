@@ -13,6 +13,7 @@ use wasmtime::component::{HasSelf, Linker};
 pub use status::Changes;
 
 use super::files::GrantedPath;
+use super::secret_files::SecretFiles;
 use super::{Cap, Context, Effect, Folder, Refused, Service, Services};
 use crate::util::repository;
 use history::Commit;
@@ -120,10 +121,12 @@ fn find(folder: &str, context: &Context) -> Result<Option<Repository>, Refused> 
 
 /// As [`find`], but an empty folder is the project. In WIT 1.1.0's own function it is the event's folder, and stays so.
 fn find_from_project(folder: &str, context: &Context) -> Result<Option<Repository>, Refused> {
-    match context.locate_as_text(Folder::Project) {
-        Some(project) if folder.is_empty() => find(&project, context),
-        _ => find(folder, context),
+    if folder.is_empty()
+        && let Some(project) = context.locate_as_text(Folder::Project)
+    {
+        return find(&project, context);
     }
+    find(folder, context)
 }
 
 fn root_of(folder: &str, context: &Context) -> Result<PathBuf, Refused> {
@@ -185,6 +188,7 @@ async fn read_diff(folder: &str, paths: &[String], staged: bool, context: &Conte
     if paths.is_empty() {
         readable.push(GrantedPath::to_read(&root.to_string_lossy(), context)?.real());
     }
-    let patch = history::diff(&root, &readable, &context.own_secret_files(), staged).await;
+    let secret_files = SecretFiles::locate(context);
+    let patch = history::diff(&root, &readable, &secret_files.real_paths, staged).await;
     patch.map_err(Refused::error)
 }

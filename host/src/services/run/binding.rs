@@ -13,8 +13,7 @@ impl wit::Host for Services {
         text: Option<String>,
         stdin: Option<String>,
     ) -> GuestResult<wit::Outcome> {
-        let granted = self.context().grants.run.by_name.get(&name);
-        let takes_paths = granted.is_some_and(|granted| granted.command.takes_paths());
+        let takes_paths = self.context().grants.run.takes_paths(&name);
         let request = Request::Start {
             name,
             command: None,

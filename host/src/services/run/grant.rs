@@ -38,6 +38,14 @@ pub struct GrantedCommand {
     pub background: bool,
 }
 
+impl RunGrants {
+    /// False for a command that is not granted.
+    pub fn takes_paths(&self, name: &str) -> bool {
+        let granted = self.by_name.get(name);
+        granted.is_some_and(|granted| granted.command.takes_paths())
+    }
+}
+
 impl GrantedCommand {
     pub fn timeout_or_default(&self) -> Duration {
         self.timeout.unwrap_or(DEFAULT_TIMEOUT)

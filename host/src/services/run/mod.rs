@@ -17,6 +17,7 @@ pub use grant::{GrantedCommand, RunGrants};
 pub use launch::Launch;
 
 use super::http::Mask;
+use super::secret_files::SecretFiles;
 use super::{Cap, Context, Effect, Folder, Refused, Service, Services};
 use crate::model::{Note, Status};
 use crate::os;
@@ -146,8 +147,9 @@ impl Service for Run {
             Ok(Response::Outcome(outcome)) => (Status::Success, Some(outcome.exit_code)),
             Err(refused) => (refused.status(), None),
         };
-        let takes_paths = granted.is_some_and(|granted| granted.command.takes_paths());
-        let noted_paths = paths.iter().take(if takes_paths { NOTED_PATHS } else { 0 });
+        let noted_paths = paths
+            .iter()
+            .take(if grants.takes_paths(name) { NOTED_PATHS } else { 0 });
         Some(Note::Run {
             name: cut_chars(name, 100).into(),
             command: granted.map(|granted| granted.command.as_written.clone()),
@@ -168,13 +170,14 @@ fn find_command<'a>(name: &str, grants: &'a RunGrants, context: &Context) -> Res
 /// Where the paths really lead, each once.
 fn project_files(paths: &[String], context: &Context) -> Result<Vec<PathBuf>, Refused> {
     let project = project(context)?;
+    let secret_files = SecretFiles::locate(context);
     let mut files = Vec::new();
     for path in paths {
         let real = context.resolve(path)?;
         if !real.starts_with(&project) {
             return Err(Refused::Denied(format!("{path} is not inside the project")));
         }
-        context.refuse_own_secrets(&real, path)?;
+        secret_files.refuse(&real, path)?;
         files.push(real);
     }
     files.sort();
