@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::{Backend, Cap, Context, Deadline, Effect, Exchange, Grant, Instances, Lookup, Refused, Registered};
 use crate::agents::Event;
 use crate::model::{Cause, Failure, Note};
+use crate::util::dotenv::Secrets;
 use crate::util::json;
 
 /// Requests may be kept for a recording, outside the guest's memory limit.
@@ -92,6 +93,9 @@ impl Services {
         let time_left = self.context.deadline.get().saturating_duration_since(started);
         self.set_note::<S>(notes_before, &request, Err(&Refused::TimedOut), time_left);
 
+        if S::reads_secrets(&self.context) {
+            Secrets::wait_for_pipes(&self.context.environment.dir, self.context.deadline.time_for_lookup()).await;
+        }
         let answer = match self.authorize::<S>(&request) {
             Ok(()) => self.answer_and_keep::<S>(&request).await,
             Err(refused) => self.refuse::<S>(&request, refused),

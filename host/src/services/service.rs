@@ -37,6 +37,11 @@ pub trait Service: Default + Send {
 
     fn effect(request: &Self::Request) -> Effect<Self::Response>;
 
+    /// Whether it would read `.env` for this run. That may be a pipe, which is then waited for first.
+    fn reads_secrets(_context: &Context) -> bool {
+        false
+    }
+
     /// Fills in what a request leaves to a default, so that notes and recordings hold what was meant.
     fn complete(_request: &mut Self::Request, _grant: &Self::Grant) {}
 

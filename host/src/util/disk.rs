@@ -45,24 +45,39 @@ impl RegularFile {
     }
 
     pub fn read(self, limit: u64) -> io::Result<Vec<u8>> {
-        let too_large = || io::Error::other(format!("it is larger than {}", ByteSize(limit)));
         if self.meta.len() > limit {
-            return Err(too_large());
+            return Err(too_large(limit));
         }
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(self.meta.len() as usize + 1)?;
         // It may have grown since it was opened.
-        if self.file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-            return Err(too_large());
-        }
-        Ok(bytes)
+        read_up_to(self.file, limit, bytes)
     }
 
     /// For a file that people edit: its text, without a byte-order mark.
     pub fn read_text(self) -> io::Result<String> {
-        let text = utf8(self.read(MAX_TEXT_FILE)?)?;
-        Ok(text.trim_start_matches(BOM).into())
+        text_without_bom(self.read(MAX_TEXT_FILE)?)
     }
+}
+
+/// As [`read_text`], for a pipe.
+pub fn read_text_from(source: impl Read) -> io::Result<String> {
+    text_without_bom(read_up_to(source, MAX_TEXT_FILE, Vec::new())?)
+}
+
+fn read_up_to(source: impl Read, limit: u64, mut buffer: Vec<u8>) -> io::Result<Vec<u8>> {
+    if source.take(limit + 1).read_to_end(&mut buffer)? as u64 > limit {
+        return Err(too_large(limit));
+    }
+    Ok(buffer)
+}
+
+fn too_large(limit: u64) -> io::Error {
+    io::Error::other(format!("it is larger than {}", ByteSize(limit)))
+}
+
+fn text_without_bom(bytes: Vec<u8>) -> io::Result<String> {
+    Ok(utf8(bytes)?.trim_start_matches(BOM).into())
 }
 
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {

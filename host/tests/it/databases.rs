@@ -403,3 +403,23 @@ fn a_directory_that_was_only_found_connects_to_nothing() {
     machine.run(&bash("ls"));
     machine.cli(&query).exits(0);
 }
+
+#[test]
+fn an_env_file_that_is_a_named_pipe_is_read_once_and_inside_the_deadline() {
+    let machine = on_server("").0;
+    let text = format!("\u{feff}{}", machine.read(".env"));
+    machine.remove(".env").sh("mkfifo .wasmhook/.env");
+    let lookup = "{ query = ['SELECT 1', []] }";
+    machine.probe("p", &grants(), lookup).probe("q", &grants(), lookup);
+    std::thread::scope(|scope| {
+        scope.spawn(|| machine.write(".env", &text));
+        machine.run(&bash("ls")).is_silent();
+    });
+    assert_eq!(machine.shown(), json!([[[1]], [[1]]]));
+
+    // With no writer, the lookups fail by themselves, and another policy's denial stands.
+    let hurried = "[limits]\ntimeout = '1s'";
+    machine.probe("z", hurried, "{ deny = 'Not now.' }");
+    machine.run(&bash("ls")).exits(2).says("Not now.");
+    assert_has(&machine.last("db")["error"].to_string(), "nothing filled it within");
+}

@@ -34,7 +34,10 @@ pub fn parse_url(text: &str) -> Option<Url> {
 impl Account {
     /// `name` is the schema, unless a URL gives another.
     pub fn find(name: &str, database: &Database, dir: &Path) -> Result<Self, DbError> {
-        let secrets = Secrets::read(dir).map_err(DbError::failed)?;
+        let secrets = match database.password_variable() {
+            Some(_) => Secrets::read(dir).map_err(|mistake| DbError::Failed(mistake.to_string()))?,
+            None => Secrets::default(),
+        };
         let mut account = match &database.location {
             Location::Url(url) if let Some(url) = parse_url(url) => Self::from_url(&url, name),
             Location::EnvPrefix(prefix) => Self::from_variables(&secrets, prefix, name)?,

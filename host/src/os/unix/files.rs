@@ -3,7 +3,7 @@
 use std::fs::{DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -55,6 +55,10 @@ pub fn last_used(meta: &Metadata) -> i64 {
 /// The bits that `chmod` sets.
 pub fn mode(meta: &Metadata) -> u32 {
     meta.mode() & 0o7777
+}
+
+pub fn is_named_pipe(meta: &Metadata) -> bool {
+    meta.file_type().is_fifo()
 }
 
 pub fn permissions(mode: u32) -> Permissions {

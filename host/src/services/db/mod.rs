@@ -50,6 +50,11 @@ impl Service for Db {
         }
     }
 
+    fn reads_secrets(context: &Context) -> bool {
+        let mut databases = context.environment.databases.values();
+        context.may_reach_servers() && databases.any(|database| database.password_variable().is_some())
+    }
+
     fn complete(request: &mut Request, grants: &DbGrants) {
         if let Some((name, _)) = grants.find(request.database()) {
             request.set_database(name);

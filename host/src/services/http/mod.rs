@@ -104,6 +104,10 @@ impl Service for Http {
         }
     }
 
+    fn reads_secrets(context: &Context) -> bool {
+        context.may_reach_servers()
+    }
+
     fn authorize(Request::Send(request): &Request, grants: &HttpGrants, context: &Context) -> Result<(), Refused> {
         let denied = |why: &dyn std::fmt::Display| Refused::Denied(format!("{}: {why}", request.label()));
         path::check(&request.path).map_err(|problem| denied(&problem))?;

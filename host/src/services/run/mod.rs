@@ -106,6 +106,11 @@ impl Service for Run {
             .map(|granted| granted.command.as_written.clone());
     }
 
+    /// The endpoints' secrets are masked in a program's output.
+    fn reads_secrets(context: &Context) -> bool {
+        context.may_reach_servers() && !context.environment.endpoints.is_empty()
+    }
+
     fn authorize(request: &Request, grants: &RunGrants, context: &Context) -> Result<(), Refused> {
         let Request::Start { name, paths, .. } = request;
         if find_command(name, grants, context)?.command.takes_paths() {

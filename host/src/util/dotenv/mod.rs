@@ -1,9 +1,11 @@
 //! Variables from the environment and from `.env` files.
 
 mod parse;
+mod pipe;
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::disk;
 use super::mistake::Mistake;
@@ -18,29 +20,32 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn read(dir: &Path) -> Result<Self, Mistake> {
-        let mut paths = vec![dir.join(".env")];
-        if let Ok(user_dir) = folders::config()
-            && user_dir != dir
-        {
-            paths.push(user_dir.join(".env"));
-        }
         let mut files = Vec::new();
-        for path in paths {
-            // A virtual environment is often called `.env`.
-            if path.is_dir() {
-                continue;
-            }
-            let text = disk::optional(disk::read_text(&path)).map_err(|error| Mistake::unreadable(&path, &error))?;
-            if let Some(text) = text {
+        for path in env_files(dir) {
+            if let Some(text) = read_file(&path)? {
                 files.push(EnvFile::parse(&path, &text));
             }
         }
         Ok(Self { files })
     }
 
-    /// What the directory's own `.env` gives a variable, whatever wins over that.
+    /// Waits on another thread for each file that is a named pipe, so that [`Self::read`] holds up no other policy.
+    pub async fn wait_for_pipes(dir: &Path, time_allowed: Duration) {
+        let wait = time_allowed.min(pipe::LONGEST_WAIT);
+        for path in env_files(dir) {
+            if pipe::is_pipe(&path) {
+                tokio::task::spawn_blocking(move || pipe::read(&path, wait)).await.ok();
+            }
+        }
+    }
+
+    /// What the directory's own `.env` gives a variable, whatever wins over that. This is for the record of trust, which
+    /// is checked on every call, so a pipe is named and not read.
     pub fn in_own_file(dir: &Path, name: &str) -> Option<String> {
         let path = dir.join(".env");
+        if pipe::is_pipe(&path) {
+            return Some("(from a named pipe)".into());
+        }
         let mut file = EnvFile::parse(&path, &disk::read_text(&path).ok()?);
         file.values.remove(name)
     }
@@ -68,4 +73,25 @@ impl Secrets {
             .flat_map(|file| &file.skipped)
             .map(|line| &line.mistake)
     }
+}
+
+fn env_files(dir: &Path) -> Vec<PathBuf> {
+    let mut paths = vec![dir.join(".env")];
+    if let Ok(user_dir) = folders::config()
+        && user_dir != dir
+    {
+        paths.push(user_dir.join(".env"));
+    }
+    paths
+}
+
+fn read_file(path: &Path) -> Result<Option<String>, Mistake> {
+    // A virtual environment is often called `.env`.
+    if path.is_dir() {
+        return Ok(None);
+    }
+    if pipe::is_pipe(path) {
+        return pipe::read(path, pipe::LONGEST_WAIT).map(Some);
+    }
+    disk::optional(disk::read_text(path)).map_err(|error| Mistake::unreadable(path, &error))
 }
