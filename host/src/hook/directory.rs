@@ -14,6 +14,7 @@ use crate::pipeline::{self, Evaluation, Pipeline, Timetable};
 use crate::project::Consent;
 use crate::services::{Backend, Environment};
 use crate::state_folder::{allowances, blocked_calls, told};
+use crate::util::breaker::Breaking;
 
 pub struct Directory {
     pub catalog: Catalog,
@@ -55,6 +56,7 @@ impl Directory {
     pub fn environment(&self, call: &Call) -> Environment {
         let mut environment = pipeline::environment(&self.catalog, Backend::Live);
         environment.clock = call.clock.clone();
+        environment.breaking = Breaking::On;
         environment.project = self.found_in.clone();
         environment.keeps_lookups = self.catalog.host_config.audit.record;
         environment

@@ -15,6 +15,7 @@ use crate::agents::settings::project_from_environment;
 use crate::db::Database;
 use crate::model::PROJECT_DIR;
 use crate::os::folders;
+use crate::util::breaker::Breaking;
 use crate::util::call_clock::CallClock;
 use crate::util::{disk, repository, worktree};
 
@@ -69,6 +70,7 @@ pub struct Environment {
     /// Why no database may be reached from this directory.
     pub offline_reason: Option<String>,
     pub backend: Backend,
+    pub breaking: Breaking,
     /// Keep each request with its answer, to show or to record.
     pub keeps_lookups: bool,
     /// A person will read the guests' logs.

@@ -1,5 +1,6 @@
 //! Small tools that know nothing of policies or agents.
 
+pub mod breaker;
 pub mod call_clock;
 pub mod clock;
 pub mod digest;

@@ -4,6 +4,7 @@ mod absent;
 mod architecture;
 mod audit;
 mod authoring;
+mod breaker;
 mod built_guests;
 mod cache;
 mod client_checks;

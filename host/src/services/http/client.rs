@@ -11,8 +11,10 @@ use url::Url;
 
 use super::endpoint::Resolved;
 use super::path::split_query;
+use super::patience::time_to_connect;
 use super::{Endpoint, Outgoing, Reply};
 use crate::os;
+use crate::services::Deadline;
 use crate::util::disk;
 
 pub const MAX_BODY: usize = 4 << 20;
@@ -28,6 +30,8 @@ pub enum ClientError {
     Header(String),
     #[error("`tls_ca` cannot be read: {0}")]
     Authorities(#[from] io::Error),
+    #[error("no connection was made in time")]
+    NoConnection,
     #[error("{0}")]
     Transport(String),
 }
@@ -35,13 +39,16 @@ pub enum ClientError {
 /// With its causes, since reqwest's own words are only "error sending request". The URL may hold a secret.
 impl From<reqwest::Error> for ClientError {
     fn from(error: reqwest::Error) -> Self {
+        if error.is_connect() && error.is_timeout() {
+            return Self::NoConnection;
+        }
         let error = error.without_url();
         let chain = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
         Self::Transport(chain.map(ToString::to_string).collect::<Vec<_>>().join(": "))
     }
 }
 
-pub fn build(endpoint: &Endpoint, url: &Url, dir: &Path) -> Result<Client, ClientError> {
+pub fn build(endpoint: &Endpoint, url: &Url, dir: &Path, deadline: &Deadline) -> Result<Client, ClientError> {
     let mut builder = Client::builder().redirect(Policy::none()).user_agent(USER_AGENT);
     // Reading the system's roots takes longer than a whole call to a plain server.
     if url.scheme() == "https" {
@@ -49,7 +56,8 @@ pub fn build(endpoint: &Endpoint, url: &Url, dir: &Path) -> Result<Client, Clien
             builder = builder.add_root_certificate(root);
         }
     }
-    Ok(builder.build()?)
+    let connect_timeout = time_to_connect(deadline.time_for_lookup());
+    Ok(builder.connect_timeout(connect_timeout).build()?)
 }
 
 fn roots(endpoint: &Endpoint, dir: &Path) -> Result<Vec<Certificate>, ClientError> {

@@ -7,6 +7,7 @@ mod fixture;
 mod grant;
 mod mask;
 mod path;
+mod patience;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -140,14 +141,12 @@ impl Service for Http {
         if let Some(fixtures) = context.fixtures() {
             return fixture::reply(&fixtures.requests, &label).map(Response::Reply);
         }
-        let time_allowed = context.deadline.time_for_lookup();
-        let Ok(answer) = tokio::time::timeout(time_allowed, self.send(request, context)).await else {
-            let waited = time_allowed.as_millis();
-            return Err(Refused::Overran(format!("{label} timed out after {waited} ms")));
-        };
         let mask = Mask::of_all(&context.environment);
-        let mut reply =
-            answer.map_err(|cause| Refused::Error(format!("{label}: {}", mask.text(&cause.to_string()))))?;
+        let mut reply = match self.send(request, context).await {
+            Ok(reply) => reply,
+            Err(Refused::Error(cause)) => return Err(Refused::Error(format!("{label}: {}", mask.text(&cause)))),
+            Err(overran) => return Err(overran),
+        };
         reply.body = mask.bytes(&reply.body);
         for (_name, value) in &mut reply.headers {
             *value = mask.text(value);
@@ -201,9 +200,15 @@ impl Http {
         let client = match self.clients.entry(request.endpoint.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                new.insert(client::build(endpoint, &resolved.url, &environment.dir).map_err(Refused::error)?)
+                let client = client::build(endpoint, &resolved.url, &environment.dir, &context.deadline);
+                new.insert(client.map_err(Refused::error)?)
             }
         };
-        client::send(client, &resolved, request).await.map_err(Refused::error)
+        let (label, time_allowed) = (request.label(), context.deadline.time_for_lookup());
+        let sending = client::send(client, &resolved, request);
+        match patience::wait_for(sending, &resolved.url, &label, time_allowed, environment.breaking).await {
+            Ok(answer) => answer.map_err(Refused::error),
+            Err(unanswered) => Err(Refused::Overran(format!("{label} {unanswered}"))),
+        }
     }
 }
