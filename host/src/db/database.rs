@@ -1,145 +1,119 @@
 //! A `[databases.NAME]` table of `wasmhook.toml`.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::Deserialize;
-use url::Url;
+use serde::{Deserialize, Deserializer};
 
-use super::{Connection, DRIVERS, Driver};
-use crate::util::dotenv::Secrets;
+use super::mysql::Mysql;
+use super::sqlite::Sqlite;
+use super::{BadUrl, Driver, driver};
 use crate::util::units::read_duration;
 
-/// Paths are as written, and start at the policy directory.
+/// Paths are as written, and start at the policy directory. What is `None` is left to the URL or the driver.
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "DatabaseTable")]
 pub struct Database {
-    pub driver: &'static dyn Driver,
+    /// `None` if only the URL in a variable will tell.
+    pub driver: Option<&'static dyn Driver>,
+    /// The key `driver`, as written.
+    pub(super) driver_key: Option<String>,
     pub location: Location,
     pub password_env: Option<String>,
     pub socket: Option<PathBuf>,
-    pub tls: Tls,
+    pub tls: Option<Tls>,
     pub tls_ca: Option<PathBuf>,
-    pub connect_timeout: Duration,
+    pub connect_timeout: Option<Duration>,
     pub log_table: Option<String>,
 }
 
 #[derive(Clone)]
 pub enum Location {
     Url(String),
+    /// The URL is in this variable.
+    UrlEnv(String),
     /// The address and the account are in variables whose names start with this.
     EnvPrefix(String),
     /// A SQL script that builds the database in memory.
     Fixture(PathBuf),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
+/// From the laxest mode to the strictest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Tls {
     #[default]
     Off,
+    /// Only if the server insists. It is libpq's `allow`, which only a URL can ask for.
+    #[serde(skip)]
+    Allowed,
+    /// If the server offers it.
+    Preferred,
+    /// With no check of the certificate.
     Encrypted,
+    /// With a check of who signed the certificate.
+    VerifiedCa,
+    /// With that, and a check that it names the host.
     Verified,
 }
 
-impl Database {
-    /// The variable that its password is read from, if any.
-    pub fn password_variable(&self) -> Option<String> {
-        match (&self.password_env, &self.location) {
-            (Some(name), _) => Some(name.clone()),
-            (None, Location::EnvPrefix(prefix)) => Some(format!("{prefix}PASSWORD")),
-            (None, _) => None,
-        }
+impl Tls {
+    pub fn checks_authority(self) -> bool {
+        self >= Self::VerifiedCa
     }
+}
 
-    pub fn connection(&self, name: &str, dir: &Path) -> Box<dyn Connection> {
-        self.driver.connection(name, self, dir)
+impl Database {
+    /// The variables that its password may be read from.
+    pub fn secret_variables(&self) -> Vec<String> {
+        let mut names = Vec::from_iter(self.password_env.clone());
+        match &self.location {
+            Location::UrlEnv(name) => names.push(name.clone()),
+            Location::EnvPrefix(prefix) if names.is_empty() => names.push(format!("{prefix}PASSWORD")),
+            _ => {}
+        }
+        names
     }
 
     pub fn is_fixture(&self) -> bool {
         matches!(self.location, Location::Fixture(_))
     }
-
-    /// All that the policy directory `dir` says about where it connects to, and with which secrets, by key.
-    /// No password is in it. Trust is stored in this form, so the keys and values never change.
-    pub fn destination(&self, dir: &Path) -> BTreeMap<String, String> {
-        let mut keys = BTreeMap::new();
-        match &self.location {
-            Location::Url(url) => keys.insert("url".into(), without_password(url)),
-            Location::Fixture(script) => keys.insert("fixture".into(), script.display().to_string()),
-            Location::EnvPrefix(prefix) => {
-                keys.extend(address_in_env_file(prefix, dir));
-                keys.insert("env_prefix".into(), prefix.clone())
-            }
-        };
-        let path_text = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
-        for (key, value) in [
-            ("password_env", self.password_env.clone()),
-            ("socket", path_text(&self.socket)),
-            ("tls", (self.tls != Tls::Off).then(|| self.tls.to_string())),
-            ("tls_ca", path_text(&self.tls_ca)),
-            ("log_table", self.log_table.clone()),
-        ] {
-            if let Some(value) = value {
-                keys.insert(key.into(), value);
-            }
-        }
-        keys
-    }
-}
-
-fn without_password(text: &str) -> String {
-    match Url::parse(text) {
-        Ok(mut url) if url.password().is_some() => {
-            url.set_password(None).ok();
-            url.into()
-        }
-        _ => text.into(),
-    }
-}
-
-/// An agent can write to the directory's `.env`, and so send the user's password to another server.
-fn address_in_env_file(prefix: &str, dir: &Path) -> Vec<(String, String)> {
-    let mut variables = Vec::new();
-    for suffix in ["HOST", "PORT"] {
-        let name = format!("{prefix}{suffix}");
-        if let Some(value) = Secrets::in_own_file(dir, &name) {
-            variables.push((name, value));
-        }
-    }
-    variables
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct DatabaseTable {
     url: Option<String>,
+    url_env: Option<String>,
     env_prefix: Option<String>,
     fixture: Option<PathBuf>,
+    driver: Option<String>,
     password_env: Option<String>,
     socket: Option<PathBuf>,
-    #[serde(default)]
-    tls: Tls,
+    tls: Option<Tls>,
     tls_ca: Option<PathBuf>,
-    #[serde(default = "default_connect_timeout", deserialize_with = "read_duration")]
-    connect_timeout: Duration,
+    #[serde(default, deserialize_with = "read_given_duration")]
+    connect_timeout: Option<Duration>,
     log_table: Option<String>,
 }
 
-fn default_connect_timeout() -> Duration {
-    Duration::from_millis(1500)
+fn read_given_duration<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
+    read_duration(from).map(Some)
 }
 
 /// None of these quotes the URL, which may hold a password.
 #[derive(Debug, thiserror::Error)]
-enum BadDatabase {
-    #[error("a database needs exactly one of `url`, `env_prefix` and `fixture`")]
+pub enum BadDatabase {
+    #[error("a database needs exactly one of `url`, `url_env`, `env_prefix` and `fixture`")]
     Location,
-    #[error("`url` must be {}", url_forms())]
-    Url,
-    #[error("`tls_ca` needs tls = \"verified\"")]
+    #[error("`url` {0}")]
+    Url(#[from] BadUrl),
+    #[error("`url_env` is the name of a variable, such as DATABASE_URL")]
+    UrlEnv,
+    #[error("`driver` must be \"mysql\" or \"postgres\", and a `fixture` takes none")]
+    Driver,
+    #[error("`tls_ca` needs tls = \"verified\" or \"verified-ca\"")]
     Ca,
     #[error("TLS does not work over a `socket`: leave out one of the two")]
     TlsOnSocket,
@@ -147,36 +121,25 @@ enum BadDatabase {
     LogTable,
 }
 
-fn url_forms() -> String {
-    let forms: Vec<&str> = DRIVERS.iter().map(|driver| driver.url_form()).collect();
-    forms.join(", or ")
-}
-
 impl TryFrom<DatabaseTable> for Database {
     type Error = BadDatabase;
 
     fn try_from(table: DatabaseTable) -> Result<Self, BadDatabase> {
-        if table.tls_ca.is_some() && table.tls != Tls::Verified {
-            return Err(BadDatabase::Ca);
-        }
-        if table.socket.is_some() && table.tls != Tls::Off {
-            return Err(BadDatabase::TlsOnSocket);
-        }
+        check_tls_keys(&table)?;
         if table.log_table.as_deref().is_some_and(|name| !is_plain_name(name)) {
             return Err(BadDatabase::LogTable);
         }
-        let location = match (table.url, table.env_prefix, table.fixture) {
-            (Some(url), None, None) => Location::Url(url),
-            (None, Some(prefix), None) => Location::EnvPrefix(prefix),
-            (None, None, Some(script)) => Location::Fixture(script),
+        let location = match (table.url, table.url_env, table.env_prefix, table.fixture) {
+            (Some(url), None, None, None) => Location::Url(url),
+            (None, Some(name), None, None) if is_plain_name(&name) => Location::UrlEnv(name),
+            (None, Some(_), None, None) => return Err(BadDatabase::UrlEnv),
+            (None, None, Some(prefix), None) => Location::EnvPrefix(prefix),
+            (None, None, None, Some(script)) => Location::Fixture(script),
             _ => return Err(BadDatabase::Location),
         };
-        let driver = *DRIVERS
-            .iter()
-            .find(|driver| driver.accepts(&location))
-            .ok_or(BadDatabase::Url)?;
         Ok(Self {
-            driver,
+            driver: find_driver(&location, table.driver.as_deref())?,
+            driver_key: table.driver,
             location,
             password_env: table.password_env,
             socket: table.socket,
@@ -186,6 +149,36 @@ impl TryFrom<DatabaseTable> for Database {
             log_table: table.log_table,
         })
     }
+}
+
+fn check_tls_keys(table: &DatabaseTable) -> Result<(), BadDatabase> {
+    let may_check_authority = match (table.tls, &table.url) {
+        (Some(mode), _) => mode.checks_authority(),
+        (None, Some(url)) => url.contains('?'),
+        (None, None) => table.url_env.is_some(),
+    };
+    if table.tls_ca.is_some() && !may_check_authority {
+        return Err(BadDatabase::Ca);
+    }
+    if table.socket.is_some() && table.tls.is_some_and(|mode| mode != Tls::Off) {
+        return Err(BadDatabase::TlsOnSocket);
+    }
+    Ok(())
+}
+
+fn find_driver(location: &Location, key: Option<&str>) -> Result<Option<&'static dyn Driver>, BadDatabase> {
+    let named = match key.map(driver::named) {
+        Some(Some(driver)) if driver.names() != Sqlite.names() => Some(driver),
+        Some(_) => return Err(BadDatabase::Driver),
+        None => None,
+    };
+    Ok(match location {
+        Location::Url(url) => Some(driver::for_url(url, named)?),
+        Location::UrlEnv(_) => named,
+        Location::EnvPrefix(_) => Some(named.unwrap_or(&Mysql)),
+        Location::Fixture(_) if named.is_some() => return Err(BadDatabase::Driver),
+        Location::Fixture(_) => Some(&Sqlite),
+    })
 }
 
 fn is_plain_name(name: &str) -> bool {

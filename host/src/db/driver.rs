@@ -1,26 +1,78 @@
 //! The traits that hold all that differs between kinds of database.
 
-use std::path::Path;
 use std::time::Instant;
 
 use async_trait::async_trait;
 
 use super::validate::Dialect;
-use super::{Database, DbError, Location, Rows, Value};
+use super::{DRIVERS, DbError, Rows, Source, Value};
+use crate::util::breaker::Breaking;
 
 /// One kind of database.
 pub trait Driver: Sync {
-    /// Whether a location is one of this kind, and well formed.
-    fn accepts(&self, location: &Location) -> bool;
+    /// What the key `driver` and a URL's scheme may call it. The first is its usual name.
+    fn names(&self) -> &'static [&'static str];
 
-    /// How its `url` is written, for the message about one that no driver accepts.
+    /// How its `url` is written, for the message about one that is not.
     fn url_form(&self) -> &'static str;
+
+    /// The URL has one of its schemes.
+    fn check_url(&self, url: &str) -> Result<(), BadUrl>;
+
+    /// A checked URL as it may be shown and stored.
+    fn without_password(&self, url: &str) -> String;
 
     /// The SQL that statements for it are validated as.
     fn dialect(&self) -> &'static Dialect;
 
-    /// `name` is the database's name in `wasmhook.toml`, and `dir` is where that file is.
-    fn connection(&self, name: &str, database: &Database, dir: &Path) -> Box<dyn Connection>;
+    fn connection(&self, source: &Source, breaking: Breaking) -> Box<dyn Connection>;
+}
+
+/// Each completes a sentence about a URL. None quotes it, since it may hold a password.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum BadUrl {
+    #[error("must be {}", url_forms())]
+    Form,
+    #[error("has the option `{0}`, which wasmhook does not know")]
+    Option(String),
+    #[error("gives `{0}` a value that wasmhook cannot use")]
+    Value(String),
+    #[error("is not one for the driver {0}")]
+    OtherDriver(&'static str),
+}
+
+impl BadUrl {
+    /// What does not look like an option's name may be the rest of a password.
+    pub(super) fn unknown_option(name: &str) -> Self {
+        if name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
+            Self::Option(name.into())
+        } else {
+            Self::Form
+        }
+    }
+}
+
+fn url_forms() -> String {
+    let forms: Vec<&str> = DRIVERS.iter().map(|driver| driver.url_form()).collect();
+    forms.join(", or ")
+}
+
+pub(super) fn named(name: &str) -> Option<&'static dyn Driver> {
+    DRIVERS.iter().copied().find(|driver| driver.names().contains(&name))
+}
+
+/// The driver of a well-formed URL, which must be the `expected` one if there is any.
+pub(super) fn for_url(url: &str, expected: Option<&dyn Driver>) -> Result<&'static dyn Driver, BadUrl> {
+    // SQLAlchemy puts its own driver after a plus, as in `postgresql+psycopg`.
+    let scheme = url.split([':', '+']).next().unwrap_or_default();
+    let driver = named(&scheme.trim_start().to_ascii_lowercase()).ok_or(BadUrl::Form)?;
+    if let Some(expected) = expected
+        && expected.names() != driver.names()
+    {
+        return Err(BadUrl::OtherDriver(expected.names()[0]));
+    }
+    driver.check_url(url)?;
+    Ok(driver)
 }
 
 /// One policy's way to one database. It connects at the first statement. Every statement marks its parameters with `?`.
@@ -38,7 +90,7 @@ pub trait Connection: Send {
     async fn execute(&mut self, statement: Statement<'_>) -> Result<u64, DbError>;
 
     /// Ends a statement that was given up on, and that a server would go on with.
-    async fn cancel(&mut self) {}
+    async fn cancel(&mut self, _deadline: Instant) {}
 
     async fn close(&mut self) {}
 }

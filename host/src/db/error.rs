@@ -1,5 +1,7 @@
 //! Why a statement gave no result.
 
+use super::BadUrl;
+use crate::util::mistake::Mistake;
 use crate::util::text::cut_chars;
 
 const MAX_MESSAGE: usize = 200;
@@ -22,8 +24,28 @@ impl DbError {
         Self::Failed(shortened(&cause.to_string()))
     }
 
+    pub(super) fn settings_refused(cause: &str) -> Self {
+        Self::Failed(format!(
+            "the server refused the SET that makes a session read-only and limits its time, so no statement was \
+             run: {cause}"
+        ))
+    }
+
     pub(super) fn no_privilege(cause: &str) -> Self {
         Self::NoPrivilege(shortened(cause))
+    }
+}
+
+/// Not shortened, since the line number comes after a path of any length.
+impl From<Mistake> for DbError {
+    fn from(mistake: Mistake) -> Self {
+        Self::Failed(mistake.to_string())
+    }
+}
+
+impl From<BadUrl> for DbError {
+    fn from(problem: BadUrl) -> Self {
+        Self::Failed(format!("the URL {problem}"))
     }
 }
 

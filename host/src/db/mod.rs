@@ -3,24 +3,28 @@
 //! Each kind of database is one folder that implements [`Driver`], and one line of [`DRIVERS`].
 
 mod database;
+mod destination;
 mod driver;
 mod error;
 pub mod log_table;
 mod rows;
+mod server;
+mod source;
 pub mod validate;
 mod value;
 
 mod mysql;
 mod sqlite;
 
+use database::BadDatabase;
 pub use database::{Database, Location, Tls};
-pub use driver::{Connection, Driver, Statement};
+pub use driver::{BadUrl, Connection, Driver, Statement};
 pub use error::DbError;
 pub use rows::{MAX_ROWS, Rows};
+pub use source::Source;
 pub use sqlite::in_memory;
 pub use value::Value;
 
-/// A database in `wasmhook.toml` goes to the first of these that accepts it.
 pub static DRIVERS: &[&dyn Driver] = &[
     &mysql::Mysql, // Also MariaDB.
     &sqlite::Sqlite,

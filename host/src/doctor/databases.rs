@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use crate::catalog::{Catalog, Compiled};
 use crate::db::validate::EVERY_TABLE;
-use crate::db::{Connection, Database, DbError, Statement};
+use crate::db::{Connection, Database, DbError, Source, Statement};
 use crate::model::{Finding, Findings, Mode, Section, Topic};
 use crate::services::db::DbGrant;
+use crate::util::breaker::Breaking;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -22,16 +23,18 @@ pub async fn check_databases(
             findings.note(Topic::Database, format!("{name} was not tried"), reason);
             continue;
         }
-        let mut connection = database.connection(name, &catalog.dir);
-        if let Err(error) = select(&mut *connection, "SELECT 1").await {
-            let fix = "Start the server, or mend its table in wasmhook.toml and .env.";
-            let finding = Finding::problem(Topic::Database, format!("{name}: {error}"), fix);
-            findings.push(finding.under(Section::guard_if(enforced_grants(policies, name).next().is_some())));
-            continue;
-        }
+        let (source, mut connection) = match connect(name, database, catalog).await {
+            Ok(connected) => connected,
+            Err(error) => {
+                let fix = "Start the server, or mend its table in wasmhook.toml and .env.";
+                let finding = Finding::problem(Topic::Database, format!("{name}: {error}"), fix);
+                findings.push(finding.under(Section::guard_if(enforced_grants(policies, name).next().is_some())));
+                continue;
+            }
+        };
         findings.ok(Topic::Database, format!("{name} answers"));
         for table in granted_tables(policies, name).into_iter().chain(&database.log_table) {
-            if let Err(error) = check_table(&mut *connection, database, table).await {
+            if let Err(error) = check_table(&mut *connection, &source, table).await {
                 let message = format!("{name}.{table} cannot be read: {error}");
                 let finding = Finding::problem(Topic::Table, message, "Create the table, or mend its name.");
                 let is_needed = enforced_grants(policies, name).any(|grant| grant.read.contains(table));
@@ -40,6 +43,13 @@ pub async fn check_databases(
         }
         connection.close().await;
     }
+}
+
+async fn connect(name: &str, database: &Database, catalog: &Catalog) -> Result<(Source, Box<dyn Connection>), DbError> {
+    let source = Source::resolve(name, database, &catalog.dir)?;
+    let mut connection = source.connection(Breaking::Off);
+    select(&mut *connection, "SELECT 1").await?;
+    Ok((source, connection))
 }
 
 /// The grants on a database that a denial may depend on.
@@ -62,11 +72,11 @@ fn granted_tables<'a>(policies: &'a [Compiled], database: &str) -> Vec<&'a Strin
     tables
 }
 
-async fn check_table(connection: &mut dyn Connection, database: &Database, table: &str) -> Result<(), DbError> {
-    let sql = format!("SELECT 1 FROM {} LIMIT 0", database.driver.dialect().quote(table));
+async fn check_table(connection: &mut dyn Connection, source: &Source, table: &str) -> Result<(), DbError> {
+    let sql = format!("SELECT 1 FROM {} LIMIT 0", source.dialect().quote(table));
     match select(connection, &sql).await {
         // An account that may only insert into the log table is a good one.
-        Err(DbError::NoPrivilege(_)) if database.log_table.as_deref() == Some(table) => Ok(()),
+        Err(DbError::NoPrivilege(_)) if source.database.log_table.as_deref() == Some(table) => Ok(()),
         result => result,
     }
 }

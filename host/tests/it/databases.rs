@@ -423,3 +423,23 @@ fn an_env_file_that_is_a_named_pipe_is_read_once_and_inside_the_deadline() {
     machine.run(&bash("ls")).exits(2).says("Not now.");
     assert_has(&machine.last("db")["error"].to_string(), "nothing filled it within");
 }
+
+#[test]
+fn url_env_names_a_variable_that_no_policy_reads_and_whose_server_is_trusted() {
+    let (machine, schema) = on_server("");
+    let encoded = percent_encoding::utf8_percent_encode(PASSWORD, percent_encoding::NON_ALPHANUMERIC);
+    let url = format!("mysql://hooks:{encoded}@localhost:{}/{schema}", Server::shared().port);
+    let error_with =
+        |env_file: &str| db(machine.write(".env", env_file), "query", &["SELECT NOW()"])["error"].to_string();
+    machine.write("wasmhook.toml", "[databases.ki_dev]\nurl_env = 'DATABASE_URL'");
+    assert_has(&error_with(""), "the variable DATABASE_URL is not set");
+    let unknown = error_with("DATABASE_URL=redis://:hunter2@localhost");
+    assert!(unknown.contains("the URL in DATABASE_URL must be") && !unknown.contains("hunter2"));
+    assert_eq!(error_with(&format!("DATABASE_URL={url}")), "null");
+
+    let shown = machine.cli(&["trust"]).exits(0).says("mysql://hooks@localhost").stdout;
+    assert!(!shown.contains(&encoded.to_string()), "{shown}");
+    let toml = "grants.env = ['DATABASE_URL']";
+    machine.probe("p", toml, "{ env = 'DATABASE_URL' }").trust();
+    machine.run(&bash("ls")).says("secret");
+}

@@ -34,6 +34,7 @@ mod limits;
 mod lockouts;
 mod manual;
 mod mistakes;
+mod mysql;
 mod off_switches;
 mod operators;
 mod paused_rules;

@@ -2,37 +2,33 @@
 
 use std::mem::ManuallyDrop;
 use std::ops::ControlFlow;
-use std::panic::AssertUnwindSafe;
-use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use async_trait::async_trait;
-use futures_util::FutureExt;
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, DriverError, Error, IoError};
 use mysql_common::proto::codec::error::PacketCodecError;
 
-use super::account::Account;
+use super::login::{cause, find_account, log_in};
 use super::values::{from_server, to_server};
 use crate::db::rows::RowCollector;
-use crate::db::{Connection, Database, DbError, Rows, Statement};
+use crate::db::server::{Account, Dialer, catching_panics, server_time_limit};
+use crate::db::{Connection, DbError, Rows, Source, Statement};
+use crate::util::breaker::Breaking;
 
 /// Lock wait exceeded; MariaDB's and MySQL's limits on run time.
 const TIMEOUT_CODES: [u16; 3] = [1205, 1969, 3024];
 const TABLE_ACCESS_DENIED: u16 = 1142;
 
 pub struct MysqlConnection {
-    name: String,
-    database: Database,
-    dir: PathBuf,
+    source: Source,
+    dialer: Dialer,
     account: Option<Account>,
     conn: Option<Conn>,
     /// How the session on `conn` has been set up.
     session: Option<Session>,
     /// A statement was sent, and its answer has not been read to the end.
     busy: bool,
-    /// Why connecting failed. It is tried once: many broken handshakes in a row make a server lock the machine out.
-    connect_error: Option<DbError>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,9 +71,9 @@ impl Connection for MysqlConnection {
         .await
     }
 
-    async fn cancel(&mut self) {
+    async fn cancel(&mut self, deadline: Instant) {
         // If this fails too, the session's own time limit ends the statement.
-        catching_panics(self.kill_unfinished()).await.ok();
+        catching_panics(self.kill_unfinished(deadline)).await.ok();
     }
 
     async fn close(&mut self) {
@@ -89,30 +85,28 @@ impl Connection for MysqlConnection {
 }
 
 impl MysqlConnection {
-    pub fn new(name: &str, database: &Database, dir: &Path) -> Self {
+    pub fn new(source: &Source, breaking: Breaking) -> Self {
         Self {
-            name: name.into(),
-            database: database.clone(),
-            dir: dir.into(),
+            source: source.clone(),
+            dialer: Dialer::new(&source.name, breaking),
             account: None,
             conn: None,
             session: None,
             busy: false,
-            connect_error: None,
         }
     }
 
     /// Gives a connection whose session is set up, and marks it busy.
     async fn start_statement(&mut self, session: Session, deadline: Instant) -> Result<&mut Conn, DbError> {
-        self.kill_unfinished().await?;
+        self.kill_unfinished(deadline).await?;
         if self.conn.is_none() {
-            self.conn = Some(self.connect().await?);
+            self.conn = Some(self.connect(deadline).await?);
             self.session = None;
         }
         self.busy = true;
         if self.session != Some(session) {
             let set_up = self.open_conn()?.query_drop(session.settings(deadline)).await;
-            set_up.map_err(|error| self.after_error(&error))?;
+            set_up.map_err(|error| self.after_refused_settings(&error))?;
             self.session = Some(session);
         }
         self.open_conn()
@@ -125,9 +119,9 @@ impl MysqlConnection {
     }
 
     /// A statement can be stopped only from another connection, which then replaces the busy one.
-    async fn kill_unfinished(&mut self) -> Result<(), DbError> {
+    async fn kill_unfinished(&mut self, deadline: Instant) -> Result<(), DbError> {
         if let Some(id) = self.abandon_if_busy() {
-            let conn = self.connect().await?;
+            let conn = self.connect(deadline).await?;
             // It may have ended by itself.
             self.conn.insert(conn).query_drop(format!("KILL {id}")).await.ok();
         }
@@ -146,34 +140,17 @@ impl MysqlConnection {
         Some(conn.id())
     }
 
-    async fn connect(&mut self) -> Result<Conn, DbError> {
-        if let Some(error) = &self.connect_error {
-            return Err(error.clone());
+    async fn connect(&mut self, deadline: Instant) -> Result<Conn, DbError> {
+        let account = self.account.insert(find_account(&self.source)?);
+        self.dialer.dial(account, deadline, log_in(account)).await
+    }
+
+    /// Servers that only speak MySQL's protocol may lack a setting. No statement is sent without them all.
+    fn after_refused_settings(&mut self, error: &Error) -> DbError {
+        match (error, self.after_error(error)) {
+            (Error::Server(_), DbError::Failed(cause)) => DbError::settings_refused(&cause),
+            (_, other) => other,
         }
-        let account = self
-            .account
-            .insert(Account::find(&self.name, &self.database, &self.dir)?);
-        let failed = |cause: &str| {
-            DbError::failed(format!(
-                "cannot connect to {} at {}: {cause}",
-                self.name,
-                account.address()
-            ))
-        };
-        // This stays if the run is cut off while it waits.
-        self.connect_error = Some(failed("no answer"));
-        let timeout = self.database.connect_timeout;
-        let connecting = Conn::new(account.options(&self.database, &self.dir));
-        let connected = match tokio::time::timeout(timeout, connecting).await {
-            Ok(Ok(conn)) => Ok(conn),
-            Ok(Err(error)) => Err(failed(&account.mask_password(root_cause(&error)))),
-            Err(_) => Err(failed(&format!(
-                "no answer within {}",
-                humantime::format_duration(timeout)
-            ))),
-        };
-        self.connect_error = connected.as_ref().err().cloned();
-        connected
     }
 
     /// Notes that the statement is over, and says why.
@@ -185,12 +162,12 @@ impl MysqlConnection {
         if is_too_large(error) {
             return DbError::TooLarge;
         }
-        let mut cause = root_cause(error);
+        let mut cause = cause(error);
         if matches!(error, Error::Io(_)) {
-            return DbError::failed(format!("the connection to {} was lost: {cause}", self.name));
+            return DbError::failed(format!("the connection to {} was lost: {cause}", self.source.name));
         }
         if let Some(account) = &self.account {
-            cause = account.mask_password(cause);
+            cause = account.mask_password(&cause);
         }
         match error {
             Error::Server(server) if TIMEOUT_CODES.contains(&server.code) => DbError::TimedOut,
@@ -209,8 +186,7 @@ impl Drop for MysqlConnection {
 impl Session {
     /// One statement for both servers, each of which skips the other's comment.
     fn settings(self, deadline: Instant) -> String {
-        // Just past our own limit, so that the server gives up even if this process is killed.
-        let millis = deadline.saturating_duration_since(Instant::now()).as_millis() + 100;
+        let millis = server_time_limit(deadline).as_millis();
         let seconds = millis as f64 / 1000.0;
         let whole_seconds = millis.div_ceil(1000);
         let (read_only, limit) = match self {
@@ -256,14 +232,6 @@ async fn fetch(conn: &mut Conn, statement: Statement<'_>, max_rows: u32) -> Resu
     })
 }
 
-/// The driver panics on some malformed answers, which must not cost other policies their verdicts.
-async fn catching_panics<T>(work: impl Future<Output = Result<T, DbError>>) -> Result<T, DbError> {
-    match AssertUnwindSafe(work).catch_unwind().await {
-        Ok(result) => result,
-        Err(_) => Err(DbError::failed("the server sent something that the driver cannot read")),
-    }
-}
-
 fn is_too_large(error: &Error) -> bool {
     match error {
         Error::Driver(DriverError::PacketTooLarge) => true,
@@ -273,15 +241,4 @@ fn is_too_large(error: &Error) -> bool {
         }
         _ => false,
     }
-}
-
-fn root_cause(error: &Error) -> String {
-    if let Error::Server(server) = error {
-        return format!("{} (error {})", server.message, server.code);
-    }
-    let mut cause: &dyn std::error::Error = error;
-    while let Some(source) = cause.source() {
-        cause = source;
-    }
-    cause.to_string()
 }

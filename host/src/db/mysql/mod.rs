@@ -1,35 +1,39 @@
 //! MariaDB and MySQL.
 
-mod account;
 mod connection;
 mod dialect;
+mod login;
+mod url;
 mod values;
 
-use std::path::Path;
-
 use super::validate::Dialect;
-use super::{Connection, Database, Driver, Location};
+use super::{BadUrl, Connection, Driver, Source};
+use crate::util::breaker::Breaking;
 
 pub struct Mysql;
 
 impl Driver for Mysql {
-    fn accepts(&self, location: &Location) -> bool {
-        match location {
-            Location::Url(url) => account::parse_url(url).is_some(),
-            Location::EnvPrefix(_) => true,
-            Location::Fixture(_) => false,
-        }
+    fn names(&self) -> &'static [&'static str] {
+        &["mysql", "mariadb", "mysql2"]
     }
 
     fn url_form(&self) -> &'static str {
-        "mysql://USER@HOST:PORT/SCHEMA with no options"
+        "mysql://USER@HOST:PORT/SCHEMA"
+    }
+
+    fn check_url(&self, url: &str) -> Result<(), BadUrl> {
+        url::parse(url, "").map(drop)
+    }
+
+    fn without_password(&self, url: &str) -> String {
+        url::without_password(url)
     }
 
     fn dialect(&self) -> &'static Dialect {
         &dialect::DIALECT
     }
 
-    fn connection(&self, name: &str, database: &Database, dir: &Path) -> Box<dyn Connection> {
-        Box::new(connection::MysqlConnection::new(name, database, dir))
+    fn connection(&self, source: &Source, breaking: Breaking) -> Box<dyn Connection> {
+        Box::new(connection::MysqlConnection::new(source, breaking))
     }
 }

@@ -4,10 +4,9 @@ mod connection;
 mod dialect;
 mod values;
 
-use std::path::Path;
-
 use super::validate::Dialect;
-use super::{Connection, Database, Driver, Location};
+use super::{BadUrl, Connection, Driver, Location, Source};
+use crate::util::breaker::Breaking;
 use connection::{Contents, SqliteConnection};
 
 const SCHEME: &str = "sqlite:";
@@ -15,30 +14,39 @@ const SCHEME: &str = "sqlite:";
 pub struct Sqlite;
 
 impl Driver for Sqlite {
-    fn accepts(&self, location: &Location) -> bool {
-        match location {
-            Location::Url(url) => url.starts_with(SCHEME),
-            Location::Fixture(_) => true,
-            Location::EnvPrefix(_) => false,
-        }
+    fn names(&self) -> &'static [&'static str] {
+        &["sqlite"]
     }
 
     fn url_form(&self) -> &'static str {
         "sqlite:PATH"
     }
 
+    fn check_url(&self, url: &str) -> Result<(), BadUrl> {
+        if url.starts_with(SCHEME) {
+            Ok(())
+        } else {
+            Err(BadUrl::Form)
+        }
+    }
+
+    fn without_password(&self, url: &str) -> String {
+        url.into()
+    }
+
     fn dialect(&self) -> &'static Dialect {
         &dialect::DIALECT
     }
 
-    fn connection(&self, _name: &str, database: &Database, dir: &Path) -> Box<dyn Connection> {
-        let contents = match &database.location {
+    fn connection(&self, source: &Source, _breaking: Breaking) -> Box<dyn Connection> {
+        let dir = &source.dir;
+        let contents = match &source.database.location {
             Location::Fixture(script) => Contents::ScriptFile(dir.join(script)),
             Location::Url(url) => {
                 let path = url.strip_prefix(SCHEME).unwrap_or(url);
                 Contents::File(dir.join(path.strip_prefix("//").unwrap_or(path)))
             }
-            Location::EnvPrefix(_) => unreachable!("`accepts` has refused it"),
+            Location::EnvPrefix(_) | Location::UrlEnv(_) => unreachable!("a resolved source for SQLite has neither"),
         };
         Box::new(SqliteConnection::new(contents))
     }

@@ -3,8 +3,8 @@
 use super::grant::DbGrant;
 use super::{DbGrants, Request};
 use crate::db::validate::{Rejection, check_select};
-use crate::db::{Database, MAX_ROWS, Value};
-use crate::services::{Context, Refused};
+use crate::db::{MAX_ROWS, Source, Value};
+use crate::services::{Backend, Context, Refused};
 use crate::util::text::cut_chars;
 
 #[derive(Debug, thiserror::Error)]
@@ -33,23 +33,23 @@ impl From<NotAllowed> for Refused {
     }
 }
 
-pub fn check(request: &Request, grants: &DbGrants, context: &Context) -> Result<(), NotAllowed> {
+pub fn check(request: &Request, grants: &DbGrants, context: &Context) -> Result<(), Refused> {
     let (name, grant) = find_grant(request, grants, context)?;
     if request
         .params()
         .iter()
         .any(|param| matches!(param, Value::Real(real) if !real.is_finite()))
     {
-        return Err(NotAllowed::NotFinite);
+        return Err(NotAllowed::NotFinite.into());
     }
     match request {
-        Request::Query { max_rows, .. } if *max_rows > MAX_ROWS => Err(NotAllowed::TooManyRows),
+        Request::Query { max_rows, .. } if *max_rows > MAX_ROWS => Err(NotAllowed::TooManyRows.into()),
         Request::Query { sql, .. } => {
-            let dialect = find_database(name, context)?.driver.dialect();
-            Ok(check_select(sql, dialect, &grant.read)?)
+            let dialect = find_source(name, context)?.dialect();
+            Ok(check_select(sql, dialect, &grant.read).map_err(NotAllowed::from)?)
         }
         Request::Execute { sql, .. } if grant.execute.contains(sql) => Ok(()),
-        Request::Execute { .. } => Err(NotAllowed::NotListed(name.into())),
+        Request::Execute { .. } => Err(NotAllowed::NotListed(name.into()).into()),
     }
 }
 
@@ -72,10 +72,20 @@ pub fn find_grant<'a>(
     })
 }
 
-pub fn find_database<'a>(name: &str, context: &'a Context) -> Result<&'a Database, NotAllowed> {
-    context
-        .environment
-        .databases
-        .get(name)
-        .ok_or_else(|| NotAllowed::Undefined(name.into()))
+pub fn find_source(name: &str, context: &Context) -> Result<Source, Refused> {
+    let environment = &context.environment;
+    let Some(database) = environment.databases.get(name) else {
+        return Err(NotAllowed::Undefined(name.into()).into());
+    };
+    // A test must come out the same on every machine. A replay needs the variable only to learn the dialect.
+    let is_resolved = match environment.backend {
+        Backend::Live | Backend::DryRun => true,
+        Backend::Replay(_) => database.driver.is_none(),
+        Backend::Test(_) => false,
+    };
+    if is_resolved {
+        Ok(Source::resolve(name, database, &environment.dir)?)
+    } else {
+        Ok(Source::unresolved(name, database, &environment.dir))
+    }
 }

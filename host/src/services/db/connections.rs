@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use tokio::time::timeout_at;
 
-use super::authorize::find_database;
+use super::authorize::find_source;
 use crate::db::log_table::{self, LogRow};
 use crate::db::{self, Connection};
 use crate::model::Note;
@@ -28,7 +28,7 @@ impl Connections {
 
     pub async fn cancel_all(&mut self, deadline: Instant) {
         for connection in self.by_database.values_mut() {
-            timeout_at(deadline.into(), connection.cancel()).await.ok();
+            timeout_at(deadline.into(), connection.cancel(deadline)).await.ok();
         }
     }
 
@@ -47,10 +47,10 @@ impl Connections {
             if rows.is_empty() {
                 continue;
             }
-            let Ok(connection) = self.get(name, context) else {
+            let (Ok(source), Ok(connection)) = (find_source(name, context), self.get(name, context)) else {
                 continue;
             };
-            let dialect = database.driver.dialect();
+            let dialect = source.dialect();
             if let Err(error) = log_table::insert(connection, dialect, table, &rows, context.deadline.get()).await {
                 faults.push(format!("cannot write to {name}.{table}: {error}"));
             }
@@ -60,7 +60,8 @@ impl Connections {
 }
 
 fn open(name: &str, context: &Context) -> Result<Box<dyn Connection>, Refused> {
-    let database = find_database(name, context)?;
+    let source = find_source(name, context)?;
+    let database = &source.database;
     if let Some(fixtures) = context.fixtures() {
         if let Some(failure) = &fixtures.database_failure {
             return Err(Refused::error(failure));
@@ -77,7 +78,7 @@ fn open(name: &str, context: &Context) -> Result<Box<dyn Connection>, Refused> {
     {
         return Err(Refused::error(reason));
     }
-    Ok(database.connection(name, &context.environment.dir))
+    Ok(source.connection(context.environment.breaking))
 }
 
 fn log_rows<'a>(notes: &'a [Note], database_name: &str, policy: &'a str) -> Vec<LogRow<'a>> {

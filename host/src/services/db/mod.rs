@@ -52,7 +52,7 @@ impl Service for Db {
 
     fn reads_secrets(context: &Context) -> bool {
         let mut databases = context.environment.databases.values();
-        context.may_reach_servers() && databases.any(|database| database.password_variable().is_some())
+        context.may_reach_servers() && databases.any(|database| !database.secret_variables().is_empty())
     }
 
     fn complete(request: &mut Request, grants: &DbGrants) {
@@ -62,7 +62,7 @@ impl Service for Db {
     }
 
     fn authorize(request: &Request, grants: &DbGrants, context: &Context) -> Result<(), Refused> {
-        Ok(authorize::check(request, grants, context)?)
+        authorize::check(request, grants, context)
     }
 
     fn may_borrow(request: &Request, _grants: &DbGrants, _context: &Context) -> bool {

@@ -76,7 +76,7 @@ fn holds_a_secret(name: &str, context: &Context) -> bool {
     let mut endpoints = environment.endpoints.values();
     let mut databases = environment.databases.values();
     endpoints.any(|endpoint| endpoint.variables().contains(&name))
-        || databases.any(|database| database.password_variable().as_deref() == Some(name))
+        || databases.any(|database| database.secret_variables().iter().any(|secret| secret == name))
 }
 
 impl Grant for EnvGrant {

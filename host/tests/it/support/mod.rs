@@ -3,6 +3,7 @@
 
 pub mod entries;
 mod guards;
+mod keeper;
 pub mod relay;
 pub mod rules;
 pub mod server;

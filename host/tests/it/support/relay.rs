@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread;
 
+use super::Machine;
+
 pub struct Relay {
     pub port: u16,
     state: Arc<State>,
@@ -22,7 +24,7 @@ impl Relay {
         Self::misspelling(server_port, None)
     }
 
-    /// Spoils a word wherever a client sends it, so that the server refuses that statement.
+    /// Spoils a word wherever it passes, so that the other side does not know it.
     pub fn misspelling(server_port: u16, word: Option<&'static str>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let relay = Self {
@@ -40,10 +42,20 @@ impl Relay {
                 }
                 let server = TcpStream::connect(("127.0.0.1", server_port)).unwrap();
                 pass_on(&client, &server, word);
-                pass_on(&server, &client, None);
+                pass_on(&server, &client, word);
             }
         });
         relay
+    }
+
+    /// Makes a machine reach its database through this relay.
+    pub fn put_before(&self, server_port: u16, machine: &Machine) -> &Self {
+        let toml = machine.read("wasmhook.toml");
+        machine.write(
+            "wasmhook.toml",
+            toml.replace(&format!(":{server_port}/"), &format!(":{}/", self.port)),
+        );
+        self
     }
 
     /// While it is mute, it takes connections and says nothing.

@@ -1,23 +1,18 @@
 //! A throwaway MariaDB on a free loopback port. With `MYSQL_PREFIX` set, it is the MySQL installed there.
 
 use std::net::TcpListener;
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Machine, Ran, eventually};
+use super::keeper::Keeper;
+use super::{Machine, Ran};
 
 /// With all that dotenvy reads differently.
 pub const PASSWORD: &str = "pa$word #1 é";
 
 const START: &str = r#"
-cd "$1"
-openssl req -x509 -newkey rsa:2048 -nodes -keyout ca.key -out ca.pem -subj /CN=test-ca
-openssl req -x509 -newkey rsa:2048 -nodes -keyout other.key -out other.pem -subj /CN=other-ca
-openssl req -newkey rsa:2048 -nodes -keyout server.key -out server.csr -subj /CN=localhost
-echo subjectAltName=DNS:localhost >names
-openssl x509 -req -in server.csr -CA ca.pem -CAkey ca.key -CAcreateserial -extfile names -out server.pem
 common="--no-defaults --datadir=$1/data --user=$(id -un)"
 if [ -n "$MYSQL_PREFIX" ]; then
   "$MYSQL_PREFIX/bin/mysqld" $common --initialize-insecure
@@ -27,18 +22,21 @@ else
   server="/usr/sbin/mariadbd $common"
 fi
 $server --bind-address=127.0.0.1 --port="$2" --socket="$1/socket" --pid-file="$1/pid" --character-set-server=utf8mb4 \
-  --ssl-ca="$1/ca.pem" --ssl-cert="$1/server.pem" --ssl-key="$1/server.key" --innodb-flush-log-at-trx-commit=0 &
-# Standard input closes when the test process ends, however it ends.
+  --innodb-flush-log-at-trx-commit=0 TLS_OPTIONS &
 read -r _ || true
 kill -9 $! || true
 wait || true
 rm -rf "$1"
 "#;
 
+const WITH_TLS: &str = r#"--ssl-ca="$1/ca.pem" --ssl-cert="$1/server.pem" --ssl-key="$1/server.key""#;
+/// MySQL would make a certificate for itself.
+const WITHOUT_TLS: &str = "${MYSQL_PREFIX:+--tls-version=}";
+
 pub struct Server {
     pub folder: PathBuf,
     pub port: u16,
-    keeper: Child,
+    keeper: Keeper,
 }
 
 pub fn free_port() -> u16 {
@@ -52,25 +50,19 @@ impl Server {
     }
 
     pub fn start() -> Self {
-        let (folder, port) = (tempfile::tempdir().unwrap().keep(), free_port());
-        let log = std::fs::File::create(folder.join("log")).unwrap();
-        let mut script = Command::new("sh");
-        script.args(["-ec", START, "sh"]).arg(&folder).arg(port.to_string());
-        let keeper = script
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(log)
-            .spawn()
-            .unwrap();
-        let mut server = Self { folder, port, keeper };
-        eventually(|| {
-            let log = std::fs::read_to_string(server.folder.join("log")).unwrap();
-            assert!(
-                server.keeper.try_wait().unwrap().is_none(),
-                "the server did not start; scripts/test installs it:\n{log}"
-            );
-            Ran::start(&mut server.client(), b"SELECT 1").code == 0
-        });
+        Self::start_with(WITH_TLS)
+    }
+
+    pub fn without_tls() -> Self {
+        Self::start_with(WITHOUT_TLS)
+    }
+
+    fn start_with(tls_options: &str) -> Self {
+        let port = free_port();
+        let mut keeper = Keeper::start(&START.replace("TLS_OPTIONS", tls_options), &[port]);
+        let folder = keeper.folder.clone();
+        keeper.wait_until(|| Ran::start(&mut client(&folder), b"SELECT 1").code == 0);
+        let server = Self { folder, port, keeper };
         let accounts = ["hooks@localhost", "hooks@'127.0.0.1'"];
         let grant =
             |account| format!("CREATE USER {account} IDENTIFIED BY '{PASSWORD}'; GRANT ALL ON *.* TO {account};");
@@ -79,18 +71,7 @@ impl Server {
     }
 
     pub fn client(&self) -> Command {
-        let program = std::env::var("MYSQL_PREFIX").map_or("mariadb".into(), |prefix| format!("{prefix}/bin/mysql"));
-        let mut client = Command::new(program);
-        client
-            .args([
-                "--no-defaults",
-                "-uroot",
-                "-NBn",
-                "--default-character-set=utf8mb4",
-                "--socket",
-            ])
-            .arg(self.folder.join("socket"));
-        client
+        client(&self.folder)
     }
 
     #[track_caller]
@@ -127,7 +108,21 @@ impl Server {
 
     /// As `kill -9` does.
     pub fn stop(&mut self) {
-        drop(self.keeper.stdin.take());
-        self.keeper.wait().unwrap();
+        self.keeper.stop();
     }
+}
+
+fn client(folder: &Path) -> Command {
+    let program = std::env::var("MYSQL_PREFIX").map_or("mariadb".into(), |prefix| format!("{prefix}/bin/mysql"));
+    let mut client = Command::new(program);
+    client
+        .args([
+            "--no-defaults",
+            "-uroot",
+            "-NBn",
+            "--default-character-set=utf8mb4",
+            "--socket",
+        ])
+        .arg(folder.join("socket"));
+    client
 }

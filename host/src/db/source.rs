@@ -1,0 +1,57 @@
+//! A database whose driver is known, and from which connections are made.
+
+use std::path::{Path, PathBuf};
+
+use super::validate::Dialect;
+use super::{Connection, Database, DbError, Driver, Location, driver, sqlite};
+use crate::util::breaker::Breaking;
+use crate::util::dotenv::Secrets;
+
+#[derive(Clone)]
+pub struct Source {
+    /// Its name in `wasmhook.toml`.
+    pub name: String,
+    /// Where that file is.
+    pub dir: PathBuf,
+    pub database: Database,
+    driver: &'static dyn Driver,
+}
+
+impl Source {
+    /// Reads the variable that `url_env` names, since only its URL says which kind of database this is.
+    pub fn resolve(name: &str, database: &Database, dir: &Path) -> Result<Self, DbError> {
+        let mut source = Self::unresolved(name, database, dir);
+        if let Location::UrlEnv(variable) = &database.location {
+            let url = Secrets::read(dir)?.get(variable)?.unwrap_or_default();
+            let url = url.trim();
+            if url.is_empty() {
+                return Err(DbError::failed(format!(
+                    "the variable {variable} is not set in the environment or in .env"
+                )));
+            }
+            source.driver = driver::for_url(url, database.driver)
+                .map_err(|problem| DbError::Failed(format!("the URL in {variable} {problem}")))?;
+            source.database.location = Location::Url(url.into());
+        }
+        Ok(source)
+    }
+
+    /// For checking statements that will not be sent. Where only a variable would say which kind of database it is,
+    /// they are read as a fixture's are.
+    pub fn unresolved(name: &str, database: &Database, dir: &Path) -> Self {
+        Self {
+            name: name.into(),
+            dir: dir.into(),
+            database: database.clone(),
+            driver: database.driver.unwrap_or(&sqlite::Sqlite),
+        }
+    }
+
+    pub fn dialect(&self) -> &'static Dialect {
+        self.driver.dialect()
+    }
+
+    pub fn connection(&self, breaking: Breaking) -> Box<dyn Connection> {
+        self.driver.connection(self, breaking)
+    }
+}
