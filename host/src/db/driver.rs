@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 
-use super::validate::Dialect;
+use super::validate::{Dialect, Names};
 use super::{DRIVERS, DbError, Rows, Source, Value};
 use crate::util::breaker::Breaking;
 
@@ -24,6 +24,9 @@ pub trait Driver: Sync {
 
     /// The SQL that statements for it are validated as.
     fn dialect(&self) -> &'static Dialect;
+
+    /// Whether a statement may name this schema. If only the server knows, the connection is to ask it.
+    fn may_be_own_schema(&self, schema: &str, source: &Source) -> bool;
 
     fn connection(&self, source: &Source, breaking: Breaking) -> Box<dyn Connection>;
 }
@@ -78,13 +81,7 @@ pub(super) fn for_url(url: &str, expected: Option<&dyn Driver>) -> Result<&'stat
 /// One policy's way to one database. It connects at the first statement. Every statement marks its parameters with `?`.
 #[async_trait]
 pub trait Connection: Send {
-    /// The statement must have passed the validator with the same `readable_tables`.
-    async fn query(
-        &mut self,
-        statement: Statement<'_>,
-        readable_tables: &[String],
-        max_rows: u32,
-    ) -> Result<Rows, DbError>;
+    async fn query(&mut self, statement: Statement<'_>, reading: Reading<'_>) -> Result<Rows, DbError>;
 
     /// Gives the number of rows that it changed.
     async fn execute(&mut self, statement: Statement<'_>) -> Result<u64, DbError>;
@@ -101,4 +98,14 @@ pub struct Statement<'a> {
     pub sql: &'a str,
     pub params: &'a [Value],
     pub deadline: Instant,
+}
+
+/// What a query may read.
+#[derive(Clone, Copy)]
+pub struct Reading<'a> {
+    /// The granted tables, with which the statement has passed the validator.
+    pub tables: &'a [String],
+    /// What the validator found in it.
+    pub names: &'a Names,
+    pub max_rows: u32,
 }

@@ -18,7 +18,7 @@ mod sqlite;
 
 use database::BadDatabase;
 pub use database::{Database, Location, Tls};
-pub use driver::{BadUrl, Connection, Driver, Statement};
+pub use driver::{BadUrl, Connection, Driver, Reading, Statement};
 pub use error::DbError;
 pub use rows::{MAX_ROWS, Rows};
 pub use source::Source;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::validate::Dialect;
+use super::validate::{Dialect, Names, Rejection, check_select};
 use super::{Connection, Database, DbError, Driver, Location, driver, sqlite};
 use crate::util::breaker::Breaking;
 use crate::util::dotenv::Secrets;
@@ -49,6 +49,18 @@ impl Source {
 
     pub fn dialect(&self) -> &'static Dialect {
         self.driver.dialect()
+    }
+
+    /// The validator, and the check of the schemas that a statement names.
+    pub fn check_select(&self, sql: &str, granted_tables: &[String]) -> Result<Names, Rejection> {
+        let names = check_select(sql, self.dialect(), granted_tables)?;
+        let is_unresolved = matches!(self.database.location, Location::UrlEnv(_));
+        for schema in &names.schemas {
+            if !is_unresolved && !self.driver.may_be_own_schema(schema, self) {
+                return Err(Rejection::Schema(schema.clone()));
+            }
+        }
+        Ok(names)
     }
 
     pub fn connection(&self, breaking: Breaking) -> Box<dyn Connection> {

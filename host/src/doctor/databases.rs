@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use crate::catalog::{Catalog, Compiled};
-use crate::db::validate::EVERY_TABLE;
-use crate::db::{Connection, Database, DbError, Source, Statement};
+use crate::db::validate::{EVERY_TABLE, Names};
+use crate::db::{Connection, Database, DbError, Reading, Source, Statement};
 use crate::model::{Finding, Findings, Mode, Section, Topic};
 use crate::services::db::DbGrant;
 use crate::util::breaker::Breaking;
@@ -83,16 +83,17 @@ async fn check_table(connection: &mut dyn Connection, source: &Source, table: &s
 
 async fn select(connection: &mut dyn Connection, sql: &str) -> Result<(), DbError> {
     let deadline = Instant::now() + TIMEOUT;
-    let readable_tables = [EVERY_TABLE.to_owned()];
-    let query = connection.query(
-        Statement {
-            sql,
-            params: &[],
-            deadline,
-        },
-        &readable_tables,
-        1,
-    );
+    let statement = Statement {
+        sql,
+        params: &[],
+        deadline,
+    };
+    let reading = Reading {
+        tables: &[EVERY_TABLE.to_owned()],
+        names: &Names::default(),
+        max_rows: 1,
+    };
+    let query = connection.query(statement, reading);
     tokio::time::timeout_at(deadline.into(), query)
         .await
         .or(Err(DbError::TimedOut))??;

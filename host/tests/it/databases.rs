@@ -113,12 +113,12 @@ fn a_guest_writes_and_reads_in_turn_but_not_when_observing() {
 fn values_keep_their_exact_form() {
     let (machine, schema) = on_server("");
     Server::shared().sql(&format!(
-        "USE {schema}; CREATE TABLE v (a DECIMAL(30,2), b BIGINT UNSIGNED, c DATE, d DATETIME(6), e TIME, f FLOAT, g BLOB, h TEXT, i JSON);
-         INSERT INTO v VALUES (12345678901234567890.10, 18446744073709551615, '2026-01-02', '2026-01-02 03:04:05.5', '-30:00:01', 0.1, x'00ff', NULL, '[1]')"
+        "USE {schema}; CREATE TABLE v (a DECIMAL(30,2), b BIGINT UNSIGNED, c DATE, d DATETIME(6), e TIME, f FLOAT, g BLOB, h TEXT, i JSON, j BIT(1), k BIT(16));
+         INSERT INTO v VALUES (12345678901234567890.10, 18446744073709551615, '2026-01-02', '2026-01-02 03:04:05.5', '-30:00:01', 0.1, x'00ff', NULL, '[1]', 1, 258)"
     ));
     let row = json!({
         "a": "12345678901234567890.10", "b": "18446744073709551615", "c": "2026-01-02", "d": "2026-01-02 03:04:05.500000",
-        "e": "-30:00:01", "f": 0.1, "g": "0x00ff", "h": null, "i": "[1]",
+        "e": "-30:00:01", "f": 0.1, "g": "0x00ff", "h": null, "i": "[1]", "j": 1, "k": 258,
     });
     assert_eq!(db(&machine, "query", &["SELECT * FROM v"])["data"][0], row);
 }
@@ -442,4 +442,18 @@ fn url_env_names_a_variable_that_no_policy_reads_and_whose_server_is_trusted() {
     let toml = "grants.env = ['DATABASE_URL']";
     machine.probe("p", toml, "{ env = 'DATABASE_URL' }").trust();
     machine.run(&bash("ls")).says("secret");
+}
+
+#[test]
+fn a_table_may_be_named_with_the_databases_own_schema_and_no_other() {
+    let ((server, schema), (_, neighbour)) = (on_server(""), on_server(""));
+    let fixture = Machine::new();
+    fixture.with_completion_guard().probe("p", &grants(), "");
+    for (machine, own) in [(&server, &*schema), (&on_file(), "main"), (&fixture, "ki_dev")] {
+        let sql = |schema| format!("SELECT {schema}.task_results.task_id FROM {schema}.task_results");
+        assert_eq!(db(machine, "query", &[&sql(own)])["data"], json!([{ "task_id": 425 }]));
+        let refused = db(machine, "query", &[&sql(&neighbour)]);
+        assert_eq!(refused["status"], "denied");
+        assert_has(&refused["error"].to_string(), "is not the database's own schema");
+    }
 }

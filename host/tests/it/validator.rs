@@ -45,6 +45,7 @@ fn the_selects_that_people_write_pass() {
             "SELECT GROUP_CONCAT(DISTINCT name ORDER BY name SEPARATOR ', '), IF(1, LEFT('ab', 1), 0), JSON_UNQUOTE(JSON_EXTRACT('{}', '$.a')) FROM t",
             "SELECT 1 FROM DUAL WHERE 'a' REGEXP '^a' AND 1 <=> 1 AND 1 = ANY (SELECT id FROM t) LIMIT 0, 1",
             "SELECT id, COUNT(*) FROM t GROUP BY id WITH ROLLUP",
+            "SELECT id MOD 2, id MOD (2), MOD(id, 2) FROM t",
         ][..],
         &[
             "SELECT strftime('%s', at), julianday('now') - julianday(at), name || 'x', COUNT(*) FILTER (WHERE id > 0) FROM T WHERE at < datetime('now', '-7 days')",
@@ -70,7 +71,7 @@ fn all_else_is_denied() {
         "SELECT * FROM (WITH secrets AS (SELECT 1) SELECT 1) a, secrets",
         "WITH a AS (SELECT * FROM secrets), secrets AS (SELECT 1) SELECT * FROM a",
         "SELECT * FROM mysql.user",
-        "SELECT * FROM main.t",
+        "SELECT * FROM other.t",
         "SELECT * FROM sqlite_master",
         "SELECT * FROM pragma_table_info('secrets')",
         "SELECT 1 WHERE 1 IN secrets",

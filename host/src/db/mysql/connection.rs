@@ -13,7 +13,7 @@ use super::login::{cause, find_account, log_in};
 use super::values::{from_server, to_server};
 use crate::db::rows::RowCollector;
 use crate::db::server::{Account, Dialer, catching_panics, server_time_limit};
-use crate::db::{Connection, DbError, Rows, Source, Statement};
+use crate::db::{Connection, DbError, Reading, Rows, Source, Statement};
 use crate::util::breaker::Breaking;
 
 /// Lock wait exceeded; MariaDB's and MySQL's limits on run time.
@@ -45,7 +45,8 @@ struct Fetched {
 
 #[async_trait]
 impl Connection for MysqlConnection {
-    async fn query(&mut self, statement: Statement<'_>, _: &[String], max_rows: u32) -> Result<Rows, DbError> {
+    async fn query(&mut self, statement: Statement<'_>, reading: Reading<'_>) -> Result<Rows, DbError> {
+        let max_rows = reading.max_rows;
         catching_panics(async {
             let conn = self
                 .start_statement(Session::ReadOnly { max_rows }, statement.deadline)

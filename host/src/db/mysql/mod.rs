@@ -7,7 +7,7 @@ mod url;
 mod values;
 
 use super::validate::Dialect;
-use super::{BadUrl, Connection, Driver, Source};
+use super::{BadUrl, Connection, Driver, Location, Source};
 use crate::util::breaker::Breaking;
 
 pub struct Mysql;
@@ -31,6 +31,13 @@ impl Driver for Mysql {
 
     fn dialect(&self) -> &'static Dialect {
         &dialect::DIALECT
+    }
+
+    fn may_be_own_schema(&self, schema: &str, source: &Source) -> bool {
+        match &source.database.location {
+            Location::Url(url) => url::parse(url, &source.name).is_ok_and(|account| account.database == schema),
+            _ => source.name == schema,
+        }
     }
 
     fn connection(&self, source: &Source, breaking: Breaking) -> Box<dyn Connection> {

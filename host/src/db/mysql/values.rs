@@ -32,13 +32,13 @@ fn cell(value: MysqlValue, column: &Column) -> Value {
     match value {
         MysqlValue::NULL => Value::Null,
         MysqlValue::Int(integer) => Value::Integer(integer),
-        MysqlValue::UInt(unsigned) => match unsigned.try_into() {
-            Ok(integer) => Value::Integer(integer),
-            Err(_) => Value::Text(unsigned.to_string()),
-        },
+        MysqlValue::UInt(unsigned) => from_unsigned(unsigned),
         // By way of text, or 0.1 would come out as 0.10000000149.
         MysqlValue::Float(single) => Value::Real(single.to_string().parse().unwrap_or(single.into())),
         MysqlValue::Double(double) => Value::Real(double),
+        MysqlValue::Bytes(bits) if column.column_type() == ColumnType::MYSQL_TYPE_BIT => {
+            from_unsigned(bits.iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
+        }
         MysqlValue::Bytes(bytes) if is_binary(column) => Value::Blob(bytes),
         MysqlValue::Bytes(bytes) => Value::Text(String::from_utf8_lossy(&bytes).into()),
         MysqlValue::Date(year, month, day, hour, minute, second, micros) => {
@@ -53,6 +53,13 @@ fn cell(value: MysqlValue, column: &Column) -> Value {
             let hours = u64::from(days) * 24 + u64::from(hours);
             Value::Text(format!("{sign}{}", time_text(hours, minutes, seconds, micros)))
         }
+    }
+}
+
+fn from_unsigned(unsigned: u64) -> Value {
+    match unsigned.try_into() {
+        Ok(integer) => Value::Integer(integer),
+        Err(_) => Value::Text(unsigned.to_string()),
     }
 }
 

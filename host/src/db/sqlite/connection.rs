@@ -12,7 +12,7 @@ use rusqlite::{Connection as Handle, ErrorCode, OpenFlags, params_from_iter};
 use super::values::{from_sqlite, to_sqlite};
 use crate::db::rows::{MAX_BYTES, RowCollector};
 use crate::db::validate::EVERY_TABLE;
-use crate::db::{Connection, DbError, Rows, Statement};
+use crate::db::{Connection, DbError, Reading, Rows, Statement};
 use crate::util::disk;
 
 /// Where a database's tables come from.
@@ -26,6 +26,8 @@ pub enum Contents {
 
 pub struct SqliteConnection {
     contents: Contents,
+    /// Where a database in memory is, so that it can be attached under other names.
+    memory_uri: String,
     /// `None` before the first statement, and while the other thread has it.
     handle: Option<Handle>,
 }
@@ -38,14 +40,13 @@ struct OwnedStatement {
 
 #[async_trait]
 impl Connection for SqliteConnection {
-    async fn query(
-        &mut self,
-        statement: Statement<'_>,
-        readable_tables: &[String],
-        max_rows: u32,
-    ) -> Result<Rows, DbError> {
-        let readable_tables = readable_tables.to_vec();
+    async fn query(&mut self, statement: Statement<'_>, reading: Reading<'_>) -> Result<Rows, DbError> {
+        let (readable_tables, max_rows) = (reading.tables.to_vec(), reading.max_rows);
+        let (schemas, memory_uri) = (reading.names.schemas.clone(), self.memory_uri.clone());
         self.on_own_thread(statement, move |handle, statement| {
+            for schema in &schemas {
+                name_schema(handle, schema, &memory_uri)?;
+            }
             allow_only_reading(handle, readable_tables)?;
             fetch(handle, statement, max_rows)
         })
@@ -69,7 +70,11 @@ impl Connection for SqliteConnection {
 
 impl SqliteConnection {
     pub fn new(contents: Contents) -> Self {
-        Self { contents, handle: None }
+        Self {
+            contents,
+            memory_uri: format!("file:/fixture-{}?vfs=memdb", fastrand::u64(..)),
+            handle: None,
+        }
     }
 
     async fn on_own_thread<T: Send + 'static>(
@@ -82,12 +87,12 @@ impl SqliteConnection {
             sql: statement.sql.into(),
             params: statement.params.iter().map(to_sqlite).collect(),
         };
-        let contents = self.contents.clone();
+        let (contents, memory_uri) = (self.contents.clone(), self.memory_uri.clone());
         let kept_handle = self.handle.take();
         let task = tokio::task::spawn_blocking(move || -> Result<_, DbError> {
             let mut handle = match kept_handle {
                 Some(handle) => handle,
-                None => open(&contents, deadline)?,
+                None => open(&contents, &memory_uri, deadline)?,
             };
             // The last query's restrictions are not this statement's.
             handle.authorizer(None::<fn(AuthContext<'_>) -> Authorization>)?;
@@ -101,28 +106,42 @@ impl SqliteConnection {
     }
 }
 
-fn open(contents: &Contents, deadline: Instant) -> Result<Handle, DbError> {
+fn open(contents: &Contents, memory_uri: &str, deadline: Instant) -> Result<Handle, DbError> {
     match contents {
         Contents::File(path) => {
             // Not the default flags, which would make a missing file and then find no rows in it.
             let opened = Handle::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE);
             with_limits(opened.map_err(|error| cannot_open(path, error))?)
         }
-        Contents::Script(script) => build_in_memory(script, deadline),
+        Contents::Script(script) => build_in_memory(script, memory_uri, deadline),
         Contents::ScriptFile(path) => {
             let script = disk::read_text(path).map_err(|error| cannot_open(path, error))?;
-            build_in_memory(&script, deadline)
+            build_in_memory(&script, memory_uri, deadline)
         }
     }
 }
 
-fn build_in_memory(script: &str, deadline: Instant) -> Result<Handle, DbError> {
-    let mut handle = with_limits(Handle::open_in_memory()?)?;
+fn build_in_memory(script: &str, memory_uri: &str, deadline: Instant) -> Result<Handle, DbError> {
+    let mut handle = with_limits(Handle::open(memory_uri)?)?;
     set_deadline(&mut handle, deadline)?;
     handle
         .execute_batch(script)
         .map_err(|error| DbError::failed(format!("in the fixture: {error}")))?;
     Ok(handle)
+}
+
+/// Makes a fixture's tables readable under the schema's name too. A file has only `main`, which the validator holds to.
+fn name_schema(handle: &Handle, schema: &str, memory_uri: &str) -> rusqlite::Result<()> {
+    let is_known = handle
+        .prepare("SELECT 1 FROM pragma_database_list WHERE name = ? COLLATE NOCASE")?
+        .exists([schema])?;
+    if !is_known {
+        handle.set_limit(Limit::SQLITE_LIMIT_ATTACHED, i32::MAX)?;
+        let attached = handle.execute("ATTACH ? AS ?", [memory_uri, schema]);
+        handle.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
+        attached?;
+    }
+    Ok(())
 }
 
 fn cannot_open(path: &Path, cause: impl std::fmt::Display) -> DbError {

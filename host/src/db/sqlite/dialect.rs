@@ -2,14 +2,20 @@
 
 use sqlparser::dialect::SQLiteDialect;
 
+use crate::db::validate::dialect::{COMMON_FUNCTIONS, MYSQL_AND_SQLITE_FUNCTIONS, NameCase};
 use crate::db::validate::{Dialect, lexer};
 
+const PURE_FUNCTIONS: &str = "datetime glob iif json json_array_length json_group_array json_group_object julianday \
+    like strftime string_agg total typeof unicode unixepoch";
+
 pub static DIALECT: Dialect = Dialect {
-    check_tokens: lexer::check,
+    text_for_parser: |sql| Ok(lexer::split(sql)?.concat()),
     parser: &SQLiteDialect {},
-    pure_functions: "datetime glob iif json json_array_length json_group_array json_group_object julianday like \
-        strftime string_agg total typeof unicode unixepoch",
-    table_names_ignore_case: true,
+    pure_functions: &[COMMON_FUNCTIONS, MYSQL_AND_SQLITE_FUNCTIONS, PURE_FUNCTIONS],
+    is_own_harmless_form: |_| false,
+    name_case: NameCase::Ignored,
+    not_table_names: "",
+    system_table_prefix: None,
     every_cte_is_recursive: true,
     dummy_table: None,
     identifier_quote: '`',
@@ -29,7 +35,7 @@ mod tests {
             ("SELECT 1 FROM dual", Err(Table("dual".into()))),
             ("SELECT NOW()", Err(Function("NOW".into()))),
         ] {
-            assert_eq!(check_select(sql, &DIALECT, &["t".into()]), expected, "{sql}");
+            assert_eq!(check_select(sql, &DIALECT, &["t".into()]).map(drop), expected, "{sql}");
         }
     }
 }

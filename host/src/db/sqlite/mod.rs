@@ -38,6 +38,12 @@ impl Driver for Sqlite {
         &dialect::DIALECT
     }
 
+    /// A fixture stands in for a server, so it also goes by the names that the schema is likely to have there.
+    fn may_be_own_schema(&self, schema: &str, source: &Source) -> bool {
+        let is_a_servers = source.database.is_fixture() && (schema == source.name || schema == "public");
+        schema.eq_ignore_ascii_case("main") || is_a_servers
+    }
+
     fn connection(&self, source: &Source, _breaking: Breaking) -> Box<dyn Connection> {
         let dir = &source.dir;
         let contents = match &source.database.location {

@@ -3,26 +3,28 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use sqlparser::ast::{
-    DataType, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, ObjectName, Query, Select,
-    SetExpr, TableFactor, Visit, Visitor,
+    ArrayElemTypeDef, DataType, Expr, Function, Ident, ObjectName, Query, Select, TableFactor, Visit, Visitor,
 };
 
-use super::{Dialect, EVERY_TABLE, Rejection};
+use super::dialect::is_listed;
+use super::forms::{cannot_grow, is_harmless, is_very_long, only_selects};
+use super::{Dialect, Names, Rejection};
 
 const MAX_EXPRESSION_DEPTH: usize = 200;
-const MAX_DIGITS_IN_TYPE: usize = 4;
+const TOO_MANY_PARTS: &str = "a name with more parts than a schema, a table and a column";
 
 type Checked = ControlFlow<Rejection>;
 
-pub fn check(query: &Query, dialect: &Dialect, granted_tables: &[String]) -> Result<(), Rejection> {
+pub fn check(query: &Query, dialect: &Dialect, granted_tables: &[String]) -> Result<Names, Rejection> {
     let mut checker = Checker {
         dialect,
         granted_tables,
         with: None,
         expression_depth: 0,
+        names: Names::default(),
     };
     match query.visit(&mut checker) {
-        Continue(()) => Ok(()),
+        Continue(()) => Ok(checker.names),
         Break(rejection) => Err(rejection),
     }
 }
@@ -33,6 +35,7 @@ struct Checker<'a> {
     /// The WITH clause in force.
     with: Option<WithClause>,
     expression_depth: usize,
+    names: Names,
 }
 
 /// The visitor says only which query it enters or leaves, so queries are told apart by their addresses.
@@ -60,22 +63,65 @@ impl WithClause {
 }
 
 impl Checker<'_> {
-    fn is_readable(&self, table: &Ident) -> bool {
-        let is_named = |name: &str| self.dialect.is_same_table(name, &table.value);
-        let is_cte = self
-            .with
-            .as_ref()
-            .is_some_and(|with| with.ctes[..with.visible].iter().any(|cte| is_named(&cte.name)));
-        let is_dummy = table.quote_style.is_none()
-            && self
-                .dialect
-                .dummy_table
-                .is_some_and(|dummy| table.value.eq_ignore_ascii_case(dummy));
-        let is_granted = self
-            .granted_tables
-            .iter()
-            .any(|granted| granted == EVERY_TABLE || is_named(granted));
-        is_cte || is_dummy || is_granted
+    fn check_bare_table(&self, table: &Ident) -> Checked {
+        let name = self.dialect.name_of(table);
+        if table.quote_style.is_none() {
+            let word = name.to_ascii_lowercase();
+            reject_if(
+                is_listed(&word, self.dialect.not_table_names),
+                "a keyword in the place of a table",
+            )?;
+            if self.dialect.dummy_table == Some(&word) {
+                return Continue(());
+            }
+        }
+        let visible_ctes = self.with.iter().flat_map(|with| &with.ctes[..with.visible]);
+        for cte in visible_ctes {
+            if self.dialect.is_same_table(&cte.name, &name) {
+                return Continue(());
+            }
+        }
+        self.check_grant(table)
+    }
+
+    fn check_grant(&self, table: &Ident) -> Checked {
+        let name = self.dialect.name_of(table);
+        let mut grants = self.granted_tables.iter();
+        if grants.any(|granted| self.dialect.grant_covers(granted, &name)) {
+            Continue(())
+        } else {
+            Break(Rejection::Table(name))
+        }
+    }
+
+    fn check_qualified_column(&mut self, parts: &[Ident]) -> Checked {
+        let column = match parts {
+            [_table, column] => column,
+            [schema, _table, column] => {
+                self.names.schemas.insert(self.dialect.name_of(schema));
+                column
+            }
+            _ => return Break(Rejection::Holds(TOO_MANY_PARTS)),
+        };
+        self.names.qualified_columns.insert(self.dialect.name_of(column));
+        Continue(())
+    }
+
+    fn check_type(&mut self, data_type: &DataType) -> Checked {
+        reject_if(is_very_long(data_type), "a cast to a very long type")?;
+        let name = match data_type {
+            DataType::Array(ArrayElemTypeDef::SquareBracket(element, _)) => return self.check_type(element),
+            DataType::Custom(name, _) => match bare_name(name) {
+                Some(name) => self.dialect.name_of(name),
+                None => return Break(Rejection::Type(name.to_string())),
+            },
+            known => {
+                let text = known.to_string().to_ascii_lowercase();
+                text.split([' ', '(']).next().unwrap_or_default().into()
+            }
+        };
+        self.names.types.insert(name);
+        Continue(())
     }
 
     fn check_function(&self, call: &Function) -> Checked {
@@ -83,7 +129,7 @@ impl Checker<'_> {
         if let Some(name) = bare_name(&call.name)
             && name.quote_style.is_none()
         {
-            let name = name.value.to_lowercase();
+            let name = name.value.to_ascii_lowercase();
             if self.dialect.is_pure(&name) || (name == "replace" && cannot_grow(call)) {
                 return Continue(());
             }
@@ -115,7 +161,7 @@ impl Visitor for Checker<'_> {
                 is_recursive: with.recursive || self.dialect.every_cte_is_recursive,
                 ctes: ctes
                     .map(|cte| Cte {
-                        name: cte.alias.name.value.clone(),
+                        name: self.dialect.name_of(&cte.alias.name),
                         definition: &*cte.query,
                     })
                     .collect(),
@@ -137,13 +183,18 @@ impl Visitor for Checker<'_> {
 
     fn pre_visit_select(&mut self, select: &Select) -> Checked {
         reject_if(select.into.is_some(), "INTO")?;
-        let is_foreign = !select.lateral_views.is_empty() || !select.connect_by.is_empty();
+        let is_foreign = !select.lateral_views.is_empty() || !select.connect_by.is_empty() || select.top.is_some();
         reject_if(is_foreign, "a clause of another dialect")
     }
 
     fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> Checked {
         let is_known = match factor {
-            TableFactor::Table { args, with_hints, .. } => args.is_none() && with_hints.is_empty(),
+            TableFactor::Table {
+                args,
+                with_hints,
+                sample,
+                ..
+            } => args.is_none() && with_hints.is_empty() && sample.is_none(),
             TableFactor::Derived { .. } | TableFactor::NestedJoin { .. } => true,
             _ => false,
         };
@@ -151,10 +202,15 @@ impl Visitor for Checker<'_> {
     }
 
     fn pre_visit_relation(&mut self, relation: &ObjectName) -> Checked {
-        match bare_name(relation) {
-            Some(table) if self.is_readable(table) => Continue(()),
-            Some(table) => Break(Rejection::Table(table.value.clone())),
-            None => Break(Rejection::Schema(relation.to_string())),
+        let parts: Vec<Option<&Ident>> = relation.0.iter().map(|part| part.as_ident()).collect();
+        match parts.as_slice() {
+            [Some(table)] => self.check_bare_table(table),
+            // With a schema it is the real table, whatever a WITH clause defines.
+            [Some(schema), Some(table)] => {
+                self.names.schemas.insert(self.dialect.name_of(schema));
+                self.check_grant(table)
+            }
+            _ => Break(Rejection::Holds(TOO_MANY_PARTS)),
         }
     }
 
@@ -166,12 +222,19 @@ impl Visitor for Checker<'_> {
         )?;
         match expr {
             Expr::Function(call) => self.check_function(call),
-            Expr::CompoundIdentifier(parts) if parts.len() > 2 => Break(Rejection::Schema(expr.to_string())),
+            Expr::CompoundIdentifier(parts) => self.check_qualified_column(parts),
+            Expr::TypedString(literal) => self.check_type(&literal.data_type),
+            // To MySQL the word before a string is a character set, and to PostgreSQL a type.
+            Expr::Prefixed { prefix, .. } => {
+                self.names.types.insert(self.dialect.name_of(prefix));
+                Continue(())
+            }
             Expr::Cast { data_type, .. }
             | Expr::Convert {
                 data_type: Some(data_type),
                 ..
-            } => reject_if(is_very_long(data_type), "a cast to a very long type"),
+            } => self.check_type(data_type),
+            _ if (self.dialect.is_own_harmless_form)(expr) => Continue(()),
             _ => reject_if(!is_harmless(expr), "an expression that the validator does not know"),
         }
     }
@@ -196,57 +259,4 @@ fn bare_name(name: &ObjectName) -> Option<&Ident> {
         [only] => only.as_ident(),
         _ => None,
     }
-}
-
-fn only_selects(body: &SetExpr) -> bool {
-    match body {
-        SetExpr::Select(_) | SetExpr::Query(_) | SetExpr::Values(_) => true,
-        SetExpr::SetOperation { left, right, .. } => only_selects(right) && only_selects(left),
-        _ => false,
-    }
-}
-
-/// Whether a REPLACE puts in a literal no longer than the literal that it takes out.
-fn cannot_grow(call: &Function) -> bool {
-    let FunctionArguments::List(list) = &call.args else {
-        return false;
-    };
-    let [_, from, to] = list.args.as_slice() else {
-        return false;
-    };
-    match (literal_length(from), literal_length(to)) {
-        (Some(from), Some(to)) => to <= from,
-        _ => false,
-    }
-}
-
-fn literal_length(argument: &FunctionArg) -> Option<usize> {
-    let FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Value(value))) = argument else {
-        return None;
-    };
-    Some(value.clone().into_string()?.len())
-}
-
-/// A cast to BINARY(n) pads to any length.
-fn is_very_long(data_type: &DataType) -> bool {
-    data_type
-        .to_string()
-        .split(|c: char| !c.is_ascii_digit())
-        .any(|number| number.len() > MAX_DIGITS_IN_TYPE)
-}
-
-/// The forms that do nothing by themselves. Their parts are visited in turn.
-#[rustfmt::skip]
-fn is_harmless(expr: &Expr) -> bool {
-    use Expr::*;
-    matches!(
-        expr,
-        Identifier(_) | CompoundIdentifier(_) | Value(_) | Prefixed { .. } | TypedString(_) | Interval(_) | Tuple(_)
-        | IsFalse(_) | IsNotFalse(_) | IsTrue(_) | IsNotTrue(_) | IsNull(_) | IsNotNull(_) | IsUnknown(_)
-        | IsNotUnknown(_) | IsDistinctFrom(..) | IsNotDistinctFrom(..) | In { .. } | Between { .. } | Like { .. }
-        | RLike { .. } | BinaryOp { .. } | UnaryOp { .. } | AnyOp { .. } | AllOp { .. } | Convert { .. }
-        | Extract { .. } | Ceil { .. } | Floor { .. } | Position { .. } | Substring { .. } | Trim { .. }
-        | Collate { .. } | Nested(_) | Case { .. } | Exists { .. } | Subquery(_) | Rollup(_) | MatchAgainst { .. }
-        | MemberOf(_) | Wildcard(_)
-    )
 }

@@ -1,4 +1,6 @@
 //! A token check for dialects that quote names with backticks. It allows only text that they all split alike.
+//!
+//! Its limits, and its rules for numbers and backslashes, hold in every dialect.
 
 use super::Rejection;
 
@@ -11,8 +13,6 @@ const FORBIDDEN_KEYWORDS: [&str; 4] = ["INTO", "TABLE", "PROCEDURE", "LOCK"];
 enum Kind {
     /// A keyword, or a name with or without backticks.
     Name,
-    Open,
-    Close,
     Other,
 }
 
@@ -21,27 +21,51 @@ struct Token {
     length: usize,
 }
 
-pub fn check(sql: &str) -> Result<(), Rejection> {
-    if sql.len() > MAX_LENGTH {
-        return Err(Rejection::Holds("more than 16 KiB of text"));
-    }
-    let mut rest = sql.trim_end_matches(|c: char| c == ';' || c.is_ascii_whitespace());
-    let mut depth: usize = 0;
+/// Gives the statement's tokens, with each white space character as one.
+pub fn split(sql: &str) -> Result<Vec<&str>, Rejection> {
+    let mut rest = without_terminator(within_length(sql)?);
+    let mut tokens = Vec::new();
     let mut previous = Kind::Other;
     while let Some(first) = rest.chars().next() {
         let token = next_token(rest, first, previous)?;
-        match token.kind {
-            Kind::Open => depth += 1,
-            Kind::Close => depth = depth.saturating_sub(1),
-            Kind::Name | Kind::Other => {}
+        let (text, after) = rest.split_at(token.length);
+        tokens.push(text);
+        rest = after;
+        previous = token.kind;
+    }
+    check_nesting(tokens.iter().copied())?;
+    Ok(tokens)
+}
+
+pub fn within_length(sql: &str) -> Result<&str, Rejection> {
+    if sql.len() > MAX_LENGTH {
+        return Err(Rejection::Holds("more than 16 KiB of text"));
+    }
+    Ok(sql)
+}
+
+pub fn without_terminator(sql: &str) -> &str {
+    sql.trim_end_matches(|c: char| c == ';' || c.is_ascii_whitespace())
+}
+
+pub fn check_nesting<'a>(tokens: impl Iterator<Item = &'a str>) -> Result<(), Rejection> {
+    let mut depth: usize = 0;
+    for token in tokens {
+        match token {
+            "(" | "[" => depth += 1,
+            ")" | "]" => depth = depth.saturating_sub(1),
+            _ => {}
         }
         if depth > MAX_PARENTHESES {
             return Err(Rejection::Holds("more than 16 levels of parentheses"));
         }
-        rest = &rest[token.length..];
-        previous = token.kind;
     }
     Ok(())
+}
+
+/// Whether text starts with a placeholder of Python's drivers.
+pub fn starts_with_python_placeholder(text: &str) -> bool {
+    (text.starts_with("%s") || text.starts_with("%(")) && !text[2..].starts_with(is_word)
 }
 
 /// `first` is the first character of `text`.
@@ -50,7 +74,7 @@ fn next_token(text: &str, first: char, previous: Kind) -> Result<Token, Rejectio
     if starts_with_any(&["--", "/*", "#"]) {
         return Err(Rejection::Holds("a comment"));
     }
-    if starts_with_any(&["%s", "%("]) && !text[2..].starts_with(is_word) {
+    if starts_with_python_placeholder(text) {
         return Err(Rejection::Placeholder);
     }
     let token = |kind, length| Ok(Token { kind, length });
@@ -63,10 +87,8 @@ fn next_token(text: &str, first: char, previous: Kind) -> Result<Token, Rejectio
         '0'..='9' => token(Kind::Other, number_length(text)?),
         // After a name, a dot leads to a column.
         '.' if previous != Kind::Name && text[1..].starts_with(is_digit) => token(Kind::Other, number_length(text)?),
-        '(' => token(Kind::Open, 1),
-        ')' => token(Kind::Close, 1),
         _ if is_word(first) => token(Kind::Name, word_length(text)?),
-        _ if " \t\r\n,.?+-*/%<>=!&|^~".contains(first) => token(Kind::Other, 1),
+        _ if " \t\r\n(),.?+-*/%<>=!&|^~".contains(first) => token(Kind::Other, 1),
         _ => Err(Rejection::Character(first)),
     }
 }
@@ -91,7 +113,7 @@ fn word_length(text: &str) -> Result<usize, Rejection> {
 }
 
 /// To MySQL `1e1from` is a number and a keyword, and to the parser it is a name. So no word may touch a number.
-fn number_length(text: &str) -> Result<usize, Rejection> {
+pub fn number_length(text: &str) -> Result<usize, Rejection> {
     let after = match text.strip_prefix("0x") {
         Some(digits) => digits.trim_start_matches(|c: char| c.is_ascii_hexdigit()),
         None => skip_exponent(text.trim_start_matches(|c| is_digit(c) || c == '.')),
@@ -118,7 +140,7 @@ fn skip_exponent(text: &str) -> &str {
 }
 
 /// Whether a backslash escapes a quote depends on the server's mode, so none may stand where that matters.
-fn quoted_length(text: &str, quote: char) -> Result<usize, Rejection> {
+pub fn quoted_length(text: &str, quote: char) -> Result<usize, Rejection> {
     let (inside, _) = text[1..].split_once(quote).ok_or(Rejection::Holds("an open quote"))?;
     let backslashes_before_quote = inside.len() - inside.trim_end_matches('\\').len();
     if backslashes_before_quote % 2 == 1 {
@@ -135,7 +157,11 @@ fn quoted_length(text: &str, quote: char) -> Result<usize, Rejection> {
 #[cfg(test)]
 mod tests {
     use super::Rejection::{Character, Holds, Placeholder};
-    use super::check;
+    use super::{Rejection, split};
+
+    fn check(sql: &str) -> Result<(), Rejection> {
+        split(sql).map(drop)
+    }
 
     #[test]
     #[rustfmt::skip]

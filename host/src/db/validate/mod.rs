@@ -1,10 +1,13 @@
 //! The validator. It allows one SELECT on granted tables, and only in forms that it understands.
 
 mod checker;
-mod dialect;
+pub mod dialect;
+mod forms;
 pub mod lexer;
 #[cfg(test)]
 mod tests;
+
+use std::collections::BTreeSet;
 
 use sqlparser::ast::Statement;
 use sqlparser::parser::Parser;
@@ -15,7 +18,7 @@ pub use dialect::Dialect;
 pub const EVERY_TABLE: &str = "*";
 
 /// Why a statement is not allowed.
-#[derive(Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Rejection {
     #[error("the statement holds {0}")]
     Holds(&'static str),
@@ -29,19 +32,34 @@ pub enum Rejection {
     Syntax(String),
     #[error("the table {0} is not granted")]
     Table(String),
-    #[error("{0} names a schema; only the database's own tables can be read, by their bare names")]
+    #[error("{0} is not the database's own schema, and no other can be read")]
     Schema(String),
     #[error("the function {0} is not on the list of pure ones")]
     Function(String),
+    #[error("a cast to {0} is not allowed: it is neither a plain built-in type, an enum nor an extension's")]
+    Type(String),
+    #[error("`.{0}` may call the stored function {0}; if it is a column, write it without its table")]
+    FunctionAsColumn(String),
 }
 
-pub fn check_select(sql: &str, dialect: &Dialect, granted_tables: &[String]) -> Result<(), Rejection> {
+/// The names in a statement that cannot be judged without knowing its database.
+#[derive(Debug, Default, PartialEq)]
+pub struct Names {
+    /// Each must be the database's own.
+    pub schemas: BTreeSet<String>,
+    /// The columns that are written after a table and a dot.
+    pub qualified_columns: BTreeSet<String>,
+    /// The types that it casts to, without their lengths and brackets.
+    pub types: BTreeSet<String>,
+}
+
+pub fn check_select(sql: &str, dialect: &Dialect, granted_tables: &[String]) -> Result<Names, Rejection> {
     // First, since it is the most useful thing to say about an INSERT.
     if starts_as_another_statement(sql) {
         return Err(Rejection::NotSelect);
     }
-    (dialect.check_tokens)(sql)?;
-    let statements = Parser::parse_sql(dialect.parser, sql).map_err(|error| Rejection::Syntax(error.to_string()))?;
+    let text = (dialect.text_for_parser)(sql)?;
+    let statements = Parser::parse_sql(dialect.parser, &text).map_err(|error| Rejection::Syntax(error.to_string()))?;
     match statements.as_slice() {
         [Statement::Query(query)] => checker::check(query, dialect, granted_tables),
         _ => Err(Rejection::NotSelect),

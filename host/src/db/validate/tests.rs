@@ -1,13 +1,13 @@
 //! What holds in every dialect. Each driver tests its own differences.
 
-use super::Rejection::{Function, Holds, NotSelect, Schema, Table};
+use super::Rejection::{Function, Holds, NotSelect, Table};
 use super::*;
 use crate::db::DRIVERS;
 
 #[track_caller]
 fn check(sql: &str, expected: &Result<(), Rejection>) {
     for driver in DRIVERS {
-        let checked = check_select(sql, driver.dialect(), &["t".into(), "u".into()]);
+        let checked = check_select(sql, driver.dialect(), &["t".into(), "u".into()]).map(drop);
         assert_eq!(checked, *expected, "{sql} for {}", driver.url_form());
     }
 }
@@ -38,8 +38,10 @@ fn everything_else_is_rejected_with_its_cause() {
         ("SELECT * FROM t FOR UPDATE", Holds("a locking clause")),
         ("SELECT * FROM secret", Table("secret".into())),
         ("SELECT (SELECT a FROM secret) FROM t", Table("secret".into())),
-        ("SELECT * FROM other.t", Schema("other.t".into())),
-        ("SELECT other.t.a FROM t", Schema("other.t.a".into())),
+        ("SELECT * FROM own.secret", Table("secret".into())),
+        ("WITH secret AS (SELECT 1) SELECT * FROM own.secret", Table("secret".into())),
+        ("SELECT * FROM own.dual", Table("dual".into())),
+        ("SELECT * FROM a.b.t", Holds("a name with more parts than a schema, a table and a column")),
         ("SELECT * FROM json_each('[]')", Holds("a table function")),
         ("SELECT sleep(9)", Function("sleep".into())),
         ("SELECT REPLACE(a, 'x', 'yy') FROM t", Function("REPLACE".into())),
@@ -49,6 +51,20 @@ fn everything_else_is_rejected_with_its_cause() {
         ("WITH a AS (WITH b AS (SELECT 1) SELECT 1) SELECT 1", Holds("a WITH clause inside the scope of another")),
     ] {
         check(sql, &Err(rejection));
+    }
+}
+
+#[test]
+fn the_names_that_only_the_database_can_judge_are_listed() {
+    let set = |names: &[&str]| names.iter().map(ToString::to_string).collect();
+    let expected = Ok(Names {
+        schemas: set(&["one", "two"]),
+        qualified_columns: set(&["a", "b"]),
+        types: set(&["decimal", "date"]),
+    });
+    let sql = "SELECT t.a, two.t.b, c, CAST(d AS DECIMAL(9, 2)), DATE '2026-01-01' FROM one.t";
+    for driver in DRIVERS {
+        assert_eq!(check_select(sql, driver.dialect(), &["t".into()]), expected);
     }
 }
 

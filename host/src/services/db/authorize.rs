@@ -2,7 +2,7 @@
 
 use super::grant::DbGrant;
 use super::{DbGrants, Request};
-use crate::db::validate::{Rejection, check_select};
+use crate::db::validate::{Names, Rejection};
 use crate::db::{MAX_ROWS, Source, Value};
 use crate::services::{Backend, Context, Refused};
 use crate::util::text::cut_chars;
@@ -44,13 +44,15 @@ pub fn check(request: &Request, grants: &DbGrants, context: &Context) -> Result<
     }
     match request {
         Request::Query { max_rows, .. } if *max_rows > MAX_ROWS => Err(NotAllowed::TooManyRows.into()),
-        Request::Query { sql, .. } => {
-            let dialect = find_source(name, context)?.dialect();
-            Ok(check_select(sql, dialect, &grant.read).map_err(NotAllowed::from)?)
-        }
+        Request::Query { sql, .. } => validate(sql, name, grant, context).map(drop),
         Request::Execute { sql, .. } if grant.execute.contains(sql) => Ok(()),
         Request::Execute { .. } => Err(NotAllowed::NotListed(name.into()).into()),
     }
+}
+
+pub fn validate(sql: &str, database: &str, grant: &DbGrant, context: &Context) -> Result<Names, Refused> {
+    let checked = find_source(database, context)?.check_select(sql, &grant.read);
+    Ok(checked.map_err(NotAllowed::from)?)
 }
 
 /// The name of the request's database, and the policy's grant on it.

@@ -14,7 +14,7 @@ pub use grant::{DbGrant, DbGrants, TableNeed};
 pub use request::{Request, Response};
 
 use super::{Backend, Cap, Context, Effect, Refused, Service, Services};
-use crate::db::{DbError, Statement};
+use crate::db::{DbError, Reading, Statement};
 use crate::model::{Note, Status};
 use crate::util::clock::fractional_ms;
 use crate::util::text::cut_chars;
@@ -78,8 +78,13 @@ impl Service for Db {
             deadline: context.deadline.get(),
         };
         Ok(match request {
-            Request::Query { max_rows, .. } => {
-                Response::Rows(connection.query(statement, &grant.read, *max_rows).await?)
+            Request::Query { sql, max_rows, .. } => {
+                let reading = Reading {
+                    tables: &grant.read,
+                    names: &authorize::validate(sql, name, grant, context)?,
+                    max_rows: *max_rows,
+                };
+                Response::Rows(connection.query(statement, reading).await?)
             }
             Request::Execute { .. } => Response::Affected(connection.execute(statement).await?),
         })
