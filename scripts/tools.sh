@@ -14,6 +14,8 @@ apt_install() {
 need_packages() {
   local missing=()
   [ -x /usr/sbin/mariadbd ] || missing+=(mariadb-server)
+  compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
+  [ -x /usr/sbin/pgbouncer ] || missing+=(pgbouncer)
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
   for pair in npm:npm /usr/bin/time:time openssl:openssl git:git cc:build-essential unshare:util-linux; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")

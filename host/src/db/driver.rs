@@ -40,6 +40,8 @@ pub enum BadUrl {
     Option(String),
     #[error("gives `{0}` a value that wasmhook cannot use")]
     Value(String),
+    #[error("names several hosts, and wasmhook connects to one")]
+    SeveralHosts,
     #[error("is not one for the driver {0}")]
     OtherDriver(&'static str),
 }

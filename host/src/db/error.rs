@@ -1,6 +1,7 @@
 //! Why a statement gave no result.
 
 use super::BadUrl;
+use super::validate::Rejection;
 use crate::util::mistake::Mistake;
 use crate::util::text::cut_chars;
 
@@ -13,6 +14,9 @@ pub enum DbError {
     /// The account may not do this with the table.
     #[error("{0}")]
     NoPrivilege(String),
+    /// For what only the server could tell. The statement was not run.
+    #[error(transparent)]
+    Rejected(Rejection),
     #[error("the result is larger than 4 MiB")]
     TooLarge,
     #[error("the database did not answer in time")]

@@ -14,6 +14,7 @@ pub mod validate;
 mod value;
 
 mod mysql;
+mod postgres;
 mod sqlite;
 
 use database::BadDatabase;
@@ -27,5 +28,6 @@ pub use value::Value;
 
 pub static DRIVERS: &[&dyn Driver] = &[
     &mysql::Mysql, // Also MariaDB.
+    &postgres::Postgres,
     &sqlite::Sqlite,
 ];

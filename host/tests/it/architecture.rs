@@ -96,10 +96,11 @@ fn a_module_imports_only_from_those_above_it_in_the_map() {
 
 #[test]
 fn each_system_library_stays_in_its_own_modules() {
-    let homes: [(&str, &[&str]); 4] = [
+    let homes: [(&str, &[&str]); 5] = [
         (r"\b(libc::|rustix::|cap_std::|std::os::)", &["os/"]),
         (r"\b(wasmtime(?:_wasi)?::)", &["wit.rs", "services/", "sandbox/"]),
         (r"\b(mysql_(?:async|common)::)", &["db/mysql/"]),
+        (r"\b(tokio_postgres(?:_rustls)?::)", &["db/postgres/"]),
         (r"\b(rusqlite::)", &["db/sqlite/", "services/state/"]),
     ];
     for file in library() {

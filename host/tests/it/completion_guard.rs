@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use crate::support::postgres::Postgres;
 use crate::support::server::{PASSWORD, Server};
 use crate::support::*;
 
@@ -26,6 +27,46 @@ fn every_case_on_the_server() {
     let machine = Machine::new();
     Server::shared().attach(machine.with_completion_guard(), "");
     check_every_case(&machine);
+}
+
+#[test]
+fn every_case_on_postgresql_and_behind_pgbouncer() {
+    for attach in [Postgres::attach, Postgres::attach_pooled] {
+        let machine = Machine::new();
+        attach(Postgres::shared(), machine.with_completion_guard(), "");
+        check_every_case(&machine);
+        machine.run(&complete(99_999_999_999)).exits(2).says("no result");
+    }
+}
+
+#[test]
+fn the_recipes_run_unchanged_on_all_three() {
+    let freeze = "CREATE TABLE release_freeze (reason TEXT); INSERT INTO release_freeze VALUES ('Audit week');";
+    let [sqlite, mysql, postgres] = [(); 3].map(|()| Machine::new());
+    sqlite.with_completion_guard().remove("completion-guard.toml");
+    sqlite.write("tasks.sql", sqlite.read("tasks.sql") + freeze);
+    let schema = Server::shared().attach(&mysql, "");
+    Server::shared().sql(&format!("USE {schema}; {freeze}"));
+    Postgres::shared().sql(&Postgres::shared().attach(&postgres, ""), freeze);
+    for machine in [sqlite, mysql, postgres] {
+        machine.write("wasmhook.toml", machine.read("wasmhook.toml").replace("ki_dev", "ops"));
+        for recipe in ["completion.toml", "release-freeze.toml"] {
+            machine.write(recipe, std::fs::read(repo("policies/recipes").join(recipe)).unwrap());
+        }
+        for (id, exit) in [
+            (json!(425), 0),
+            (json!("425"), 0),
+            (json!(499), 2),
+            (json!(4), 2),
+            (json!("425abc"), 2),
+        ] {
+            machine
+                .run(&tool(TASKS, json!({ "id": id, "status": "completed" })))
+                .exits(exit);
+        }
+        machine.run(&bash("git push")).exits(2).says("Audit week");
+        assert!(machine.records("db").iter().all(|record| record["status"] == "success"));
+    }
 }
 
 #[test]

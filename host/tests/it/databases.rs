@@ -3,6 +3,7 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
+use crate::postgres;
 use crate::support::server::{PASSWORD, Server, free_port};
 use crate::support::*;
 
@@ -14,7 +15,7 @@ pub fn db(machine: &Machine, operation: &str, rest: &[&str]) -> Value {
     ran.json()
 }
 
-fn grants() -> String {
+pub fn grants() -> String {
     format!("[grants.db.ki_dev]\nread = ['*']\nexecute = ['{INSERT}', 'CREATE TABLE extra (a INT)']")
 }
 
@@ -37,9 +38,18 @@ fn on_file() -> Machine {
     machine
 }
 
+fn one_of_each() -> [Machine; 4] {
+    [
+        on_server("").0,
+        on_file(),
+        postgres::direct("").0,
+        postgres::pooled("").0,
+    ]
+}
+
 #[test]
 fn query_and_execute_give_all_three_statuses() {
-    for machine in [on_server("").0, on_file()] {
+    for machine in one_of_each() {
         assert_fields(
             &db(&machine, "execute", &[INSERT, "-7"]),
             json!({ "status": "success", "affected_rows": 1, "error": null }),
@@ -93,7 +103,7 @@ fn query_and_execute_give_all_three_statuses() {
 
 #[test]
 fn a_guest_writes_and_reads_in_turn_but_not_when_observing() {
-    for machine in [on_server("").0, on_file()] {
+    for machine in one_of_each() {
         let count = "{ query = ['SELECT COUNT(*) FROM task_results', []] }";
         let steps = format!("{count}, {{ execute = ['{INSERT}', [1]] }}, {count}");
         machine
@@ -222,10 +232,10 @@ fn a_server_that_is_down_mute_or_refusing_names_the_cause() {
     assert!(!machine.dir.join("gone.db").exists());
 }
 
-const ENDLESS: &str = "WITH d (n) AS (SELECT 0 UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7) \
+pub const ENDLESS: &str = "WITH d (n) AS (SELECT 0 UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7) \
     SELECT SUM(a.n + b.n * c.n + e.n + f.n + g.n + h.n + i.n + j.n + k.n + l.n + m.n) FROM d a, d b, d c, d e, d f, d g, d h, d i, d j, d k, d l, d m";
 
-fn times_out(machine: &Machine, sql: &str) {
+pub fn times_out(machine: &Machine, sql: &str) {
     let toml = format!("on_failure = 'block'\n[limits]\ntimeout = '500ms'\n{}", grants());
     machine
         .probe("p", &toml, &format!("{{ query = ['{sql}', []] }}"))

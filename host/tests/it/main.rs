@@ -39,6 +39,8 @@ mod off_switches;
 mod operators;
 mod paused_rules;
 mod payloads;
+mod postgres;
+mod postgres_accounts;
 mod programs;
 mod properties;
 mod protect;

@@ -11,7 +11,7 @@ use futures_util::FutureExt;
 
 pub use account::{Account, Address, Variables};
 pub use dialer::Dialer;
-pub use tls::{TlsSettings, explain_tls_error, read_tls_file};
+pub use tls::{TlsSettings, explain_tls_error, read_tls_file, webpki_error};
 
 use super::DbError;
 

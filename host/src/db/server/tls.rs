@@ -75,7 +75,7 @@ pub fn explain_tls_error(error: &(dyn Error + 'static)) -> Option<String> {
         CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. } => {
             "tls = \"verified-ca\" checks the authority alone"
         }
-        CertificateError::Other(other) if other.0.downcast_ref() == Some(&webpki::Error::UnsupportedCertVersion) => {
+        _ if webpki_error(tls_error) == Some(&webpki::Error::UnsupportedCertVersion) => {
             return Some(
                 "the server's certificate is X.509 version 1, which no TLS mode can read; issue it again with a \
                  subjectAltName, which makes it version 3"
@@ -85,4 +85,12 @@ pub fn explain_tls_error(error: &(dyn Error + 'static)) -> Option<String> {
         _ => return None,
     };
     Some(format!("{tls_error}; {advice}"))
+}
+
+/// The fault in a certificate, where rustls has no word of its own for it.
+pub fn webpki_error(error: &rustls::Error) -> Option<&webpki::Error> {
+    match error {
+        rustls::Error::InvalidCertificate(CertificateError::Other(other)) => other.0.downcast_ref(),
+        _ => None,
+    }
 }

@@ -3,7 +3,8 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use sqlparser::ast::{
-    ArrayElemTypeDef, DataType, Expr, Function, Ident, ObjectName, Query, Select, TableFactor, Visit, Visitor,
+    AccessExpr, ArrayElemTypeDef, BinaryOperator, DataType, Expr, Function, Ident, ObjectName, Query, Select,
+    TableFactor, Visit, Visitor,
 };
 
 use super::dialect::is_listed;
@@ -223,6 +224,18 @@ impl Visitor for Checker<'_> {
         match expr {
             Expr::Function(call) => self.check_function(call),
             Expr::CompoundIdentifier(parts) => self.check_qualified_column(parts),
+            Expr::CompoundFieldAccess { access_chain, .. } if (self.dialect.is_own_harmless_form)(expr) => {
+                if let Some(AccessExpr::Dot(Expr::Identifier(column))) = access_chain.first() {
+                    self.names.qualified_columns.insert(self.dialect.name_of(column));
+                }
+                Continue(())
+            }
+            Expr::BinaryOp { op, .. } | Expr::AnyOp { compare_op: op, .. } | Expr::AllOp { compare_op: op, .. } => {
+                reject_if(
+                    matches!(op, BinaryOperator::PGCustomBinaryOperator(_)),
+                    "an operator with a schema",
+                )
+            }
             Expr::TypedString(literal) => self.check_type(&literal.data_type),
             // To MySQL the word before a string is a character set, and to PostgreSQL a type.
             Expr::Prefixed { prefix, .. } => {

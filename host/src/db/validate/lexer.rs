@@ -8,6 +8,8 @@ const MAX_LENGTH: usize = 16 << 10;
 /// The parser backtracks at each level.
 const MAX_PARENTHESES: usize = 16;
 const FORBIDDEN_KEYWORDS: [&str; 4] = ["INTO", "TABLE", "PROCEDURE", "LOCK"];
+pub const LIKE_A_NUMBER: &str = "a word that starts like a number; quote it or add a space";
+pub const BACKSLASH_BEFORE_QUOTE: &str = "a backslash before a quote; double the quote, or use ?";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -64,7 +66,7 @@ pub fn check_nesting<'a>(tokens: impl Iterator<Item = &'a str>) -> Result<(), Re
 }
 
 /// Whether text starts with a placeholder of Python's drivers.
-pub fn starts_with_python_placeholder(text: &str) -> bool {
+fn starts_with_python_placeholder(text: &str) -> bool {
     (text.starts_with("%s") || text.starts_with("%(")) && !text[2..].starts_with(is_word)
 }
 
@@ -120,9 +122,7 @@ pub fn number_length(text: &str) -> Result<usize, Rejection> {
     };
     let number = &text[..text.len() - after.len()];
     if after.starts_with(|c| is_word(c) || c == '.') || number.matches('.').count() > 1 {
-        return Err(Rejection::Holds(
-            "a word that starts like a number; quote it or add a space",
-        ));
+        return Err(Rejection::Holds(LIKE_A_NUMBER));
     }
     Ok(number.len())
 }
@@ -140,13 +140,11 @@ fn skip_exponent(text: &str) -> &str {
 }
 
 /// Whether a backslash escapes a quote depends on the server's mode, so none may stand where that matters.
-pub fn quoted_length(text: &str, quote: char) -> Result<usize, Rejection> {
+fn quoted_length(text: &str, quote: char) -> Result<usize, Rejection> {
     let (inside, _) = text[1..].split_once(quote).ok_or(Rejection::Holds("an open quote"))?;
     let backslashes_before_quote = inside.len() - inside.trim_end_matches('\\').len();
     if backslashes_before_quote % 2 == 1 {
-        return Err(Rejection::Holds(
-            "a backslash before a quote; double the quote, or use ?",
-        ));
+        return Err(Rejection::Holds(BACKSLASH_BEFORE_QUOTE));
     }
     if inside.contains('\0') {
         return Err(Rejection::Character('\0'));

@@ -129,6 +129,7 @@ impl From<DbError> for Refused {
     fn from(error: DbError) -> Self {
         match error {
             DbError::TimedOut => Self::TimedOut,
+            DbError::Rejected(rejection) => authorize::NotAllowed::from(rejection).into(),
             other => Self::error(other),
         }
     }

@@ -4,6 +4,7 @@
 pub mod entries;
 mod guards;
 mod keeper;
+pub mod postgres;
 pub mod relay;
 pub mod rules;
 pub mod server;

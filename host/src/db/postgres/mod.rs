@@ -1,0 +1,51 @@
+//! PostgreSQL, directly or behind a pooler such as PgBouncer.
+
+mod catalog;
+mod connection;
+mod dialect;
+mod options;
+mod session;
+mod socket;
+mod text;
+mod tls;
+mod tokens;
+mod transaction;
+mod url;
+mod values;
+
+use super::validate::Dialect;
+use super::{BadUrl, Connection, Driver, Source};
+use crate::util::breaker::Breaking;
+
+pub struct Postgres;
+
+impl Driver for Postgres {
+    fn names(&self) -> &'static [&'static str] {
+        &["postgres", "postgresql"]
+    }
+
+    fn url_form(&self) -> &'static str {
+        "postgres://USER@HOST:PORT/DATABASE"
+    }
+
+    fn check_url(&self, url: &str) -> Result<(), BadUrl> {
+        options::Options::from_url(url).map(drop)
+    }
+
+    fn without_password(&self, url: &str) -> String {
+        url::without_password(url)
+    }
+
+    fn dialect(&self) -> &'static Dialect {
+        &dialect::DIALECT
+    }
+
+    /// It is the first in `search_path`, which `catalog` asks the server for.
+    fn may_be_own_schema(&self, _schema: &str, _source: &Source) -> bool {
+        true
+    }
+
+    fn connection(&self, source: &Source, breaking: Breaking) -> Box<dyn Connection> {
+        Box::new(connection::PostgresConnection::new(source, breaking))
+    }
+}

@@ -1,0 +1,134 @@
+//! A policy's statement as the server gets it, and as the parser does.
+
+use super::tokens::{self, Kind, Token};
+use crate::db::validate::dialect::is_listed;
+use crate::db::validate::{Rejection, lexer};
+
+/// The built-in ones. Any other would call a stored function.
+const OPERATORS: &str = "+ - * / % ^ < > = <= >= <> != || -> ->> #> #>> #- @> <@ && ~ ~* !~ !~* ~~ ~~* !~~ !~~* ^@ @@ \
+    & | # << >> <<= >>= &< &> -|- @ <-> =>";
+const QUESTION_MARK_OPERATOR: &str = "one of the operators ?, ?|, ?& and @?; write jsonb_exists, jsonb_exists_any, \
+    jsonb_exists_all or jsonb_path_exists";
+
+pub struct ServerText {
+    pub sql: String,
+    pub parameters: usize,
+}
+
+/// Numbers the parameters. It also makes `CAST(a AS CHAR)` a cast to text, as it is in MySQL and SQLite: here it would
+/// keep only the first character, and so take 499 for 425.
+pub fn for_server(sql: &str) -> ServerText {
+    let tokens = tokens::split(lexer::without_terminator(sql));
+    let mut text = ServerText {
+        sql: String::new(),
+        parameters: 0,
+    };
+    for (index, token) in tokens.iter().enumerate() {
+        if token.kind == Kind::Parameter {
+            text.parameters += 1;
+            text.sql += &format!(" ${} ", text.parameters);
+        } else if is_cast_to_char(&tokens, index) {
+            text.sql += "text";
+        } else {
+            text.sql += token.text;
+        }
+    }
+    text
+}
+
+fn is_cast_to_char(tokens: &[Token<'_>], index: usize) -> bool {
+    tokens[index].is_word("char")
+        && first_solid(tokens[..index].iter().rev()).is_some_and(|before| before.is_word("as"))
+        && first_solid(tokens[index + 1..].iter()).is_some_and(|after| after.text == ")")
+}
+
+fn first_solid<'a>(mut tokens: impl Iterator<Item = &'a Token<'a>>) -> Option<&'a Token<'a>> {
+    tokens.find(|token| token.kind != Kind::Space)
+}
+
+/// Spaces and plain strings leave the parser no way to split the text otherwise than the server.
+pub fn for_parser(sql: &str) -> Result<String, Rejection> {
+    let tokens = tokens::split(lexer::without_terminator(lexer::within_length(sql)?));
+    lexer::check_nesting(tokens.iter().map(|token| token.text))?;
+    let mut text = String::new();
+    for (index, token) in tokens.iter().enumerate() {
+        check_token(token)?;
+        check_sequence(&tokens[index..])?;
+        match token.kind {
+            Kind::Parameter => text += " $1 ",
+            Kind::Operator => text += &format!(" {} ", token.text),
+            Kind::DollarQuoted => {
+                let delimiter = tokens::dollar_delimiter(token.text).unwrap_or_default();
+                text += &format!(" '{}' ", "x".repeat(token.text.len() - 2 * delimiter.len()));
+            }
+            _ => text += token.text,
+        }
+    }
+    Ok(text)
+}
+
+fn check_token(token: &Token<'_>) -> Result<(), Rejection> {
+    let text = token.text;
+    if text.contains('\0') {
+        return Err(Rejection::Character('\0'));
+    }
+    match token.kind {
+        Kind::Comment => Err(Rejection::Holds("a comment")),
+        Kind::OpenQuote => Err(Rejection::Holds("an open quote")),
+        Kind::Junk => Err(Rejection::Holds(lexer::LIKE_A_NUMBER)),
+        Kind::Word if token.is_word("into") => Err(Rejection::Holds("INTO")),
+        Kind::Word if token.is_word("table") => Err(Rejection::Holds("TABLE")),
+        Kind::Word => only_of(text, |c| c.is_alphanumeric() || c == '_'),
+        // Whether that ends a string depends on its prefix, and on the string before it.
+        Kind::Quoted if text.replace(r"\\", "").contains(r"\'") => Err(Rejection::Holds(lexer::BACKSLASH_BEFORE_QUOTE)),
+        Kind::Operator if !is_listed(text, OPERATORS) => Err(Rejection::Holds("an operator that is not built in")),
+        Kind::Mark if text == ";" => Err(Rejection::Holds("a second statement")),
+        Kind::Mark if text == "$" => Err(Rejection::Placeholder),
+        Kind::Mark => only_of(text, |c| "()[],.:".contains(c)),
+        _ => Ok(()),
+    }
+}
+
+fn only_of(text: &str, is_allowed: impl Fn(char) -> bool) -> Result<(), Rejection> {
+    match text.chars().find(|c| !is_allowed(*c)) {
+        Some(character) => Err(Rejection::Character(character)),
+        None => Ok(()),
+    }
+}
+
+/// Looks at the first token together with those after it.
+fn check_sequence(tokens: &[Token<'_>]) -> Result<(), Rejection> {
+    let text_at = |index: usize| tokens.get(index).map_or("", |token| token.text);
+    match (text_at(0), text_at(1)) {
+        ("%", "s") => Err(Rejection::Placeholder),
+        ("u" | "U", "&") if text_at(2).starts_with(['\'', '"']) => Err(Rejection::Holds("a Unicode escape; use ?")),
+        ("?", "|" | "&") | ("@", "?") => Err(Rejection::Holds(QUESTION_MARK_OPERATOR)),
+        ("?", _) if first_solid(tokens[1..].iter()).is_some_and(is_a_value) => {
+            Err(Rejection::Holds(QUESTION_MARK_OPERATOR))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_a_value(token: &Token<'_>) -> bool {
+    token.text.starts_with(['\'', '$', '?'])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::for_server;
+
+    #[test]
+    #[rustfmt::skip]
+    fn only_a_question_mark_in_the_code_is_a_parameter() {
+        for (sql, expected, parameters) in [
+            ("a=? AND b=?::int;", "a= $1  AND b= $2 ::int", 2),
+            ("'?' \"?\" $$?$$ E'\\'?' /* ? */ -- ?", "'?' \"?\" $$?$$ E'\\'?' /* ? */ -- ?", 0),
+            ("CAST(a AS CHAR) = cast(? as char )", "CAST(a AS text) = cast( $1  as text )", 1),
+            ("CAST(a AS CHAR(2)), a::char, 'AS CHAR)'", "CAST(a AS CHAR(2)), a::char, 'AS CHAR)'", 0),
+        ] {
+            let text = for_server(sql);
+            assert_eq!((&*text.sql, text.parameters), (expected, parameters));
+        }
+    }
+}
