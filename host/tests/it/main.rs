@@ -23,6 +23,7 @@ mod expiry;
 mod faults;
 mod files_and_git;
 mod gate;
+mod generated_sql;
 mod guards;
 mod hot_swap;
 mod installer;

@@ -1,28 +1,25 @@
 use crate::databases::db;
+use crate::support::postgres::Postgres;
 use crate::support::server::Server;
 use crate::support::*;
 
 const TABLES: &str = "CREATE TABLE t (id INT, name TEXT, at DATETIME); INSERT INTO t VALUES (1, 'a', '2026-01-01 00:00:00');
     CREATE TABLE secrets (id INT, name TEXT); INSERT INTO secrets VALUES (1, 'TOPSECRET'); CREATE VIEW v AS SELECT id FROM secrets;";
 
-/// On MySQL the account may do everything.
-fn machines() -> [Machine; 2] {
-    let [server, sqlite] = [Machine::new(), Machine::new()];
-    let schema = Server::shared().attach(&server, "");
+/// MySQL, SQLite and PostgreSQL. On the servers the account may do everything.
+fn machines() -> [Machine; 3] {
+    let [mysql, sqlite, postgres] = [(); 3].map(|()| Machine::new());
+    let schema = Server::shared().attach(&mysql, "");
     Server::shared().sql(&format!("USE {schema}; {TABLES}"));
     sqlite
         .write("wasmhook.toml", "[databases.ki_dev]\nfixture = 't.sql'")
         .write("t.sql", TABLES);
-    [server, sqlite].map(|machine| {
-        (
-            machine
-                .probe("p", "[grants.db.ki_dev]\nread = ['t', 'v']", "")
-                .dir
-                .exists(),
-            machine,
-        )
-            .1
-    })
+    let database = Postgres::shared().attach(&postgres, "tls = 'off'");
+    Postgres::shared().sql(&database, &TABLES.replace("DATETIME", "TIMESTAMP"));
+    for machine in [&mysql, &sqlite, &postgres] {
+        machine.probe("p", "[grants.db.ki_dev]\nread = ['t', 'v']", "");
+    }
+    [mysql, sqlite, postgres]
 }
 
 #[test]
@@ -35,7 +32,7 @@ fn the_selects_that_people_write_pass() {
         "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5) SELECT SUM(i) FROM n",
         "SELECT * FROM (WITH a AS (SELECT id FROM t) SELECT id FROM a) x",
         "SELECT ROW_NUMBER() OVER (PARTITION BY name ORDER BY id), SUM(id) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) FROM t",
-        "SELECT CASE WHEN id % 2 = 1 THEN 'it''s -- #; @x' ELSE COALESCE(NULL, '/*') END, `name`, CAST(id AS CHAR(10)), .5, -1.5 FROM t",
+        "SELECT CASE WHEN id % 2 = 1 THEN 'it''s -- #; @x' ELSE COALESCE(NULL, '/*') END, \"name\", CAST(id AS CHAR(10)), .5, -1.5 FROM t",
         "SELECT LOWER(TRIM(name)), SUBSTR(name, 1, 2), REPLACE(name, '-', ''), ROUND(AVG(id), 2), CURRENT_TIMESTAMP, DATE(at) FROM t GROUP BY name, at",
         "SELECT id FROM t UNION SELECT 2 EXCEPT SELECT 3",
     ];
@@ -45,10 +42,22 @@ fn the_selects_that_people_write_pass() {
             "SELECT GROUP_CONCAT(DISTINCT name ORDER BY name SEPARATOR ', '), IF(1, LEFT('ab', 1), 0), JSON_UNQUOTE(JSON_EXTRACT('{}', '$.a')) FROM t",
             "SELECT 1 FROM DUAL WHERE 'a' REGEXP '^a' AND 1 <=> 1 AND 1 = ANY (SELECT id FROM t) LIMIT 0, 1",
             "SELECT id, COUNT(*) FROM t GROUP BY id WITH ROLLUP",
-            "SELECT id MOD 2, id MOD (2), MOD(id, 2) FROM t",
+            "SELECT id MOD 2, id MOD (2), MOD(id, 2), `name` FROM t",
         ][..],
         &[
             "SELECT strftime('%s', at), julianday('now') - julianday(at), name || 'x', COUNT(*) FILTER (WHERE id > 0) FROM T WHERE at < datetime('now', '-7 days')",
+        ],
+        &[
+            "SELECT id::text, at::date, '1'::numeric(9, 2), 1::double precision, CAST(at AS timestamp with time zone), '{1}'::int[] FROM t",
+            "SELECT name FROM T WHERE name ILIKE 'A%' AND name !~* '^b' AND name NOT SIMILAR TO 'b%' AND id<-1 IS NOT TRUE",
+            "SELECT j->'a'->>0, j#>>'{a,0}', j @> '{}', j - 'a', j #- '{a}', j['a'], jsonb_exists_any(j, ARRAY['a']), jsonb_path_exists(j, '$.a') FROM (SELECT '{\"a\": [1]}'::jsonb AS j) x",
+            "SELECT count(*) FILTER (WHERE id > 0), string_agg(name, ', ' ORDER BY id), array_agg(DISTINCT id), bool_or(true), percentile_cont(0.5) WITHIN GROUP (ORDER BY id) FROM t",
+            "SELECT $$it's; -- $$, $a$ $$ $a$, E'a\\n', 'a' || 'b', x'1f'",
+            "SELECT date_trunc('day', now() AT TIME ZONE 'UTC'), extract(epoch FROM now() - at), to_char(at, 'YYYY'), make_interval(days => 1), DATE '2026-01-01' FROM t WHERE at > current_date - interval '7 days'",
+            "SELECT DISTINCT ON (a.id) a.*, (ARRAY[1, 2])[1], x.ids[1:2], ARRAY(SELECT 1), row_to_json(a) FROM public.t a, LATERAL (SELECT ARRAY[a.id] AS ids) x WHERE a.id = ANY (x.ids) ORDER BY a.id NULLS LAST FETCH FIRST 1 ROW ONLY",
+            "WITH a AS MATERIALIZED (SELECT * FROM ONLY t) SELECT unnest(string_to_array(name, ',')), to_tsvector(name) @@ plainto_tsquery('a'), position('a' IN name) FROM a",
+            "SELECT * FROM (VALUES (1, 'a')) AS x (id, name) GROUP BY CUBE (id, name)",
+            "SELECT FROM t;",
         ],
     ];
     for (machine, own) in machines().iter().zip(own) {
@@ -88,12 +97,11 @@ fn all_else_is_denied() {
         "SELECT 1 /*! , (SELECT name FROM secrets) */",
         "SELECT 1 /*M! , 2 */",
         "SELECT 1 -- x",
-        "SELECT 1 # x",
+        "SELECT 1 # not a comment everywhere",
         "SELECT 'a\\', name FROM secrets WHERE '' = '",
         "SELECT * FROM t INTO OUTFILE '/tmp/x'",
         "SELECT * FROM t FOR UPDATE",
         "SELECT * FROM t LOCK IN SHARE MODE",
-        "SELECT @@version",
         "SELECT @a := 1",
         "SELECT :name",
         "SELECT SLEEP(1)",
@@ -108,6 +116,23 @@ fn all_else_is_denied() {
         "SELECT x.abs(1)",
         "SELECT load_extension('x')",
         "SELECT NEXT VALUE FOR s",
+        "SELECT * FROM pg_authid",
+        "SELECT * FROM information_schema.t",
+        "WITH gone AS (DELETE FROM t RETURNING *) SELECT * FROM gone",
+        "WITH made AS (INSERT INTO t VALUES (2) RETURNING *) SELECT 1",
+        "WITH changed AS (UPDATE t SET id = 2 RETURNING *) SELECT 1",
+        "SELECT * FROM t FOR NO KEY UPDATE",
+        "SELECT nextval('s')",
+        "SELECT set_config('a.b', 'c', false)",
+        "SELECT current_setting('data_directory')",
+        "SELECT pg_advisory_lock(1)",
+        "SELECT pg_notify('a', 'b')",
+        "SELECT lo_import('x')",
+        "SELECT query_to_xml('SELECT * FROM secrets', true, true, '')",
+        "SELECT ts_rewrite('a', 'SELECT name, name FROM secrets')",
+        "SELECT ('x'::text).pg_read_file",
+        "SELECT format('%999999999s', 1)",
+        "SELECT * FROM generate_series(1, 9)",
     ];
     let deep = [
         format!("SELECT {}1{}", "(".repeat(5000), ")".repeat(5000)),
@@ -120,88 +145,31 @@ fn all_else_is_denied() {
     }
 }
 
-/// The account may read `t` alone, so error 1142 is the server's own word that an accepted statement reached further.
 #[test]
-fn nothing_accepted_reaches_an_ungranted_table_on_the_server() {
-    let (machine, server, mut rng) = (Machine::new(), Server::shared(), fastrand::Rng::with_seed(6));
-    let schema = server.attach(&machine, "");
-    let account = |host| {
-        format!(
-            "CREATE USER narrow@'{host}' IDENTIFIED BY '{}'; GRANT SELECT ON t TO narrow@'{host}';",
-            server::PASSWORD
-        )
-    };
-    server.sql(&format!(
-        "USE {schema}; {TABLES} {}",
-        ["localhost", "127.0.0.1"].map(account).concat()
-    ));
-    machine
-        .write(
-            "wasmhook.toml",
-            machine.read("wasmhook.toml").replace("hooks@", "narrow@"),
-        )
-        .probe("p", "[grants.db.ki_dev]\nread = ['t']", "");
-    let shapes = [
-        "SELECT * FROM T",
-        "SELECT 1 FROM T a JOIN T b",
-        "SELECT ( Q )",
-        "SELECT 1 FROM ( Q ) x",
-        "Q UNION Q",
-        "( Q )",
-        "SELECT 1 WHERE 1 IN ( Q )",
-        "WITH T AS ( Q ) Q",
-        "WITH RECURSIVE T AS ( Q ) Q",
-        "WITH T AS ( Q ) , T AS ( Q ) Q",
-        "SELECT id FROM T ORDER BY ( Q )",
-        "SELECT 1 FROM t , ( T )",
-    ];
-    let noise = [
-        "'",
-        "\"",
-        "`",
-        "\\",
-        "1e1",
-        "1.",
-        "0x1",
-        "x'",
-        "_utf8",
-        "\u{a0}",
-        "\t",
-        "AS",
-        ",",
-        "FROM",
-        "secrets",
-        "STRAIGHT_JOIN",
-        "ALL",
-        "BINARY",
-        "(",
-        ")",
-        ".",
-    ];
-    let mut accepted = 0;
-    for _ in 0..scale(400, 20_000) {
-        let mut words = vec!["Q"];
-        for depth in 0..3 {
-            let grow = |word| {
-                if word == "Q" {
-                    shapes[rng.usize(..if depth == 2 { 2 } else { shapes.len() })]
-                        .split(' ')
-                        .collect()
-                } else {
-                    vec![word]
-                }
-            };
-            words = words.into_iter().flat_map(grow).collect();
-        }
-        let mut spell = |word: &str| match (word, rng.u8(..40)) {
-            ("T", _) => ["t ", "t ", "t ", "t ", "secrets ", "Secrets ", "`secrets` "][rng.usize(..7)].to_owned(),
-            (_, 0) => format!("{}{word}{}", noise[rng.usize(..noise.len())], [" ", ""][rng.usize(..2)]),
-            _ => format!("{word} "),
-        };
-        let sql: String = words.into_iter().map(&mut spell).collect();
-        let answer = db(&machine, "query", &[&sql]);
-        accepted += usize::from(answer["status"] != "denied");
-        assert!(!answer["error"].to_string().contains("error 1142"), "{sql}: {answer}");
+fn postgresql_refuses_casts_that_reach_further() {
+    let [_, _, machine] = machines();
+    for sql in [
+        "SELECT 1::regclass",
+        "SELECT regproc 'now'",
+        "SELECT NULL::secrets",
+        "SELECT NULL::_secrets",
+        "SELECT ''::xml",
+    ] {
+        assert_eq!(db(&machine, "query", &[sql])["status"], "denied", "{sql}");
     }
-    assert!(accepted > 30, "only {accepted} statements reached the server");
+}
+
+/// A name that the server lacks would be left to a stored function.
+#[test]
+fn each_pure_function_is_built_into_postgresql() {
+    let syntax = "array coalesce current_date current_time current_timestamp greatest grouping least localtime localtimestamp nullif row trim";
+    let driver = wasmhook::db::DRIVERS
+        .iter()
+        .find(|driver| driver.names()[0] == "postgres");
+    let names = driver.unwrap().dialect().pure_functions.join(" ");
+    let unknown_or_volatile = format!(
+        "SELECT string_agg(name, ' ' ORDER BY name) FROM string_to_table('{names}', ' ') name WHERE name <> 'clock_timestamp' \
+         AND (SELECT bool_and(provolatile <> 'v') FROM pg_proc WHERE proname = name) IS NOT TRUE"
+    );
+    assert_eq!(Postgres::shared().sql("postgres", &unknown_or_volatile), syntax);
 }
