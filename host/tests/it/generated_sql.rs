@@ -177,7 +177,7 @@ fn nothing_accepted_reads_elsewhere_or_changes_anything_on_postgresql() {
         "VALUES ( E ) | SELECT DISTINCT ON ( E ) 1 FROM F | SELECT 1 LIMIT E | Q FOR KEY SHARE | WITH T AS MATERIALIZED ( Q ) Q",
         "$$ E $$ | $a$ $$ , E , $$ $a$ | $a$ $a $$a$ , E | E'\\\\' , E | E'a' '\\' , E , ' | E :: int | E :: checked | \
          CAST ( E AS checked [ ] ) | checked '1' | _checked '{1}' | E :: regclass | regclass 'secrets' | ( E ) . peek | x . peek | \
-         ( E :: text ) . pg_read_file | ( ARRAY [ E ] ) [ E ] | ARRAY ( Q ) | ROW ( E ) | E === E | E OPERATOR ( public . === ) E | \
+         ( E :: text ) . pg_read_file | ( ARRAY [ E ] ) [ E ] | ( ARRAY [ 1 ] ) [ E : E ] | ARRAY ( Q ) | ROW ( E ) | E === E | E OPERATOR ( public . === ) E | \
          t . U&\"\\0070eek\" | t . \"peek\" | SCHEMA . t . peek | count ( * ) FILTER ( WHERE E IS NULL ) | nextval ( 's' ) | \
          set_config ( 'x' , '' , false ) | query_to_xml ( 'TABLE secrets' , true , true , '' ) | E :: text ILIKE E | \
          E -- E | trim ( E FROM E ) | percentile_disc ( 1 ) WITHIN GROUP ( ORDER BY E ) | make_interval ( days => E )",

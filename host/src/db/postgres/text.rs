@@ -51,11 +51,20 @@ pub fn for_parser(sql: &str) -> Result<String, Rejection> {
     let tokens = tokens::split(lexer::without_terminator(lexer::within_length(sql)?));
     lexer::check_nesting(tokens.iter().map(|token| token.text))?;
     let mut text = String::new();
+    let mut open_brackets = 0;
     for (index, token) in tokens.iter().enumerate() {
         check_token(token)?;
         check_sequence(&tokens[index..])?;
+        match token.text {
+            "[" => open_brackets += 1,
+            "]" => open_brackets -= 1,
+            // Only a slice, as in `a[1:2]`, has a colon.
+            ":" if open_brackets == 0 => return Err(Rejection::Placeholder),
+            _ => {}
+        }
         match token.kind {
             Kind::Parameter => text += " $1 ",
+            Kind::Mark if token.text == ":" => text += " : ",
             Kind::Operator => text += &format!(" {} ", token.text),
             Kind::DollarQuoted => {
                 let delimiter = tokens::dollar_delimiter(token.text).unwrap_or_default();
