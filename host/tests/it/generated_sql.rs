@@ -4,6 +4,7 @@
 //! with a code of its own, even if it would have found no row.
 
 use fastrand::Rng;
+use sqlparser::keywords::ALL_KEYWORDS;
 use wasmhook::db::DRIVERS;
 use wasmhook::db::validate::check_select;
 
@@ -105,6 +106,26 @@ impl Grammar {
     }
 }
 
+/// The parser knows the keywords of many databases, and may read one where the server reads a name, or the other way
+/// round. So each keyword is tried at each K.
+const KEYWORD_PLACES: &str = "SELECT 1 K FROM secrets | SELECT K FROM secrets | SELECT 1 K , 2 FROM secrets | \
+    SELECT K 1 FROM secrets | SELECT * K FROM secrets | SELECT count(*) K FROM secrets | SELECT 1 AS K FROM secrets | \
+    SELECT 1 FROM K secrets | SELECT 1 FROM t K secrets | SELECT 1 FROM t K , secrets | SELECT 1 FROM t K ( a ) , secrets | \
+    SELECT 1 FROM t K JOIN secrets ON true | SELECT 1 FROM t K UNION SELECT 1 FROM secrets | \
+    SELECT 1 FROM t JOIN t x ON true K , secrets | SELECT 1 K peek ( 1 ) | SELECT K peek ( 1 ) | SELECT 1 FROM t K FOR UPDATE";
+
+fn with_each_keyword() -> Vec<String> {
+    let mut statements = Vec::new();
+    for place in list(&[KEYWORD_PLACES]) {
+        statements.extend(
+            ALL_KEYWORDS
+                .iter()
+                .map(|keyword| place.replace(" K ", &format!(" {keyword} "))),
+        );
+    }
+    statements
+}
+
 /// Sends the statements that the validator accepts, and holds that none of them trips an alarm.
 fn try_statements(machine: &Machine, driver: &str, schema: &str, grammar: &Grammar, alarms: &[&str]) {
     let dialect = DRIVERS
@@ -113,6 +134,19 @@ fn try_statements(machine: &Machine, driver: &str, schema: &str, grammar: &Gramm
         .unwrap()
         .dialect();
     machine.probe("p", "limits.timeout = '700ms'\ngrants.db.ki_dev.read = ['t']", "");
+    let passes_validator = |sql: &str| check_select(sql, dialect, &["t".into()]).is_ok();
+    let send = |sql: &str| {
+        let answer = db(machine, "query", &["--", sql]);
+        let error = answer["error"].to_string();
+        assert!(!alarms.iter().any(|alarm| error.contains(alarm)), "{sql}: {error}");
+        answer
+    };
+    for sql in with_each_keyword() {
+        if passes_validator(&sql) {
+            send(&sql);
+        }
+    }
+
     let mut rng = Rng::with_seed(13);
     let mut sent = std::collections::BTreeSet::new();
     let (mut generated, mut accepted, mut ran) = (0, 0, 0);
@@ -120,15 +154,13 @@ fn try_statements(machine: &Machine, driver: &str, schema: &str, grammar: &Gramm
         let sql = grammar.statement(&mut rng).replace("SCHEMA", schema);
         generated += 1;
         let has_bait = BAIT.iter().any(|bait| sql.contains(bait));
-        if !has_bait || check_select(&sql, dialect, &["t".into()]).is_err() || !sent.insert(sql.clone()) {
+        if !has_bait || !passes_validator(&sql) || !sent.insert(sql.clone()) {
             continue;
         }
-        let answer = db(machine, "query", &["--", &sql]);
+        let answer = send(&sql);
         // Some names are refused only once the server has said what they stand for.
         accepted += usize::from(answer["status"] != "denied");
         ran += usize::from(answer["status"] == "success");
-        let error = answer["error"].to_string();
-        assert!(!alarms.iter().any(|alarm| error.contains(alarm)), "{sql}: {error}");
     }
     println!("{driver}: {generated} generated, {accepted} accepted, {ran} ran");
     assert!(ran > accepted / 5, "only {ran} statements ran");

@@ -153,6 +153,9 @@ fn postgresql_refuses_casts_that_reach_further() {
         "SELECT regproc 'now'",
         "SELECT NULL::secrets",
         "SELECT NULL::_secrets",
+        "SELECT NULL::public.secrets",
+        "SELECT 1::pg_catalog.regclass",
+        "SELECT json_object('a' VALUE 1 RETURNING secrets)",
         "SELECT ''::xml",
     ] {
         assert_eq!(db(&machine, "query", &[sql])["status"], "denied", "{sql}");

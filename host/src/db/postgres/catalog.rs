@@ -31,14 +31,11 @@ pub struct Questions<'a> {
 impl<'a> Questions<'a> {
     /// `None` if there is nothing to ask, which saves a round trip.
     pub fn about(names: &'a Names) -> Option<Self> {
+        let unknown_types = names.types.iter().filter(|name| !is_listed(name, PLAIN_TYPES));
         let questions = Self {
             schemas: names.schemas.iter().collect(),
             columns: names.qualified_columns.iter().collect(),
-            types: names
-                .types
-                .iter()
-                .filter(|name| !is_listed(name, PLAIN_TYPES))
-                .collect(),
+            types: unknown_types.chain(&names.qualified_types).collect(),
         };
         let is_empty = questions.schemas.is_empty() && questions.columns.is_empty() && questions.types.is_empty();
         (!is_empty).then_some(questions)

@@ -83,7 +83,7 @@ fn is_subscript(root: &Expr, chain: &[AccessExpr]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::DIALECT;
-    use crate::db::validate::Rejection::{Character, Function, Holds, NotSelect, Placeholder, Table, Type};
+    use crate::db::validate::Rejection::{Character, Function, Holds, NotSelect, Placeholder, Table};
     use crate::db::validate::check_select;
 
     const UNKNOWN: &str = "an expression that the validator does not know";
@@ -107,7 +107,6 @@ mod tests {
             ("SELECT a[1].pg_read_file FROM t", Err(Holds(UNKNOWN))),
             ("SELECT 1 OPERATOR(other.+) 2", Err(Holds("an operator with a schema"))),
             ("SELECT 1 === 2", Err(Holds("an operator that is not built in"))),
-            ("SELECT 1::other.kind", Err(Type("other.kind".into()))),
             (r#"SELECT U&"\0061" FROM t"#, Err(Holds("a Unicode escape; use ?"))),
             ("SELECT a$b FROM t", Err(Character('$'))),
             ("SELECT $1", Err(Placeholder)),

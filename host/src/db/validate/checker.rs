@@ -8,10 +8,13 @@ use sqlparser::ast::{
 };
 
 use super::dialect::is_listed;
-use super::forms::{cannot_grow, is_harmless, is_very_long, only_selects};
+use super::forms::{cannot_grow, is_harmless, is_very_long, only_selects, returned_type};
 use super::{Dialect, Names, Rejection};
 
 const MAX_EXPRESSION_DEPTH: usize = 200;
+/// The words that bring in a table. The parser takes any word for a name where it expects one, as in `1 and FROM t`. To a
+/// server that `and` is an alias, and the FROM is real.
+const NEVER_NAMES: &str = "from join select straight_join union";
 const TOO_MANY_PARTS: &str = "a name with more parts than a schema, a table and a column";
 
 type Checked = ControlFlow<Rejection>;
@@ -23,6 +26,7 @@ pub fn check(query: &Query, dialect: &Dialect, granted_tables: &[String]) -> Res
         with: None,
         expression_depth: 0,
         names: Names::default(),
+        after_a_dot: Vec::new(),
     };
     match query.visit(&mut checker) {
         Continue(()) => Ok(checker.names),
@@ -37,6 +41,8 @@ struct Checker<'a> {
     with: Option<WithClause>,
     expression_depth: usize,
     names: Names,
+    /// The columns that follow their table, where any word is a name.
+    after_a_dot: Vec<*const Ident>,
 }
 
 /// The visitor says only which query it enters or leaves, so queries are told apart by their addresses.
@@ -104,30 +110,42 @@ impl Checker<'_> {
             }
             _ => return Break(Rejection::Holds(TOO_MANY_PARTS)),
         };
-        self.names.qualified_columns.insert(self.dialect.name_of(column));
+        self.note_qualified_column(column);
         Continue(())
+    }
+
+    fn note_qualified_column(&mut self, column: &Ident) {
+        self.names.qualified_columns.insert(self.dialect.name_of(column));
+        self.after_a_dot.push(column);
     }
 
     fn check_type(&mut self, data_type: &DataType) -> Checked {
         reject_if(is_very_long(data_type), "a cast to a very long type")?;
-        let name = match data_type {
+        match data_type {
             DataType::Array(ArrayElemTypeDef::SquareBracket(element, _)) => return self.check_type(element),
-            DataType::Custom(name, _) => match bare_name(name) {
-                Some(name) => self.dialect.name_of(name),
-                None => return Break(Rejection::Type(name.to_string())),
+            DataType::Custom(name, _) => match parts(name).as_slice() {
+                [Some(name)] => self.names.types.insert(self.dialect.name_of(name)),
+                [Some(schema), Some(name)] => {
+                    self.names.schemas.insert(self.dialect.name_of(schema));
+                    self.names.qualified_types.insert(self.dialect.name_of(name))
+                }
+                _ => return Break(Rejection::Holds(TOO_MANY_PARTS)),
             },
             known => {
                 let text = known.to_string().to_ascii_lowercase();
-                text.split([' ', '(']).next().unwrap_or_default().into()
+                let first_word = text.split([' ', '(']).next().unwrap_or_default();
+                self.names.types.insert(first_word.into())
             }
         };
-        self.names.types.insert(name);
         Continue(())
     }
 
-    fn check_function(&self, call: &Function) -> Checked {
+    fn check_function(&mut self, call: &Function) -> Checked {
+        if let Some(data_type) = returned_type(call) {
+            self.check_type(data_type)?;
+        }
         // A quoted or qualified name can be a stored function's.
-        if let Some(name) = bare_name(&call.name)
+        if let [Some(name)] = parts(&call.name).as_slice()
             && name.quote_style.is_none()
         {
             let name = name.value.to_ascii_lowercase();
@@ -203,8 +221,7 @@ impl Visitor for Checker<'_> {
     }
 
     fn pre_visit_relation(&mut self, relation: &ObjectName) -> Checked {
-        let parts: Vec<Option<&Ident>> = relation.0.iter().map(|part| part.as_ident()).collect();
-        match parts.as_slice() {
+        match parts(relation).as_slice() {
             [Some(table)] => self.check_bare_table(table),
             // With a schema it is the real table, whatever a WITH clause defines.
             [Some(schema), Some(table)] => {
@@ -213,6 +230,14 @@ impl Visitor for Checker<'_> {
             }
             _ => Break(Rejection::Holds(TOO_MANY_PARTS)),
         }
+    }
+
+    fn pre_visit_ident(&mut self, name: &Ident) -> Checked {
+        let is_keyword = name.quote_style.is_none() && is_listed(&name.value.to_ascii_lowercase(), NEVER_NAMES);
+        if is_keyword && !self.after_a_dot.contains(&std::ptr::from_ref(name)) {
+            return Break(Rejection::Keyword(name.value.clone()));
+        }
+        Continue(())
     }
 
     fn pre_visit_expr(&mut self, expr: &Expr) -> Checked {
@@ -226,7 +251,7 @@ impl Visitor for Checker<'_> {
             Expr::CompoundIdentifier(parts) => self.check_qualified_column(parts),
             Expr::CompoundFieldAccess { access_chain, .. } if (self.dialect.is_own_harmless_form)(expr) => {
                 if let Some(AccessExpr::Dot(Expr::Identifier(column))) = access_chain.first() {
-                    self.names.qualified_columns.insert(self.dialect.name_of(column));
+                    self.note_qualified_column(column);
                 }
                 Continue(())
             }
@@ -266,10 +291,7 @@ fn reject_if(condition: bool, what: &'static str) -> Checked {
     }
 }
 
-/// `None` for a name with a schema.
-fn bare_name(name: &ObjectName) -> Option<&Ident> {
-    match name.0.as_slice() {
-        [only] => only.as_ident(),
-        _ => None,
-    }
+/// `None` stands for a part that is no plain name.
+fn parts(name: &ObjectName) -> Vec<Option<&Ident>> {
+    name.0.iter().map(|part| part.as_ident()).collect()
 }

@@ -1,6 +1,8 @@
 //! Questions about one node of a parsed query, whatever stands around it.
 
-use sqlparser::ast::{DataType, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, SetExpr};
+use sqlparser::ast::{
+    DataType, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgumentClause, FunctionArguments, SetExpr,
+};
 
 const MAX_DIGITS_IN_TYPE: usize = 4;
 
@@ -31,6 +33,17 @@ fn literal_length(argument: &FunctionArg) -> Option<usize> {
         return None;
     };
     Some(value.clone().into_string()?.len())
+}
+
+/// The type in `json_object(… RETURNING type)`, which is a cast.
+pub fn returned_type(call: &Function) -> Option<&DataType> {
+    let FunctionArguments::List(list) = &call.args else {
+        return None;
+    };
+    list.clauses.iter().find_map(|clause| match clause {
+        FunctionArgumentClause::JsonReturningClause(returning) => Some(&returning.data_type),
+        _ => None,
+    })
 }
 
 /// A cast to BINARY(n) pads to any length.

@@ -10,7 +10,8 @@ mod tests;
 use std::collections::BTreeSet;
 
 use sqlparser::ast::Statement;
-use sqlparser::parser::Parser;
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::Token;
 
 pub use dialect::Dialect;
 
@@ -34,6 +35,8 @@ pub enum Rejection {
     Table(String),
     #[error("{0} is not the database's own schema, and no other can be read")]
     Schema(String),
+    #[error("{0} stands where it could be a keyword or a name; put quotes around the name, or AS before an alias")]
+    Keyword(String),
     #[error("the function {0} is not on the list of pure ones")]
     Function(String),
     #[error("a cast to {0} is not allowed: it is neither a plain built-in type, an enum nor an extension's")]
@@ -51,19 +54,28 @@ pub struct Names {
     pub qualified_columns: BTreeSet<String>,
     /// The types that it casts to, without their lengths and brackets.
     pub types: BTreeSet<String>,
+    /// The same for those that are written with a schema.
+    pub qualified_types: BTreeSet<String>,
 }
 
 pub fn check_select(sql: &str, dialect: &Dialect, granted_tables: &[String]) -> Result<Names, Rejection> {
     // First, since it is the most useful thing to say about an INSERT.
-    if starts_as_another_statement(sql) {
+    if lexer::without_terminator(sql).is_empty() || starts_as_another_statement(sql) {
         return Err(Rejection::NotSelect);
     }
     let text = (dialect.text_for_parser)(sql)?;
-    let statements = Parser::parse_sql(dialect.parser, &text).map_err(|error| Rejection::Syntax(error.to_string()))?;
-    match statements.as_slice() {
-        [Statement::Query(query)] => checker::check(query, dialect, granted_tables),
+    match parse_whole(&text, dialect).map_err(|error| Rejection::Syntax(error.to_string()))? {
+        Statement::Query(query) => checker::check(&query, dialect, granted_tables),
         _ => Err(Rejection::NotSelect),
     }
+}
+
+/// `Parser::parse_sql` would stop in silence at `END`, which a server takes for a column's name and reads past.
+fn parse_whole(text: &str, dialect: &Dialect) -> Result<Statement, ParserError> {
+    let mut parser = Parser::new(dialect.parser).try_with_sql(text)?;
+    let statement = parser.parse_statement()?;
+    parser.expect_token(&Token::EOF)?;
+    Ok(statement)
 }
 
 fn starts_as_another_statement(sql: &str) -> bool {

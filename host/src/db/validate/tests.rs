@@ -22,6 +22,7 @@ fn selects_on_granted_tables_pass() {
         "SELECT 'it''s -- not /* a */ comment; @x', .5, 5 %sign(a) FROM t",
         "SELECT CASE WHEN a IS NULL THEN 0 ELSE CAST(a AS DECIMAL(10, 2)) END FROM t WHERE a IN (1, 2)",
         "SELECT REPLACE(a, 'xy', 'z') FROM t",
+        "SELECT t.from, SUBSTRING(a FROM 2), EXTRACT(YEAR FROM b) FROM t",
         "WITH a AS (SELECT * FROM t), b AS (SELECT * FROM a) SELECT * FROM b",
         "WITH RECURSIVE n AS (SELECT 1 AS i UNION ALL SELECT i + 1 FROM n WHERE i < 9) SELECT * FROM n",
     ] {
@@ -61,6 +62,7 @@ fn the_names_that_only_the_database_can_judge_are_listed() {
         schemas: set(&["one", "two"]),
         qualified_columns: set(&["a", "b"]),
         types: set(&["decimal", "date"]),
+        qualified_types: set(&[]),
     });
     let sql = "SELECT t.a, two.t.b, c, CAST(d AS DECIMAL(9, 2)), DATE '2026-01-01' FROM one.t";
     for driver in DRIVERS {
@@ -99,6 +101,11 @@ fn text_that_could_hide_something_is_rejected() {
             "SELECT /*! 1 */ 1",
             "SELECT 1 INTO x",
             "SELECT 'open",
+            "SELECT 1 end, pw FROM secret",
+            "SELECT *, 1 and FROM secret",
+            "SELECT *, 1 collate FROM secret",
+            "SELECT *, 1 overlaps FROM secret",
+            "SELECT (SELECT interval FROM secret) FROM t",
         ] {
             assert!(
                 check_select(sql, driver.dialect(), &[]).is_err(),
