@@ -66,6 +66,7 @@ fn a_parameter_fits_its_place_as_it_does_in_mysql() {
         ("d = ?", "2026-01-02", 1),
         ("e = ?", "calm", 1),
         ("e = ?::mood", "calm", 1),
+        ("e = ?::public.mood", "calm", 1),
         ("n = ?", r#""12345678901234567890.10""#, 1),
         ("i = ANY (?)", "{6,7}", 1),
         ("j @> ?", "{}", 1),
@@ -88,6 +89,9 @@ fn a_parameter_fits_its_place_as_it_does_in_mysql() {
         );
         assert_eq!(answer["data"], json!([{ "count": count }]), "{condition}: {answer}");
     }
+    let optional = "SELECT concat(?, t) AS t FROM v WHERE (? IS NULL OR i = ?) AND flag = ?";
+    let answer = db(&machine, "query", &[optional, "a", "null", "null", "true"]);
+    assert_eq!(answer["data"], json!([{ "t": "a007" }]));
     let echoed = db(
         &machine,
         "query",
@@ -168,7 +172,7 @@ fn log_table_and_doctor_work_on_an_account_that_may_do_little() {
         .says("ki_dev.task_results cannot be read")
         .says("ki_dev.mcp_log cannot be read");
     let manual = std::fs::read_to_string(repo("docs/databases.md")).unwrap();
-    let create = manual.split("```sql\n").nth(1).unwrap().split("```").next().unwrap();
+    let create = manual.split("```sql\n").last().unwrap().split("```").next().unwrap();
     server.sql(
         &database,
         &format!("{create} GRANT INSERT ON mcp_log TO narrow; GRANT SELECT ON task_results TO narrow"),

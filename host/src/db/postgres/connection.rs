@@ -9,7 +9,7 @@ use tokio_postgres::error::{Severity, SqlState};
 use super::options::Options;
 use super::session::{Session, cause};
 use super::transaction::{Failure, Transaction};
-use super::values::Typing;
+use super::values::{Typing, may_object_to_a_number};
 use crate::db::server::{Dialer, catching_panics};
 use crate::db::{Connection, DbError, Reading, Rows, Source, Statement};
 use crate::util::breaker::Breaking;
@@ -165,9 +165,9 @@ async fn with_typing_that_fits<T, Run: Future<Output = Result<T, Failure>>>(
 ) -> Result<T, Failure> {
     let result = run(Typing::AsLiterals).await;
     if let Err(Failure::Statement(error)) = &result
-        && let Some(typing) = Typing::after(error, statement.params)
+        && may_object_to_a_number(error, statement.params)
     {
-        return run(typing).await;
+        return run(Typing::Open).await;
     }
     result
 }

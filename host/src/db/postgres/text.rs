@@ -10,9 +10,21 @@ const OPERATORS: &str = "+ - * / % ^ < > = <= >= <> != || -> ->> #> #>> #- @> <@
 const QUESTION_MARK_OPERATOR: &str = "one of the operators ?, ?|, ?& and @?; write jsonb_exists, jsonb_exists_any, \
     jsonb_exists_all or jsonb_path_exists";
 
+/// The functions that take an argument of any type.
+const OF_ANY_TYPE: &str = "concat concat_ws count json_build_array json_build_object jsonb_build_array \
+    jsonb_build_object num_nonnulls num_nulls row to_json to_jsonb";
+
 pub struct ServerText {
     pub sql: String,
-    pub parameters: usize,
+    pub parameters: Vec<Place>,
+}
+
+/// Whether the server can tell a parameter's type from where it stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    GivesType,
+    /// As in `? IS NULL` and `concat(?)`.
+    TakesAnyType,
 }
 
 /// Numbers the parameters. It also makes `CAST(a AS CHAR)` a cast to text, as it is in MySQL and SQLite: here it would
@@ -21,29 +33,52 @@ pub fn for_server(sql: &str) -> ServerText {
     let tokens = tokens::split(lexer::without_terminator(sql));
     let mut text = ServerText {
         sql: String::new(),
-        parameters: 0,
+        parameters: Vec::new(),
     };
+    // The token before each parenthesis or bracket that is open.
+    let mut callers = Vec::new();
+    let mut before = String::new();
     for (index, token) in tokens.iter().enumerate() {
+        if token.kind == Kind::Space {
+            text.sql += token.text;
+            continue;
+        }
+        let after = first_solid(&tokens[index + 1..]).map_or("", |next| next.text);
+        match token.text {
+            "(" | "[" => callers.push(before.clone()),
+            ")" | "]" => drop(callers.pop()),
+            _ => {}
+        }
         if token.kind == Kind::Parameter {
-            text.parameters += 1;
-            text.sql += &format!(" ${} ", text.parameters);
-        } else if is_cast_to_char(&tokens, index) {
+            text.parameters
+                .push(place_between(&before, &tokens[index + 1..], callers.last()));
+            text.sql += &format!(" ${} ", text.parameters.len());
+        } else if before == "as" && token.is_word("char") && after == ")" {
             text.sql += "text";
         } else {
             text.sql += token.text;
         }
+        before = token.text.to_ascii_lowercase();
     }
     text
 }
 
-fn is_cast_to_char(tokens: &[Token<'_>], index: usize) -> bool {
-    tokens[index].is_word("char")
-        && first_solid(tokens[..index].iter().rev()).is_some_and(|before| before.is_word("as"))
-        && first_solid(tokens[index + 1..].iter()).is_some_and(|after| after.text == ")")
+fn place_between(before: &str, following: &[Token<'_>], caller: Option<&String>) -> Place {
+    let next_three = following.iter().filter(|token| token.kind != Kind::Space).take(3);
+    let words: Vec<String> = next_three.map(|token| token.text.to_ascii_lowercase()).collect();
+    let (after, words) = (words.first().map_or("", String::as_str), words.join(" "));
+    let is_null_test = words.starts_with("is null") || words == "is not null";
+    let is_tested = is_null_test && !is_listed(before, OPERATORS);
+    let is_whole_argument = matches!(before, "(" | ",") && matches!(after, ")" | ",");
+    if is_tested || (is_whole_argument && caller.is_some_and(|name| is_listed(name, OF_ANY_TYPE))) {
+        Place::TakesAnyType
+    } else {
+        Place::GivesType
+    }
 }
 
-fn first_solid<'a>(mut tokens: impl Iterator<Item = &'a Token<'a>>) -> Option<&'a Token<'a>> {
-    tokens.find(|token| token.kind != Kind::Space)
+fn first_solid<'a>(tokens: &'a [Token<'a>]) -> Option<&'a Token<'a>> {
+    tokens.iter().find(|token| token.kind != Kind::Space)
 }
 
 /// Spaces and plain strings leave the parser no way to split the text otherwise than the server.
@@ -112,9 +147,7 @@ fn check_sequence(tokens: &[Token<'_>]) -> Result<(), Rejection> {
         ("%", "s") => Err(Rejection::Placeholder),
         ("u" | "U", "&") if text_at(2).starts_with(['\'', '"']) => Err(Rejection::Holds("a Unicode escape; use ?")),
         ("?", "|" | "&") | ("@", "?") => Err(Rejection::Holds(QUESTION_MARK_OPERATOR)),
-        ("?", _) if first_solid(tokens[1..].iter()).is_some_and(is_a_value) => {
-            Err(Rejection::Holds(QUESTION_MARK_OPERATOR))
-        }
+        ("?", _) if first_solid(&tokens[1..]).is_some_and(is_a_value) => Err(Rejection::Holds(QUESTION_MARK_OPERATOR)),
         _ => Ok(()),
     }
 }
@@ -125,7 +158,20 @@ fn is_a_value(token: &Token<'_>) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use super::Place::{GivesType, TakesAnyType};
     use super::for_server;
+
+    #[test]
+    fn some_places_take_any_type() {
+        for (sql, expected) in [
+            ("? IS NULL OR a = ?", [TakesAnyType, GivesType]),
+            ("a + ? IS NULL OR ? is not null", [GivesType, TakesAnyType]),
+            ("? IS DISTINCT FROM a OR a IN (?, 1)", [GivesType, GivesType]),
+            ("CONCAT(abs(?), ?)", [GivesType, TakesAnyType]),
+        ] {
+            assert_eq!(for_server(sql).parameters, expected, "{sql}");
+        }
+    }
 
     #[test]
     #[rustfmt::skip]
@@ -137,7 +183,7 @@ mod tests {
             ("CAST(a AS CHAR(2)), a::char, 'AS CHAR)'", "CAST(a AS CHAR(2)), a::char, 'AS CHAR)'", 0),
         ] {
             let text = for_server(sql);
-            assert_eq!((&*text.sql, text.parameters), (expected, parameters));
+            assert_eq!((&*text.sql, text.parameters.len()), (expected, parameters));
         }
     }
 }

@@ -11,7 +11,7 @@ use tokio_postgres::{Client, Error, SimpleQueryMessage, SimpleQueryRow};
 use super::catalog::Questions;
 use super::dialect::DIALECT;
 use super::options::Extras;
-use super::text::{ServerText, for_server};
+use super::text::{Place, ServerText, for_server};
 use super::values::{Parameter, Typing, from_server, to_server};
 use crate::db::rows::RowCollector;
 use crate::db::server::server_time_limit;
@@ -48,15 +48,16 @@ pub struct Transaction<'a> {
     statement: Statement<'a>,
     /// The statement as the server gets it.
     sql: String,
+    places: Vec<Place>,
 }
 
 impl<'a> Transaction<'a> {
     pub fn new(client: &'a Client, extras: &'a Extras, statement: Statement<'a>) -> Result<Self, DbError> {
         let ServerText { sql, parameters } = for_server(statement.sql);
-        let given = statement.params.len();
-        if parameters != given {
+        let (taken, given) = (parameters.len(), statement.params.len());
+        if taken != given {
             return Err(DbError::failed(format!(
-                "the statement takes {parameters} parameter(s), and was given {given}"
+                "the statement takes {taken} parameter(s), and was given {given}"
             )));
         }
         Ok(Self {
@@ -64,12 +65,13 @@ impl<'a> Transaction<'a> {
             extras,
             statement,
             sql,
+            places: parameters,
         })
     }
 
     /// Gives the number of rows that the statement changed. After an error, COMMIT rolls back.
     pub async fn write(&self, typing: Typing) -> Result<u64, Failure> {
-        let params = to_server(self.statement.params, typing);
+        let params = to_server(self.statement.params, &self.places, typing);
         let params = borrowed(&params);
         let (begun, changed, committed) = join3(
             self.begin("BEGIN"),
@@ -84,7 +86,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub async fn read(&self, reading: Reading<'_>, typing: Typing) -> Result<Rows, Failure> {
-        let params = to_server(self.statement.params, typing);
+        let params = to_server(self.statement.params, &self.places, typing);
         let params = borrowed(&params);
         let result = async {
             let columns = self.begin_and_declare(reading.names, &params).await?;

@@ -7,6 +7,7 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{Format, IsNull, Oid, ToSql, Type, to_sql_checked};
 use tokio_postgres::{Error, SimpleQueryRow};
 
+use super::text::Place;
 use crate::db::Value;
 
 /// Which parameters are sent with a type. The server gives each of the others the type that its place calls for.
@@ -14,38 +15,39 @@ use crate::db::Value;
 pub enum Typing {
     /// Numbers are, as if the values stood in the statement. So text fits a column of any type.
     AsLiterals,
-    /// None is, so that a number fits a column of text, and 0 or 1 a boolean one, as in MySQL and SQLite.
+    /// Numbers are not, so that one fits a column of text, and 0 or 1 a boolean one, as in MySQL and SQLite.
     Open,
-    /// Text is too, for a place that calls for no type, as in `concat(?)`.
-    All,
 }
 
 impl Typing {
-    /// The typing that may mend what the server said against [`Self::AsLiterals`].
-    pub fn after(error: &Error, params: &[Value]) -> Option<Self> {
-        let has_number = params
-            .iter()
-            .any(|param| matches!(param, Value::Integer(_) | Value::Real(_)));
-        match *error.code()? {
-            SqlState::UNDEFINED_FUNCTION | SqlState::DATATYPE_MISMATCH | SqlState::CANNOT_COERCE if has_number => {
-                Some(Self::Open)
-            }
-            SqlState::INDETERMINATE_DATATYPE => Some(Self::All),
-            _ => None,
-        }
-    }
-
-    fn type_of(self, value: &Value) -> Type {
+    fn type_of(self, value: &Value, place: Place) -> Type {
+        let is_left_open = match value {
+            Value::Null | Value::Text(_) => true,
+            Value::Integer(_) | Value::Real(_) => self == Self::Open,
+            Value::Blob(_) => false,
+        };
         match value {
-            Value::Blob(_) => Type::BYTEA,
-            Value::Null | Value::Text(_) if self == Self::All => Type::TEXT,
-            Value::Null | Value::Text(_) => Type::UNKNOWN,
-            _ if self == Self::Open => Type::UNKNOWN,
+            _ if is_left_open && place == Place::GivesType => Type::UNKNOWN,
+            Value::Null | Value::Text(_) => Type::TEXT,
             Value::Integer(integer) if i32::try_from(*integer).is_ok() => Type::INT4,
             Value::Integer(_) => Type::INT8,
             Value::Real(_) => Type::FLOAT8,
+            Value::Blob(_) => Type::BYTEA,
         }
     }
+}
+
+/// Whether [`Typing::Open`] may mend what the server has said.
+pub fn may_object_to_a_number(error: &Error, params: &[Value]) -> bool {
+    let mismatches = [
+        SqlState::UNDEFINED_FUNCTION,
+        SqlState::DATATYPE_MISMATCH,
+        SqlState::CANNOT_COERCE,
+    ];
+    let has_number = params
+        .iter()
+        .any(|param| matches!(param, Value::Integer(_) | Value::Real(_)));
+    has_number && error.code().is_some_and(|code| mismatches.contains(code))
 }
 
 /// A value as text, or NULL.
@@ -70,7 +72,7 @@ impl ToSql for Parameter {
     to_sql_checked!();
 }
 
-pub fn to_server(params: &[Value], typing: Typing) -> Vec<(Parameter, Type)> {
+pub fn to_server(params: &[Value], places: &[Place], typing: Typing) -> Vec<(Parameter, Type)> {
     let as_text = |value: &Value| match value {
         Value::Null => None,
         Value::Integer(integer) => Some(integer.to_string()),
@@ -78,10 +80,11 @@ pub fn to_server(params: &[Value], typing: Typing) -> Vec<(Parameter, Type)> {
         Value::Text(text) => Some(text.clone()),
         Value::Blob(bytes) => Some(format!("\\x{}", hex::encode(bytes))),
     };
-    params
-        .iter()
-        .map(|value| (Parameter(as_text(value)), typing.type_of(value)))
-        .collect()
+    let mut typed = Vec::new();
+    for (value, place) in params.iter().zip(places) {
+        typed.push((Parameter(as_text(value)), typing.type_of(value, *place)));
+    }
+    typed
 }
 
 pub fn from_server(row: &SimpleQueryRow, types: &[Oid]) -> Result<Vec<Value>, Error> {
