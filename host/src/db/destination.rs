@@ -57,9 +57,7 @@ impl Database {
 }
 
 fn without_password(url: &str) -> String {
-    match driver::for_url(url, None) {
-        Ok(driver) => driver.without_password(url),
-        // There is no telling where its password is.
-        Err(_) => format!("(a secret, with sha256 {})", &digest::sha256(url)[..32]),
-    }
+    let driver = driver::for_url(url, None).ok();
+    let shown = driver.and_then(|driver| driver.without_password(url));
+    shown.unwrap_or_else(|| digest::fingerprint(url))
 }

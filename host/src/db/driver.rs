@@ -19,8 +19,8 @@ pub trait Driver: Sync {
     /// The URL has one of its schemes.
     fn check_url(&self, url: &str) -> Result<(), BadUrl>;
 
-    /// A checked URL as it may be shown and stored.
-    fn without_password(&self, url: &str) -> String;
+    /// A checked URL as it may be shown and stored. `None` if there is no telling where its password is.
+    fn without_password(&self, url: &str) -> Option<String>;
 
     /// The SQL that statements for it are validated as.
     fn dialect(&self) -> &'static Dialect;

@@ -8,6 +8,16 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
+/// Half of the SHA-256, for a person to see.
+pub fn short(text: &str) -> String {
+    sha256(text)[..32].into()
+}
+
+/// What stands in the place of a secret, and changes with it.
+pub fn fingerprint(secret: &str) -> String {
+    format!("(a secret, with sha256 {})", short(secret))
+}
+
 /// A file name that stands for all of `parts`.
 pub fn key(parts: &[&[u8]]) -> String {
     let mut hasher = Sha256::new();

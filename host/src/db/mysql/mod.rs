@@ -25,7 +25,7 @@ impl Driver for Mysql {
         url::parse(url, "").map(drop)
     }
 
-    fn without_password(&self, url: &str) -> String {
+    fn without_password(&self, url: &str) -> Option<String> {
         url::without_password(url)
     }
 

@@ -35,14 +35,17 @@ pub fn parse(text: &str, default_schema: &str) -> Result<Account, BadUrl> {
     Ok(account)
 }
 
-pub fn without_password(text: &str) -> String {
-    match Url::parse(text) {
-        Ok(mut url) if url.password().is_some() => {
-            url.set_password(None).ok();
-            url.into()
-        }
-        _ => text.into(),
+pub fn without_password(text: &str) -> Option<String> {
+    let mut url = Url::parse(text).ok()?;
+    // The password holds a `/` that is not percent-encoded.
+    if url.path().contains('@') {
+        return None;
     }
+    if url.password().is_none() {
+        return Some(text.into());
+    }
+    url.set_password(None).ok()?;
+    Some(url.into())
 }
 
 /// Of several options that ask for a mode, the strictest stands.
@@ -95,6 +98,12 @@ fn normalized(word: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_part_of_a_password_is_shown() {
+        assert_eq!(without_password("mysql://u:p@h/d").as_deref(), Some("mysql://u@h/d"));
+        assert_eq!(without_password("mysql://u:12/rest@h/d"), None);
+    }
 
     #[test]
     fn each_option_gives_its_mode_or_is_named() {

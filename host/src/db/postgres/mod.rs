@@ -32,7 +32,7 @@ impl Driver for Postgres {
         options::Options::from_url(url).map(drop)
     }
 
-    fn without_password(&self, url: &str) -> String {
+    fn without_password(&self, url: &str) -> Option<String> {
         url::without_password(url)
     }
 

@@ -18,8 +18,8 @@ const SYSTEM_ROOTS: &str = "system";
 /// libpq's options for connections that last, and those of Prisma's and Supabase's pools. One short connection has no
 /// use for them.
 const IGNORED: &str = "client_encoding connection_limit fallback_application_name keepalives keepalives_count \
-    keepalives_idle keepalives_interval load_balance_hosts pgbouncer pool_timeout sslcompression supa \
-    target_session_attrs tcp_user_timeout";
+    keepalives_idle keepalives_interval load_balance_hosts pgbouncer pool_timeout socket_timeout sslcompression \
+    statement_cache_size supa target_session_attrs tcp_user_timeout uselibpqcompat";
 
 pub struct Options {
     pub account: Account,
@@ -51,6 +51,8 @@ struct Keywords {
     database: Option<String>,
     connect_timeout: Option<Duration>,
     tls_mode: Option<Tls>,
+    /// What other options than `sslmode` call for.
+    least_tls_mode: Tls,
     ca: Option<PathBuf>,
     certificate: Option<PathBuf>,
     key: Option<PathBuf>,
@@ -129,13 +131,17 @@ impl Keywords {
                 self.connect_timeout = (seconds > 0).then(|| Duration::from_secs(seconds.into()));
             }
             ("sslmode", _) => self.tls_mode = Some(tls_mode(value).ok_or_else(unusable)?),
-            ("ssl", "true") | ("requiressl", "1") => self.tls_mode = Some(Tls::Encrypted),
+            ("ssl", "true") | ("requiressl", "1") => self.least_tls_mode = self.least_tls_mode.max(Tls::Encrypted),
+            ("sslaccept", "strict") => self.least_tls_mode = Tls::Verified,
             ("sslrootcert", _) => self.ca = Some(value.into()),
             ("sslcert", _) => self.certificate = Some(value.into()),
             ("sslkey", _) => self.key = Some(value.into()),
             ("sslsni", "0" | "1") => extras.omits_server_name = value == "0",
             ("sslnegotiation", "postgres") => extras.tls_negotiation = SslNegotiation::Postgres,
-            ("sslnegotiation", "direct") => extras.tls_negotiation = SslNegotiation::Direct,
+            ("sslnegotiation", "direct") => {
+                extras.tls_negotiation = SslNegotiation::Direct;
+                self.least_tls_mode = self.least_tls_mode.max(Tls::Encrypted);
+            }
             ("channel_binding", "disable") => extras.channel_binding = Some(ChannelBinding::Disable),
             ("channel_binding", "prefer") => extras.channel_binding = Some(ChannelBinding::Prefer),
             ("channel_binding", "require") => extras.channel_binding = Some(ChannelBinding::Require),
@@ -143,9 +149,13 @@ impl Keywords {
             ("application_name", _) => extras.application_name = Some(value.into()),
             ("schema", _) => extras.schema = Some(value.into()),
             // These ask for nothing that is not so anyway.
-            ("gssencmode", "disable" | "prefer") | ("ssl_min_protocol_version", "TLSv1.2") | ("requiressl", "0") => {}
+            ("gssencmode", "disable" | "prefer")
+            | ("ssl_min_protocol_version", "TLSv1.2")
+            | ("requiressl", "0")
+            | ("sslaccept", "accept_invalid_certs") => {}
             (
                 "ssl"
+                | "sslaccept"
                 | "requiressl"
                 | "sslsni"
                 | "sslnegotiation"
@@ -194,7 +204,7 @@ impl Keywords {
 
     fn tls_settings(&self) -> Result<TlsSettings, BadUrl> {
         let mut tls = TlsSettings {
-            mode: self.tls_mode.unwrap_or(Tls::Preferred),
+            mode: self.tls_mode.unwrap_or(Tls::Preferred).max(self.least_tls_mode),
             ca: self.ca.clone(),
             certificate: self.certificate.clone(),
             key: self.key.clone(),
@@ -244,6 +254,9 @@ mod tests {
             ("sslmode=disable&schema=public&pgbouncer=true&connection_limit=1", Ok(Tls::Off)),
             ("sslmode=require&channel_binding=require&options=endpoint%3Dep-1", Ok(Tls::Encrypted)),
             ("ssl=true", Ok(Tls::Encrypted)),
+            ("sslmode=verify-full&ssl=true", Ok(Tls::Verified)),
+            ("sslnegotiation=direct", Ok(Tls::Encrypted)),
+            ("sslmode=require&sslaccept=strict&socket_timeout=5", Ok(Tls::Verified)),
             ("sslmode=disable&sslmode=verify-ca", Ok(Tls::VerifiedCa)),
             ("sslrootcert=system", Ok(Tls::Verified)),
             ("sslrootcert=system&sslmode=require", Err(BadUrl::Value("sslmode".into()))),

@@ -50,8 +50,11 @@ pub fn keywords(url: &str) -> Result<Vec<(String, String)>, BadUrl> {
     if parts.host_and_port.contains(',') {
         return Err(BadUrl::SeveralHosts);
     }
-    // The password holds a `/` that is not percent-encoded.
-    if parts.database.contains('@') {
+    // A `/` in the password, or an `@` in an option, is not percent-encoded. Part of a password would be shown.
+    let has_options_as_account = [parts.user, parts.password]
+        .iter()
+        .any(|part| part.contains("password="));
+    if parts.database.contains('@') || has_options_as_account {
         return Err(BadUrl::Form);
     }
     let (host, port) = match parts.host_and_port.strip_prefix('[') {
@@ -80,10 +83,8 @@ fn decoded(text: &str) -> Result<String, BadUrl> {
     Ok(percent_decode_str(text).decode_utf8().or(Err(BadUrl::Form))?.into())
 }
 
-pub fn without_password(url: &str) -> String {
-    let Some(parts) = Parts::split(url) else {
-        return String::new();
-    };
+pub fn without_password(url: &str) -> Option<String> {
+    let parts = Parts::split(url)?;
     let account = if parts.user.is_empty() {
         String::new()
     } else {
@@ -95,12 +96,19 @@ pub fn without_password(url: &str) -> String {
     if !options.is_empty() {
         shown += &format!("?{}", options.join("&"));
     }
-    shown
+    Some(shown)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_password_that_cannot_be_told_from_the_rest_is_refused() {
+        for url in ["postgres://u:1/a@h/d", "postgres://h:1?user=u&password=a@b"] {
+            assert_eq!(keywords(url), Err(BadUrl::Form));
+        }
+    }
 
     #[test]
     #[rustfmt::skip]
@@ -116,7 +124,7 @@ mod tests {
         ] {
             let given = keywords(url).unwrap().into_iter().filter(|(_, value)| !value.is_empty());
             let given: Vec<String> = given.map(|(name, value)| format!("{name}={value}")).collect();
-            assert_eq!((given.join(" "), without_password(url)), (expected.into(), shown.into()));
+            assert_eq!((given.join(" "), without_password(url).unwrap()), (expected.into(), shown.into()));
         }
     }
 }

@@ -30,8 +30,8 @@ impl Driver for Sqlite {
         }
     }
 
-    fn without_password(&self, url: &str) -> String {
-        url.into()
+    fn without_password(&self, url: &str) -> Option<String> {
+        Some(url.into())
     }
 
     fn dialect(&self) -> &'static Dialect {

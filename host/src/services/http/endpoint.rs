@@ -88,12 +88,12 @@ impl Endpoint {
         // An agent that can write to the directory can write to its `.env` too.
         for name in variables_in(&self.url) {
             if let Some(value) = Secrets::in_own_file(dir, name) {
-                keys.insert(format!("{name} in .env"), fingerprint(&value));
+                keys.insert(format!("{name} in .env"), digest::fingerprint(&value));
             }
         }
         for (name, value) in &self.headers {
             let shown = if is_written_secret(name, value) {
-                fingerprint(value)
+                digest::fingerprint(value)
             } else {
                 value.clone()
             };
@@ -102,7 +102,7 @@ impl Endpoint {
         if let Some(file) = &self.tls_ca {
             // Whoever can add an authority to the file can pose as the server.
             let authorities = disk::read_text(&dir.join(file)).unwrap_or_default();
-            let shown = format!("{} (with sha256 {})", file.display(), short_digest(&authorities));
+            let shown = format!("{} (with sha256 {})", file.display(), digest::short(&authorities));
             keys.insert("tls_ca".into(), shown);
         }
         keys
@@ -112,14 +112,6 @@ impl Endpoint {
 fn is_written_secret(header: &str, value: &str) -> bool {
     let header = header.to_lowercase();
     variables_in(value).is_empty() && SECRET_HEADER_WORDS.iter().any(|word| header.contains(word))
-}
-
-fn fingerprint(secret: &str) -> String {
-    format!("(a secret, with sha256 {})", short_digest(secret))
-}
-
-fn short_digest(text: &str) -> String {
-    digest::sha256(text)[..32].into()
 }
 
 fn variables_in(text: &str) -> Vec<&str> {
