@@ -127,11 +127,6 @@ impl Context {
         }
     }
 
-    /// False in a test and in a replay, where all answers are given beforehand.
-    pub(super) fn may_reach_servers(&self) -> bool {
-        matches!(self.environment.backend, Backend::Live | Backend::DryRun)
-    }
-
     /// Where a folder really is. `None` if the user has no such folder.
     pub(super) fn locate(&self, folder: Folder) -> Option<PathBuf> {
         let path = match folder {

@@ -93,9 +93,7 @@ impl Services {
         let time_left = self.context.deadline.get().saturating_duration_since(started);
         self.set_note::<S>(notes_before, &request, Err(&Refused::TimedOut), time_left);
 
-        if S::reads_secrets(&self.context) {
-            Secrets::wait_for_pipes(&self.context.environment.dir, self.context.deadline.time_for_lookup()).await;
-        }
+        self.wait_for_secrets::<S>().await;
         let answer = match self.authorize::<S>(&request) {
             Ok(()) => self.answer_and_keep::<S>(&request).await,
             Err(refused) => self.refuse::<S>(&request, refused),
@@ -170,6 +168,16 @@ impl Services {
         self.notes.truncate(position);
         let grant = S::grant(&self.context.grants);
         self.notes.extend(S::note(request, grant, answer, duration));
+    }
+
+    /// A test and a replay have all their answers beforehand.
+    fn wait_for_secrets<S: Registered>(&self) -> impl Future<Output = ()> {
+        let context = &self.context;
+        let names = match context.environment.backend {
+            Backend::Live | Backend::DryRun => S::secret_variables(context),
+            Backend::Test(_) | Backend::Replay(_) => Vec::new(),
+        };
+        Secrets::wait_for_pipes(&context.environment.dir, names, context.deadline.time_for_lookup())
     }
 
     fn authorize<S: Registered>(&self, request: &S::Request) -> Result<(), Refused> {

@@ -37,9 +37,9 @@ pub trait Service: Default + Send {
 
     fn effect(request: &Self::Request) -> Effect<Self::Response>;
 
-    /// Whether it would read `.env` for this run. That may be a pipe, which is then waited for first.
-    fn reads_secrets(_context: &Context) -> bool {
-        false
+    /// The variables that it may look up for this run. Where `.env` is a pipe, they are waited for first.
+    fn secret_variables(_context: &Context) -> Vec<String> {
+        Vec::new()
     }
 
     /// Fills in what a request leaves to a default, so that notes and recordings hold what was meant.

@@ -14,7 +14,7 @@ pub use grant::{DbGrant, DbGrants, TableNeed};
 pub use request::{Request, Response};
 
 use super::{Backend, Cap, Context, Effect, Refused, Service, Services};
-use crate::db::{DbError, Reading, Statement};
+use crate::db::{Database, DbError, Reading, Statement};
 use crate::model::{Note, Status};
 use crate::util::clock::fractional_ms;
 use crate::util::text::cut_chars;
@@ -50,9 +50,10 @@ impl Service for Db {
         }
     }
 
-    fn reads_secrets(context: &Context) -> bool {
-        let mut databases = context.environment.databases.values();
-        context.may_reach_servers() && databases.any(|database| !database.secret_variables().is_empty())
+    fn secret_variables(context: &Context) -> Vec<String> {
+        let granted = context.grants.db.by_database.keys();
+        let databases = granted.filter_map(|name| context.environment.databases.get(name));
+        databases.flat_map(Database::secret_variables).collect()
     }
 
     fn complete(request: &mut Request, grants: &DbGrants) {

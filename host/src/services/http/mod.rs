@@ -105,8 +105,10 @@ impl Service for Http {
         }
     }
 
-    fn reads_secrets(context: &Context) -> bool {
-        context.may_reach_servers()
+    /// Those of every endpoint, since all are masked in an answer.
+    fn secret_variables(context: &Context) -> Vec<String> {
+        let endpoints = context.environment.endpoints.values();
+        endpoints.flat_map(Endpoint::variables).map(String::from).collect()
     }
 
     fn authorize(Request::Send(request): &Request, grants: &HttpGrants, context: &Context) -> Result<(), Refused> {
@@ -206,7 +208,7 @@ impl Http {
         };
         let (label, time_allowed) = (request.label(), context.deadline.time_for_lookup());
         let sending = client::send(client, &resolved, request);
-        match patience::wait_for(sending, &resolved.url, &label, time_allowed, environment.breaking).await {
+        match patience::wait_for(sending, &resolved.url, request, time_allowed, environment.breaking).await {
             Ok(answer) => answer.map_err(Refused::error),
             Err(unanswered) => Err(Refused::Overran(format!("{label} {unanswered}"))),
         }

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::Reply;
 use super::client::ClientError;
+use super::{Outgoing, Reply};
 use crate::util::breaker::{Attempt, Breaking, Open};
+use crate::util::digest;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unanswered {
@@ -21,19 +22,22 @@ pub fn time_to_connect(time_allowed: Duration) -> Duration {
     time_allowed - time_allowed / 32
 }
 
-/// Waits for a request that is described by `label`.
-///
 /// A connection that times out opens the breaker for the whole server. An answer that is late opens it for that request
 /// alone, since the server may be well and a model's input may have made the request slow.
 pub async fn wait_for(
     sending: impl Future<Output = Result<Reply, ClientError>>,
     url: &Url,
-    label: &str,
+    request: &Outgoing,
     time_allowed: Duration,
     breaking: Breaking,
 ) -> Result<Result<Reply, ClientError>, Unanswered> {
     let origin = url.origin().ascii_serialization();
-    let this_request = Attempt::begin(&[&origin, label], time_allowed, breaking)?;
+    let body = digest::sha256(&request.body);
+    let this_request = Attempt::begin(
+        &[&origin, &request.endpoint, &request.method, &request.path, &body],
+        time_allowed,
+        breaking,
+    )?;
     let whole_server = Attempt::begin(&[&origin], time_allowed, breaking)?;
     match tokio::time::timeout(time_allowed, sending).await {
         Ok(Err(ClientError::NoConnection)) => {

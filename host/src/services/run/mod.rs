@@ -107,8 +107,8 @@ impl Service for Run {
     }
 
     /// The endpoints' secrets are masked in a program's output.
-    fn reads_secrets(context: &Context) -> bool {
-        context.may_reach_servers() && !context.environment.endpoints.is_empty()
+    fn secret_variables(context: &Context) -> Vec<String> {
+        super::http::Http::secret_variables(context)
     }
 
     fn authorize(request: &Request, grants: &RunGrants, context: &Context) -> Result<(), Refused> {

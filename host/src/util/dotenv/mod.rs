@@ -15,28 +15,42 @@ use parse::EnvFile;
 /// The real environment, then a policy directory's `.env`, then the user's.
 #[derive(Default)]
 pub struct Secrets {
-    files: Vec<EnvFile>,
+    sources: Vec<Source>,
+}
+
+enum Source {
+    File(EnvFile),
+    /// It is opened only for a variable that nothing before it gives.
+    Pipe(PathBuf),
 }
 
 impl Secrets {
     pub fn read(dir: &Path) -> Result<Self, Mistake> {
-        let mut files = Vec::new();
-        for path in env_files(dir) {
-            if let Some(text) = read_file(&path)? {
-                files.push(EnvFile::parse(&path, &text));
-            }
-        }
-        Ok(Self { files })
-    }
-
-    /// Waits on another thread for each file that is a named pipe, so that [`Self::read`] holds up no other policy.
-    pub async fn wait_for_pipes(dir: &Path, time_allowed: Duration) {
-        let wait = time_allowed.min(pipe::LONGEST_WAIT);
+        let mut sources = Vec::new();
         for path in env_files(dir) {
             if pipe::is_pipe(&path) {
-                tokio::task::spawn_blocking(move || pipe::read(&path, wait)).await.ok();
+                sources.push(Source::Pipe(path));
+            } else if let Some(text) = read_file(&path)? {
+                sources.push(Source::File(EnvFile::parse(&path, &text)));
             }
         }
+        Ok(Self { sources })
+    }
+
+    /// Waits on another thread for the named pipes that these variables need, so that [`Self::get`] holds up no other
+    /// policy. Any error is left for that to give.
+    pub async fn wait_for_pipes(dir: &Path, names: Vec<String>, time_allowed: Duration) {
+        if names.is_empty() || !env_files(dir).iter().any(|path| pipe::is_pipe(path)) {
+            return;
+        }
+        let Ok(secrets) = Self::read(dir) else { return };
+        let wait = time_allowed.min(pipe::LONGEST_WAIT);
+        let get_each = move || {
+            names
+                .iter()
+                .try_for_each(|name| secrets.get_within(name, wait).map(drop))
+        };
+        tokio::task::spawn_blocking(get_each).await.ok();
     }
 
     /// What the directory's own `.env` gives a variable, whatever wins over that. This is for the record of trust, which
@@ -50,28 +64,46 @@ impl Secrets {
         file.values.remove(name)
     }
 
-    /// A skipped line that names the variable is an error, since its default would be the wrong account.
     pub fn get(&self, name: &str) -> Result<Option<String>, Mistake> {
+        self.get_within(name, pipe::LONGEST_WAIT)
+    }
+
+    fn get_within(&self, name: &str, wait: Duration) -> Result<Option<String>, Mistake> {
         if let Ok(value) = env::var(name) {
             return Ok(Some(value));
         }
-        for file in &self.files {
-            if let Some(value) = file.values.get(name) {
-                return Ok(Some(value.clone()));
-            }
-            if let Some(line) = file.skipped.iter().find(|line| line.name.as_deref() == Some(name)) {
-                return Err(line.mistake.clone());
+        for source in &self.sources {
+            let value = match source {
+                Source::File(file) => look_up(file, name)?,
+                Source::Pipe(path) => look_up(&EnvFile::parse(path, &pipe::read(path, wait)?), name)?,
+            };
+            if value.is_some() {
+                return Ok(value);
             }
         }
         Ok(None)
     }
 
-    /// The lines that could not be read.
-    pub fn skipped(&self) -> impl Iterator<Item = &Mistake> {
-        self.files
-            .iter()
-            .flat_map(|file| &file.skipped)
-            .map(|line| &line.mistake)
+    /// The lines of the files that could not be read.
+    pub fn skipped(&self) -> Vec<&Mistake> {
+        let mut mistakes = Vec::new();
+        for source in &self.sources {
+            if let Source::File(file) = source {
+                mistakes.extend(file.skipped.iter().map(|line| &line.mistake));
+            }
+        }
+        mistakes
+    }
+}
+
+/// A skipped line that names the variable is an error, since its default would be the wrong account.
+fn look_up(file: &EnvFile, name: &str) -> Result<Option<String>, Mistake> {
+    if let Some(value) = file.values.get(name) {
+        return Ok(Some(value.clone()));
+    }
+    match file.skipped.iter().find(|line| line.name.as_deref() == Some(name)) {
+        Some(line) => Err(line.mistake.clone()),
+        None => Ok(None),
     }
 }
 
@@ -89,9 +121,6 @@ fn read_file(path: &Path) -> Result<Option<String>, Mistake> {
     // A virtual environment is often called `.env`.
     if path.is_dir() {
         return Ok(None);
-    }
-    if pipe::is_pipe(path) {
-        return pipe::read(path, pipe::LONGEST_WAIT).map(Some);
     }
     disk::optional(disk::read_text(path)).map_err(|error| Mistake::unreadable(path, &error))
 }

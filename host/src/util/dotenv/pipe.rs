@@ -36,7 +36,7 @@ fn read_within(path: &Path, wait: Duration) -> io::Result<String> {
     receiver.recv_timeout(wait).unwrap_or_else(|_| {
         let waited = wait.as_millis();
         Err(io::Error::other(format!(
-            "it is a named pipe, and nothing filled it within {waited} ms"
+            "it is a named pipe, and nothing filled and closed it within {waited} ms"
         )))
     })
 }
