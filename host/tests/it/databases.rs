@@ -131,6 +131,8 @@ fn values_keep_their_exact_form() {
         "e": "-30:00:01", "f": 0.1, "g": "0x00ff", "h": null, "i": "[1]", "j": 1, "k": 258,
     });
     assert_eq!(db(&machine, "query", &["SELECT * FROM v"])["data"][0], row);
+    let computed = db(&machine, "query", &["SELECT COALESCE(j) AS j, COALESCE(k) AS k FROM v"]);
+    assert_eq!(computed["data"][0], json!({ "j": 1, "k": 258 }));
 }
 
 #[test]
@@ -431,7 +433,15 @@ fn an_env_file_that_is_a_named_pipe_is_read_once_and_inside_the_deadline() {
     let hurried = "[limits]\ntimeout = '1s'";
     machine.probe("z", hurried, "{ deny = 'Not now.' }");
     machine.run(&bash("ls")).exits(2).says("Not now.");
-    assert_has(&machine.last("db")["error"].to_string(), "nothing filled it within");
+    assert_has(
+        &machine.last("db")["error"].to_string(),
+        "nothing filled and closed it within",
+    );
+    let mut with_password = machine.command(BINARY);
+    with_password
+        .args(["db", "query", "--policy", "p", "SELECT 1"])
+        .env("DB_PASSWORD", PASSWORD);
+    Ran::start(&mut with_password, b"").exits(0);
 }
 
 #[test]

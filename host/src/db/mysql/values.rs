@@ -1,6 +1,6 @@
 //! Our values and the driver's.
 
-use mysql_async::consts::ColumnType;
+use mysql_async::consts::{ColumnFlags, ColumnType};
 use mysql_async::{Column, Params, Row, Value as MysqlValue};
 
 use crate::db::Value;
@@ -37,7 +37,7 @@ fn cell(value: MysqlValue, column: &Column) -> Value {
         MysqlValue::Float(single) => Value::Real(single.to_string().parse().unwrap_or(single.into())),
         MysqlValue::Double(double) => Value::Real(double),
         MysqlValue::Bytes(bits) if column.column_type() == ColumnType::MYSQL_TYPE_BIT => {
-            from_unsigned(bits.iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
+            from_unsigned(bits_as_number(&bits, column))
         }
         MysqlValue::Bytes(bytes) if is_binary(column) => Value::Blob(bytes),
         MysqlValue::Bytes(bytes) => Value::Text(String::from_utf8_lossy(&bytes).into()),
@@ -53,6 +53,19 @@ fn cell(value: MysqlValue, column: &Column) -> Value {
             let hours = u64::from(days) * 24 + u64::from(hours);
             Value::Text(format!("{sign}{}", time_text(hours, minutes, seconds, micros)))
         }
+    }
+}
+
+/// A BIT column comes as raw bits, but some expressions on one, such as `COALESCE`, come as decimal digits. MariaDB flags
+/// those as binary. On MySQL they show only by not fitting the column.
+fn bits_as_number(bytes: &[u8], column: &Column) -> u64 {
+    let raw = bytes.iter().fold(0, |number, byte| number << 8 | u64::from(*byte));
+    let width = column.column_length();
+    let fits = bytes.len() == width.div_ceil(8) as usize && u64::BITS - raw.leading_zeros() <= width;
+    let may_be_digits = !fits || column.flags().contains(ColumnFlags::BINARY_FLAG);
+    match String::from_utf8_lossy(bytes).parse() {
+        Ok(number) if may_be_digits => number,
+        _ => raw,
     }
 }
 
