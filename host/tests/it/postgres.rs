@@ -320,3 +320,19 @@ fn nothing_is_left_on_a_pooled_connection() {
     times_out(&machine, ENDLESS);
     assert_eq!(state_of_connection(), before);
 }
+
+/// Inside a hook, the validator runs on what a guest has left of a small stack.
+#[test]
+fn the_deepest_statements_within_the_limits_cost_only_themselves() {
+    let machine = direct("").0;
+    for (start, link, count) in [
+        ("1", "::int", 3200),
+        ("1", "#1", 8000),
+        ("1::int", "[]", 100),
+        ("1", " UNION SELECT 1", 1000),
+    ] {
+        let step = format!("{{ query = ['SELECT {start}{}', []] }}", link.repeat(count));
+        machine.probe("p", &grants(), &step).run(&bash("ls")).exits(0);
+        assert_has(machine.last("db")["request"].as_str().unwrap(), link);
+    }
+}

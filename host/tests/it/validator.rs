@@ -137,6 +137,8 @@ fn all_else_is_denied() {
     let deep = [
         format!("SELECT {}1{}", "(".repeat(5000), ")".repeat(5000)),
         format!("SELECT 1{}", "+1".repeat(8000)),
+        format!("SELECT 1::int{}", "[]".repeat(8000)),
+        format!("SELECT 1::int{}", " ARRAY".repeat(2700)),
     ];
     for machine in machines() {
         for sql in refused.into_iter().chain(deep.iter().map(String::as_str)) {

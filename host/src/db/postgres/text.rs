@@ -9,6 +9,7 @@ const OPERATORS: &str = "+ - * / % ^ < > = <= >= <> != || -> ->> #> #>> #- @> <@
     & | # << >> <<= >>= &< &> -|- @ <-> =>";
 const QUESTION_MARK_OPERATOR: &str = "one of the operators ?, ?|, ?& and @?; write jsonb_exists, jsonb_exists_any, \
     jsonb_exists_all or jsonb_path_exists";
+const MAX_BRACKETS: usize = 100;
 
 /// The functions that take an argument of any type.
 const OF_ANY_TYPE: &str = "concat concat_ws count json_build_array json_build_object jsonb_build_array \
@@ -85,6 +86,10 @@ fn first_solid<'a>(tokens: &'a [Token<'a>]) -> Option<&'a Token<'a>> {
 pub fn for_parser(sql: &str) -> Result<String, Rejection> {
     let tokens = tokens::split(lexer::without_terminator(lexer::within_length(sql)?));
     lexer::check_nesting(tokens.iter().map(|token| token.text))?;
+    // Each `[]` after a type nests it once more, and the parser sets no limit on that.
+    if tokens.iter().filter(|token| token.text == "[").count() > MAX_BRACKETS {
+        return Err(Rejection::Holds("more than 100 pairs of square brackets"));
+    }
     let mut text = String::new();
     let mut open_brackets = 0;
     for (index, token) in tokens.iter().enumerate() {
