@@ -11,6 +11,7 @@ use std::{env, fs};
 
 use measure::{Case, interleave};
 use serde_json::{Value, json};
+use support::postgres::{Postgres, point_at};
 use support::server::Server;
 use support::*;
 
@@ -38,6 +39,39 @@ fn fresh_copy(binary: &str, folder: &Path) -> String {
     copy.to_str().unwrap().into()
 }
 
+/// A machine with completion-guard on PostgreSQL, and the Python script for the same job with the same URL.
+fn on_postgres(sslmode: &str) -> (Machine, Command) {
+    let (machine, server) = (Machine::cold(), Postgres::shared());
+    let database = server.attach(machine.copy(&["completion-guard.toml"]), "");
+    let url = format!(
+        "postgres://hooks@127.0.0.1:{}/{database}?sslmode={sslmode}",
+        server.port
+    );
+    point_at(&machine, &url, "");
+    let mut script = machine.command("python");
+    script.arg(repo("host/benches/calls/on_postgres.py")).arg(url);
+    (machine, script)
+}
+
+fn print_ratios(cases: &[Case]) {
+    let median = |name: &str| cases.iter().find(|case| case.name == name).unwrap().percentile(50);
+    println!();
+    for (ours, theirs) in [
+        ("completion-guard on MariaDB", "the script with PyMySQL"),
+        ("completion-guard on PostgreSQL", "the script with psycopg"),
+        (
+            "completion-guard on PostgreSQL, with TLS",
+            "the script with psycopg, with TLS",
+        ),
+        ("both guards on `git status`", "cc-safety-net on `git status`"),
+    ] {
+        println!(
+            "{ours}: {:.1} times faster than {theirs}.",
+            median(theirs) / median(ours)
+        );
+    }
+}
+
 fn main() {
     let server = Server::shared();
     let guests = |count| {
@@ -53,6 +87,8 @@ fn main() {
         "wasmhook.toml",
         tasks.read("wasmhook.toml").replace("localhost", "127.0.0.1"),
     );
+    let (postgres, psycopg) = on_postgres("disable");
+    let (postgres_tls, psycopg_tls) = on_postgres("require");
     python.sh("wasmhook new p --lang python; wasmhook build");
     one.write("../floor.rs", FLOOR);
     Ran::start(
@@ -83,13 +119,20 @@ fn main() {
         json!({ "hook_event_name": "PostToolUse", "tool_response": output }),
     );
     let padded = |bytes| with(status.clone(), json!({ "pad": "x".repeat(bytes) }));
-    let rows: [(&str, &Machine, Value, i32); 13] = [
+    let rows: [(&str, &Machine, Value, i32); 15] = [
         ("five policies, none matches", &five, read.clone(), 0),
         ("100 policies, none matches", &hundred, read, 0),
         ("one Rust guest", &one, status.clone(), 0),
         ("ten Rust guests", &ten, status.clone(), 0),
         ("both guards on `git status`", &guards, status.clone(), 0),
         ("completion-guard on MariaDB", &tasks, complete(9), 2),
+        ("completion-guard on PostgreSQL", &postgres, complete(9), 2),
+        (
+            "completion-guard on PostgreSQL, with TLS",
+            &postgres_tls,
+            complete(9),
+            2,
+        ),
         ("one Python guest", &python, status.clone(), 0),
         ("one Rust guest, 100 KB payload", &one, padded(100_000), 0),
         ("one Rust guest, 1 MB payload", &one, padded(1_000_000), 0),
@@ -105,14 +148,16 @@ fn main() {
     ];
     let mut script = tasks.command("python");
     script
-        .arg(repo("host/benches/calls/completion_guard.py"))
+        .arg(repo("host/benches/calls/on_mysql.py"))
         .arg(server.port.to_string())
         .arg(schema);
     let mut net = guards.command("cc-safety-net");
     net.args(["hook", "--claude-code"]);
     let mut cases = vec![
         Case::new("floor", one.command(one.project.join("floor")), &status, 0),
-        Case::new("the Python script", script, &complete(9), 2),
+        Case::new("the script with PyMySQL", script, &complete(9), 2),
+        Case::new("the script with psycopg", psycopg, &complete(9), 2),
+        Case::new("the script with psycopg, with TLS", psycopg_tls, &complete(9), 2),
         Case::new("cc-safety-net on `git status`", net, &status, 0),
     ];
     let copies = Machine::cold();
@@ -140,14 +185,7 @@ fn main() {
             case.peak()
         );
     }
-    println!(
-        "\ncompletion-guard is {:.1} times faster than the script.",
-        cases[1].percentile(50) / cases[8].percentile(50)
-    );
-    println!(
-        "The guards are {:.1} times faster than cc-safety-net.",
-        cases[2].percentile(50) / cases[7].percentile(50)
-    );
+    print_ratios(&cases);
     replay(&tasks);
 }
 

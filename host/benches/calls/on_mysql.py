@@ -1,4 +1,4 @@
-"""completion-guard's job as a plain Python hook, for the benchmark to compare with."""
+"""completion-guard's job as a plain Python hook on MariaDB, for the benchmark to compare with."""
 
 import json
 import os
