@@ -336,3 +336,34 @@ fn the_deepest_statements_within_the_limits_cost_only_themselves() {
         assert_has(machine.last("db")["request"].as_str().unwrap(), link);
     }
 }
+
+#[test]
+fn test_cases_and_replays_need_neither_the_server_nor_its_url() {
+    let ((machine, database), server) = (direct(""), Postgres::shared());
+    let url = format!("postgres://hooks@localhost:{}/{database}", server.port);
+    let table = "[databases.ki_dev]\nurl_env = 'DATABASE_URL'\ndriver = 'postgres'\npassword_env = 'DB_PASSWORD'";
+    let query = "query = 'SELECT COUNT(*) FROM public.task_results WHERE task_id = ?'\ntable = 'task_results'";
+    machine
+        .remove("p.toml")
+        .remove("p.wasm")
+        .copy(&["completion-guard.toml"]);
+    machine
+        .write("completion-guard.toml", machine.read("completion-guard.toml") + query)
+        .write("wasmhook.toml", format!("audit.record = true\n{table}"))
+        .write(".env", format!("{}DATABASE_URL={url}", machine.read(".env")));
+    machine.run(&complete(9)).exits(2).says("no result");
+
+    machine
+        .remove(".env")
+        .cli(&["replay", "completion-guard"])
+        .says("1 unchanged");
+    let case = format!(
+        "[[case]]\ntool = '{TASKS}'\ninput = {{ id = 7, status = 'completed' }}\nexpect = 'pass'\n\
+         fixture = 'CREATE TABLE task_results AS SELECT 7 AS task_id'"
+    );
+    machine
+        .write("tests/completion-guard.toml", case)
+        .cli(&["test"])
+        .exits(0)
+        .says("1 passed");
+}

@@ -197,6 +197,28 @@ fn a_database_is_withheld_when_its_grant_widens_or_it_moves() {
 }
 
 #[test]
+fn a_url_in_the_env_file_needs_trust_again_for_a_new_server_but_not_a_new_password() {
+    let (machine, port) = (shop(), server::free_port());
+    machine
+        .write("wasmhook.toml", "[databases.ops]\nurl_env = 'DATABASE_URL'")
+        .probe("p", "grants.db.ops.read = ['a']", "{ query = ['SELECT 1', []] }");
+    let set_url = |password: &str, options: &str| {
+        let url = format!("postgres://u:{password}@127.0.0.1:{port}/d?{options}");
+        machine.write(".env", format!("DATABASE_URL={url}"))
+    };
+    let status = |machine: &Machine| {
+        from_subfolder(machine, "ls");
+        machine.last("db")["status"].clone()
+    };
+    set_url("old", "sslmode=require").trust();
+    // Nothing listens there, so a request that is let through is an error.
+    assert_eq!(status(set_url("new", "sslmode=require")), "error");
+    assert_eq!(status(set_url("old", "sslmode=disable")), "denied");
+    machine.remove(".env").sh("mkfifo .wasmhook/.env");
+    assert_eq!(status(&machine), "denied");
+}
+
+#[test]
 fn the_users_own_directory_needs_no_trust_and_joins_in_one_reply() {
     let machine = shop();
     let own = NO_NPM.replace("Use pnpm.", "Not on my machine.");
