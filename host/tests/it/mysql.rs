@@ -122,3 +122,19 @@ fn a_refused_set_and_an_unknown_way_to_log_in_are_named() {
         check(&machine, Some(error));
     }
 }
+
+#[test]
+fn a_server_with_another_character_set_splits_a_statement_as_the_validator_did() {
+    let mut server = Server::start_with("--character-set-server=gbk --loose-skip-character-set-client-handshake");
+    let machine = machine_for(&server, "hooks", "", "");
+    let answer = db(
+        &machine,
+        "query",
+        &["SELECT 1 AS `中`, 2 AS `, response FROM task_results #`"],
+    );
+    assert_eq!(
+        answer["data"],
+        serde_json::json!([{ "中": 1, ", response FROM task_results #": 2 }])
+    );
+    server.stop();
+}

@@ -185,7 +185,8 @@ impl Drop for MysqlConnection {
 }
 
 impl Session {
-    /// One statement for both servers, each of which skips the other's comment.
+    /// One statement for both servers, each of which skips the other's comment. A server may ignore the character set
+    /// of the handshake, and in GBK it would take a closing quote for half of a character.
     fn settings(self, deadline: Instant) -> String {
         let millis = server_time_limit(deadline).as_millis();
         let seconds = millis as f64 / 1000.0;
@@ -196,7 +197,8 @@ impl Session {
             Self::Writable => (0, "DEFAULT".into()),
         };
         format!(
-            "SET SESSION autocommit=1, sql_select_limit={limit}, lock_wait_timeout={whole_seconds}, \
+            "SET SESSION character_set_client=utf8mb4, character_set_results=utf8mb4, \
+             autocommit=1, sql_select_limit={limit}, lock_wait_timeout={whole_seconds}, \
              innodb_lock_wait_timeout={whole_seconds} /*M! , tx_read_only={read_only}, max_statement_time={seconds} */ \
              /*!50708 , transaction_read_only={read_only}, max_execution_time={millis} */"
         )

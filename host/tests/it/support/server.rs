@@ -22,7 +22,7 @@ else
   server="/usr/sbin/mariadbd $common"
 fi
 $server --bind-address=127.0.0.1 --port="$2" --socket="$1/socket" --pid-file="$1/pid" --character-set-server=utf8mb4 \
-  --innodb-flush-log-at-trx-commit=0 TLS_OPTIONS &
+  --innodb-flush-log-at-trx-commit=0 OPTIONS &
 read -r _ || true
 kill -9 $! || true
 wait || true
@@ -57,9 +57,10 @@ impl Server {
         Self::start_with(WITHOUT_TLS)
     }
 
-    fn start_with(tls_options: &str) -> Self {
+    /// With no certificate of ours, unless the options name it.
+    pub fn start_with(options: &str) -> Self {
         let port = free_port();
-        let mut keeper = Keeper::start(&START.replace("TLS_OPTIONS", tls_options), &[port]);
+        let mut keeper = Keeper::start(&START.replace("OPTIONS", options), &[port]);
         let folder = keeper.folder.clone();
         keeper.wait_until(|| Ran::start(&mut client(&folder), b"SELECT 1").code == 0);
         let server = Self { folder, port, keeper };
