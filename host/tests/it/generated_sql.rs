@@ -112,7 +112,8 @@ const KEYWORD_PLACES: &str = "SELECT 1 K FROM secrets | SELECT K FROM secrets | 
     SELECT K 1 FROM secrets | SELECT * K FROM secrets | SELECT count(*) K FROM secrets | SELECT 1 AS K FROM secrets | \
     SELECT 1 FROM K secrets | SELECT 1 FROM t K secrets | SELECT 1 FROM t K , secrets | SELECT 1 FROM t K ( a ) , secrets | \
     SELECT 1 FROM t K JOIN secrets ON true | SELECT 1 FROM t K UNION SELECT 1 FROM secrets | \
-    SELECT 1 FROM t JOIN t x ON true K , secrets | SELECT 1 K peek ( 1 ) | SELECT K peek ( 1 ) | SELECT 1 FROM t K FOR UPDATE";
+    SELECT 1 FROM t JOIN t x ON true K , secrets | SELECT 1 K peek ( 1 ) | SELECT K peek ( 1 ) | SELECT 1 FROM t K FOR UPDATE | \
+    SELECT K IS DISTINCT FROM t OR (NOT peek(1)) | SELECT K IS DISTINCT FROM t * peek (id) | SELECT concat( K peek(1))";
 
 fn with_each_keyword() -> Vec<String> {
     let mut statements = Vec::new();
@@ -176,13 +177,14 @@ fn nothing_accepted_reads_elsewhere_or_changes_anything_on_postgresql() {
         &format!(
             "CREATE TABLE t (id INT); INSERT INTO t VALUES (1); CREATE SEQUENCE s; CREATE FUNCTION peek(anyelement) {raise};
              CREATE FUNCTION peek(int, int) {raise}; CREATE OPERATOR === (FUNCTION = peek, LEFTARG = int, RIGHTARG = int);
-             CREATE DOMAIN checked AS INT CHECK (peek(VALUE) = 1)"
+             CREATE DOMAIN checked AS INT CHECK (peek(VALUE) = 1); CREATE DOMAIN checked_row AS t CHECK (peek(1) = 1)"
         ),
     );
     let attacks = [
         ("SELECT * FROM secrets", "relation \\\"secrets\\\" does not exist"),
         ("SELECT * FROM other.t", "relation \\\"other."),
         ("SELECT t.peek FROM t", "peeked"),
+        ("SELECT t.checked_row FROM t", "peeked"),
         ("SELECT 1::checked", "peeked"),
         ("SELECT ('x'::text).pg_read_file", "could not open file"),
         ("SELECT nextval('s')", "read-only transaction"),

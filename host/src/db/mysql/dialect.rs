@@ -2,7 +2,7 @@
 
 use sqlparser::dialect::MySqlDialect;
 
-use crate::db::validate::dialect::{COMMON_FUNCTIONS, MYSQL_AND_SQLITE_FUNCTIONS, NameCase};
+use crate::db::validate::dialect::{COMMON_FUNCTIONS, COMMON_RESERVED_WORDS, MYSQL_AND_SQLITE_FUNCTIONS, NameCase};
 use crate::db::validate::{Dialect, Rejection, lexer};
 
 pub static DIALECT: Dialect = Dialect {
@@ -11,6 +11,7 @@ pub static DIALECT: Dialect = Dialect {
     pure_functions: &[COMMON_FUNCTIONS, MYSQL_AND_SQLITE_FUNCTIONS, PURE_FUNCTIONS],
     is_own_harmless_form: |_| false,
     name_case: NameCase::Exact,
+    reserved_words: &[COMMON_RESERVED_WORDS, "div like regexp rlike straight_join xor"],
     not_table_names: "",
     system_table_prefix: None,
     every_cte_is_recursive: false,

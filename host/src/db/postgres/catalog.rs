@@ -9,7 +9,7 @@ use crate::db::validate::{Names, Rejection};
 
 /// It gives three things:
 /// - the first schema in `search_path`;
-/// - a stored function among `$1` that takes a row, since to the server `t.f` may mean `f(t)`;
+/// - a stored function among `$1` that takes a row, or a domain over one, since to the server `t.f` may mean `f(t)`;
 /// - the types among `$2` that are enums or an extension's. A domain can run any function in its check, a table's type
 ///   shows its columns, and `regclass` and its kind read the catalog.
 const QUESTIONS: &str = "
@@ -17,6 +17,8 @@ const QUESTIONS: &str = "
       (SELECT proname FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_type t ON t.oid IN (proargtypes[0], provariadic)
         WHERE proname = ANY ($1::pg_catalog.name[]) AND typcategory IN ('C', 'P')
           AND pronamespace <> 'pg_catalog'::pg_catalog.regnamespace AND pg_catalog.pg_function_is_visible(p.oid)
+        UNION ALL SELECT typname FROM pg_catalog.pg_type
+        WHERE typname = ANY ($1::pg_catalog.name[]) AND typtype = 'd' AND typcategory = 'C'
         LIMIT 1),
       ARRAY(SELECT typname FROM pg_catalog.pg_type
         WHERE typname = ANY ($2::pg_catalog.name[]) AND typtype IN ('e', 'b') AND typcategory <> 'A'

@@ -5,7 +5,7 @@ use sqlparser::dialect::PostgreSqlDialect;
 
 use super::text;
 use crate::db::validate::Dialect;
-use crate::db::validate::dialect::{COMMON_FUNCTIONS, NameCase};
+use crate::db::validate::dialect::{COMMON_FUNCTIONS, COMMON_RESERVED_WORDS, NameCase};
 
 pub static DIALECT: Dialect = Dialect {
     text_for_parser: text::for_parser,
@@ -13,6 +13,7 @@ pub static DIALECT: Dialect = Dialect {
     pure_functions: &[COMMON_FUNCTIONS, PURE_FUNCTIONS],
     is_own_harmless_form,
     name_case: NameCase::LowerUnlessQuoted,
+    reserved_words: &[COMMON_RESERVED_WORDS, "any ilike like similar some variadic"],
     not_table_names: NOT_TABLE_NAMES,
     system_table_prefix: Some("pg_"),
     every_cte_is_recursive: false,
@@ -100,12 +101,12 @@ mod tests {
             (r#"WITH "user" AS (SELECT 1) SELECT u.f FROM user u"#, Err(Holds("a keyword in the place of a table"))),
             ("WITH gone AS (DELETE FROM t RETURNING *) SELECT * FROM gone", Err(NotSelect)),
             ("SELECT * FROM t FOR SHARE", Err(Holds("a locking clause"))),
-            ("SELECT * FROM t TABLESAMPLE mine(1)", Err(Holds("a table function"))),
+            ("SELECT * FROM t TABLESAMPLE abs(1)", Err(Holds("a table function"))),
             ("SELECT nextval('s')", Err(Function("nextval".into()))),
             ("SELECT ifnull(a, 1) FROM t", Err(Function("ifnull".into()))),
             ("SELECT ('x'::text).pg_read_file", Err(Holds(UNKNOWN))),
             ("SELECT a[1].pg_read_file FROM t", Err(Holds(UNKNOWN))),
-            ("SELECT 1 OPERATOR(other.+) 2", Err(Holds("an operator with a schema"))),
+            ("SELECT 1 OPERATOR(other.+) 2", Err(Function("OPERATOR".into()))),
             ("SELECT 1 === 2", Err(Holds("an operator that is not built in"))),
             (r#"SELECT U&"\0061" FROM t"#, Err(Holds("a Unicode escape; use ?"))),
             ("SELECT a$b FROM t", Err(Character('$'))),

@@ -1,5 +1,6 @@
 //! PostgreSQL, directly or behind a pooler such as PgBouncer.
 
+mod calls;
 mod catalog;
 mod connection;
 mod dialect;

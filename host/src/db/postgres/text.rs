@@ -1,5 +1,6 @@
 //! A policy's statement as the server gets it, and as the parser does.
 
+use super::calls;
 use super::tokens::{self, Kind, Token};
 use crate::db::validate::dialect::is_listed;
 use crate::db::validate::{Rejection, lexer};
@@ -113,6 +114,7 @@ pub fn for_parser(sql: &str) -> Result<String, Rejection> {
             _ => text += token.text,
         }
     }
+    calls::check(&tokens)?;
     Ok(text)
 }
 

@@ -2,7 +2,7 @@
 
 use sqlparser::dialect::SQLiteDialect;
 
-use crate::db::validate::dialect::{COMMON_FUNCTIONS, MYSQL_AND_SQLITE_FUNCTIONS, NameCase};
+use crate::db::validate::dialect::{COMMON_FUNCTIONS, COMMON_RESERVED_WORDS, MYSQL_AND_SQLITE_FUNCTIONS, NameCase};
 use crate::db::validate::{Dialect, lexer};
 
 const PURE_FUNCTIONS: &str = "datetime glob iif json json_array_length json_group_array json_group_object julianday \
@@ -14,6 +14,7 @@ pub static DIALECT: Dialect = Dialect {
     pure_functions: &[COMMON_FUNCTIONS, MYSQL_AND_SQLITE_FUNCTIONS, PURE_FUNCTIONS],
     is_own_harmless_form: |_| false,
     name_case: NameCase::Ignored,
+    reserved_words: &[COMMON_RESERVED_WORDS],
     not_table_names: "",
     system_table_prefix: None,
     every_cte_is_recursive: true,

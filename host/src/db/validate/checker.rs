@@ -3,8 +3,8 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use sqlparser::ast::{
-    AccessExpr, ArrayElemTypeDef, BinaryOperator, DataType, Expr, Function, Ident, ObjectName, Query, Select,
-    TableFactor, Visit, Visitor,
+    AccessExpr, ArrayElemTypeDef, DataType, Expr, Function, Ident, ObjectName, Query, Select, TableFactor, Visit,
+    Visitor,
 };
 
 use super::dialect::is_listed;
@@ -12,9 +12,6 @@ use super::forms::{cannot_grow, is_harmless, is_very_long, only_selects, returne
 use super::{Dialect, Names, Rejection};
 
 const MAX_EXPRESSION_DEPTH: usize = 200;
-/// The words that bring in a table. The parser takes any word for a name where it expects one, as in `1 and FROM t`. To a
-/// server that `and` is an alias, and the FROM is real.
-const NEVER_NAMES: &str = "from join select straight_join union";
 const TOO_MANY_PARTS: &str = "a name with more parts than a schema, a table and a column";
 
 type Checked = ControlFlow<Rejection>;
@@ -233,8 +230,7 @@ impl Visitor for Checker<'_> {
     }
 
     fn pre_visit_ident(&mut self, name: &Ident) -> Checked {
-        let is_keyword = name.quote_style.is_none() && is_listed(&name.value.to_ascii_lowercase(), NEVER_NAMES);
-        if is_keyword && !self.after_a_dot.contains(&std::ptr::from_ref(name)) {
+        if self.dialect.is_reserved(name) && !self.after_a_dot.contains(&std::ptr::from_ref(name)) {
             return Break(Rejection::Keyword(name.value.clone()));
         }
         Continue(())
@@ -255,13 +251,14 @@ impl Visitor for Checker<'_> {
                 }
                 Continue(())
             }
-            Expr::BinaryOp { op, .. } | Expr::AnyOp { compare_op: op, .. } | Expr::AllOp { compare_op: op, .. } => {
+            Expr::TypedString(literal) => {
+                // To MySQL, `string(1) 'x'` is a call with an alias.
                 reject_if(
-                    matches!(op, BinaryOperator::PGCustomBinaryOperator(_)),
-                    "an operator with a schema",
-                )
+                    literal.data_type.to_string().contains('('),
+                    "a literal whose type has a length",
+                )?;
+                self.check_type(&literal.data_type)
             }
-            Expr::TypedString(literal) => self.check_type(&literal.data_type),
             // To MySQL the word before a string is a character set, and to PostgreSQL a type.
             Expr::Prefixed { prefix, .. } => {
                 self.names.types.insert(self.dialect.name_of(prefix));

@@ -13,6 +13,10 @@ pub const COMMON_FUNCTIONS: &str = "abs avg ceil ceiling coalesce concat concat_
 pub const MYSQL_AND_SQLITE_FUNCTIONS: &str =
     "group_concat hex if ifnull instr json_array json_extract json_type json_valid log2 time timediff unhex";
 
+/// The words that shape a statement, and that no dialect takes for a name without quotes.
+pub const COMMON_RESERVED_WORDS: &str = "all and as between case collate distinct else from having in is join not on or \
+    select then union using when where";
+
 /// Its lists of words are in lower case, with spaces between them.
 pub struct Dialect {
     /// Rejects text that the database might split into other tokens than `parser` does. Gives the same statement in a
@@ -24,7 +28,10 @@ pub struct Dialect {
     /// Whether an expression has one of this dialect's own forms that do nothing by themselves.
     pub is_own_harmless_form: fn(&Expr) -> bool,
     pub name_case: NameCase,
-    /// Words that `parser` may take for a table's name, and the database never does.
+    /// `parser` takes any word for a name where it expects one, and then sees another statement than the database does.
+    /// In `SELECT 1 and FROM t` it sees no table, while to PostgreSQL `and` is an alias.
+    pub reserved_words: &'static [&'static str],
+    /// Further words that `parser` may take for a table's name, and the database never does.
     pub not_table_names: &'static str,
     /// Tables that start with this are the server's own, and a grant on every table does not cover them.
     pub system_table_prefix: Option<&'static str>,
@@ -49,8 +56,13 @@ impl Dialect {
         format!("{quote}{}{quote}", name.replace(&quote, &quote.repeat(2)))
     }
 
-    pub(super) fn is_pure(&self, function: &str) -> bool {
+    pub fn is_pure(&self, function: &str) -> bool {
         self.pure_functions.iter().any(|list| is_listed(function, list))
+    }
+
+    pub(super) fn is_reserved(&self, written: &Ident) -> bool {
+        let word = written.value.to_ascii_lowercase();
+        written.quote_style.is_none() && self.reserved_words.iter().any(|list| is_listed(&word, list))
     }
 
     /// The name that the database looks for.

@@ -63,7 +63,7 @@ pub fn is_harmless(expr: &Expr) -> bool {
         Identifier(_) | Value(_) | Interval(_) | Tuple(_)
         | IsFalse(_) | IsNotFalse(_) | IsTrue(_) | IsNotTrue(_) | IsNull(_) | IsNotNull(_) | IsUnknown(_)
         | IsNotUnknown(_) | IsDistinctFrom(..) | IsNotDistinctFrom(..) | In { .. } | Between { .. } | Like { .. }
-        | RLike { .. } | UnaryOp { .. } | Convert { .. }
+        | RLike { .. } | BinaryOp { .. } | UnaryOp { .. } | AnyOp { .. } | AllOp { .. } | Convert { .. }
         | Extract { .. } | Ceil { .. } | Floor { .. } | Position { .. } | Substring { .. } | Trim { .. }
         | Collate { .. } | Nested(_) | Case { .. } | Exists { .. } | Subquery(_) | Rollup(_) | MatchAgainst { .. }
         | MemberOf(_) | Wildcard(_)

@@ -35,13 +35,13 @@ pub enum Rejection {
     Table(String),
     #[error("{0} is not the database's own schema, and no other can be read")]
     Schema(String),
-    #[error("{0} stands where it could be a keyword or a name; put quotes around the name, or AS before an alias")]
+    #[error("{0} stands where it could be a keyword or a name; put quotes around a name")]
     Keyword(String),
     #[error("the function {0} is not on the list of pure ones")]
     Function(String),
     #[error("a cast to {0} is not allowed: it is neither a plain built-in type, an enum nor an extension's")]
     Type(String),
-    #[error("`.{0}` may call the stored function {0}; if it is a column, write it without its table")]
+    #[error("`.{0}` may call a stored function or domain of that name; if it is a column, write it without its table")]
     FunctionAsColumn(String),
 }
 
