@@ -53,7 +53,8 @@ fn each_mistake_in_the_host_file_blocks() {
         ("dedline = '1s'", "wasmhook.toml, line 1"),
         ("requires = '>=99'\nnew_key = 1", "upgrade wasmhook"),
         ("[databases.a]\nurl = 'sqlite:a'\nfixture = 'b'", "exactly one of"),
-        ("[databases.a]\nurl = 'postgres://u:hunter2@h/d'", "`url` must be"),
+        ("[databases.a]\nurl = 'oracle://u:hunter2@h/d'", "`url` must be"),
+        ("[databases.a]\nurl = 'postgres://u:hunter2@h/d?x=1'", "the option `x`"),
         ("[databases.a]\nfixture = 'b'\nlog_table = 'a`b'", "`log_table`"),
     ] {
         let machine = Machine::new();
