@@ -1,10 +1,9 @@
 //! A folder of JSON Lines, a file a day.
 
-use std::fs::{File, OpenOptions, TryLockError};
+use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::Lines;
 use crate::config::HostConfig;
@@ -88,7 +87,8 @@ fn day_of(path: &Path) -> Option<String> {
 /// One write, so that records from calls at the same time never interleave.
 fn append_to_file(path: &Path, lines: &[u8]) -> io::Result<()> {
     let file = disk::open_private(path, OpenOptions::new().create(true).append(true).read(true))?;
-    lock_briefly(&file);
+    // Another call's write in progress looks like a torn line.
+    disk::lock_briefly(&file, MAX_LOCK_WAIT_MS);
     let RegularFile { mut file, meta } = RegularFile::check(file)?;
     // A full disk or a kill leaves a torn line, which must not swallow the next record.
     let ends_torn = meta.len() > 0 && os::files::byte_at(&file, meta.len() - 1)? != b'\n';
@@ -96,15 +96,5 @@ fn append_to_file(path: &Path, lines: &[u8]) -> io::Result<()> {
         file.write_all(&[b"\n", lines].concat())
     } else {
         file.write_all(lines)
-    }
-}
-
-/// Another call's write in progress looks like a torn line. The wait is short, since that call may be stopped.
-fn lock_briefly(file: &File) {
-    for _ in 0..MAX_LOCK_WAIT_MS {
-        if !matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
-            return;
-        }
-        std::thread::sleep(Duration::from_millis(1));
     }
 }

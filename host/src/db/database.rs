@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use super::mysql::Mysql;
 use super::sqlite::Sqlite;
 use super::{BadUrl, Driver, driver};
-use crate::util::units::read_duration;
+use crate::util::units::read_optional_duration;
 
 /// Paths are as written, and start at the policy directory. What is `None` is left to the URL or the driver.
 #[derive(Clone, Deserialize)]
@@ -93,13 +93,9 @@ struct DatabaseTable {
     socket: Option<PathBuf>,
     tls: Option<Tls>,
     tls_ca: Option<PathBuf>,
-    #[serde(default, deserialize_with = "read_given_duration")]
+    #[serde(default, deserialize_with = "read_optional_duration")]
     connect_timeout: Option<Duration>,
     log_table: Option<String>,
-}
-
-fn read_given_duration<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
-    read_duration(from).map(Some)
 }
 
 /// None of these quotes the URL, which may hold a password.

@@ -28,6 +28,10 @@ impl DbError {
         Self::Failed(shortened(&cause.to_string()))
     }
 
+    pub(super) fn connection_lost(database: &str, cause: &str) -> Self {
+        Self::failed(format!("the connection to {database} was lost: {cause}"))
+    }
+
     pub(super) fn settings_refused(cause: &str) -> Self {
         Self::Failed(format!(
             "the server refused the SET that makes a session read-only and limits its time, so no statement was \

@@ -20,6 +20,7 @@ const LONGEST_PAUSE_MS: u64 = 60_000;
 /// A timeout this long ago says nothing about the network that the machine is on now.
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(600);
 const MAX_FILE: u64 = 1024;
+const MAX_LOCK_WAIT_MS: u32 = 50;
 
 /// Whether a caller leaves out a server that has lately timed out.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -160,20 +161,17 @@ impl Attempt {
         write(&mut self.lock(true)?, &outage)
     }
 
-    /// The lock is held for one read and one write. The wait for it is bounded, since its holder may have been stopped.
+    /// The lock is held for one read and one write.
     fn lock(&self, create: bool) -> io::Result<File> {
         let path = self.file.as_ref().ok_or(io::ErrorKind::NotFound)?;
         if !create && !path.is_file() {
             return Err(io::ErrorKind::NotFound.into());
         }
         let file = disk::open_private(path, OpenOptions::new().read(true).write(true).create(create))?;
-        for _ in 0..50 {
-            if file.try_lock().is_ok() {
-                return Ok(file);
-            }
-            std::thread::sleep(Duration::from_millis(1));
+        if !disk::lock_briefly(&file, MAX_LOCK_WAIT_MS) {
+            return Err(io::ErrorKind::WouldBlock.into());
         }
-        Err(io::ErrorKind::WouldBlock.into())
+        Ok(file)
     }
 }
 

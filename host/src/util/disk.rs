@@ -1,6 +1,6 @@
 //! Reading and writing files so that no FIFO hangs a call and no reader sees half a write.
 
-use std::fs::{self, File, Metadata, OpenOptions, Permissions};
+use std::fs::{self, File, Metadata, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
@@ -135,6 +135,18 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> 
         os::files::create_private_dir(folder)?;
     }
     os::files::open_private(path, options)
+}
+
+/// Gives whether it got the lock. The wait is short, since the process that holds it may have been stopped.
+pub fn lock_briefly(file: &File, max_wait_ms: u32) -> bool {
+    for _ in 0..max_wait_ms {
+        match file.try_lock() {
+            Ok(()) => return true,
+            Err(TryLockError::Error(_)) => return false,
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
+        }
+    }
+    false
 }
 
 /// Makes an empty private file, unless there is a file already.

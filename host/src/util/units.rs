@@ -24,6 +24,11 @@ pub fn read_duration<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::
     parse_duration(&text).map_err(D::Error::custom)
 }
 
+/// For a key that may be left out, with `#[serde(default)]`.
+pub fn read_optional_duration<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
+    read_duration(from).map(Some)
+}
+
 pub fn read_size<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
     let text = String::deserialize(from).unwrap_or_default();
     match text.parse::<ByteSize>() {

@@ -165,7 +165,7 @@ impl MysqlConnection {
         }
         let mut cause = cause(error);
         if matches!(error, Error::Io(_)) {
-            return DbError::failed(format!("the connection to {} was lost: {cause}", self.source.name));
+            return DbError::connection_lost(&self.source.name, &cause);
         }
         if let Some(account) = &self.account {
             cause = account.mask_password(&cause);

@@ -101,11 +101,9 @@ impl PostgresConnection {
 
     async fn finish_statement<T>(&mut self, result: Result<T, Failure>, deadline: Instant) -> Result<T, DbError> {
         self.busy = false;
-        if self
-            .open
-            .take_if(|open| result.is_err() && open.session.meter.is_exceeded())
-            .is_some()
-        {
+        let has_read_too_much = self.open.as_ref().is_some_and(|open| open.session.meter.is_exceeded());
+        if result.is_err() && has_read_too_much {
+            self.open = None;
             return Err(DbError::TooLarge);
         }
         match result {
@@ -137,11 +135,7 @@ impl PostgresConnection {
         {
             error = reason;
         }
-        DbError::failed(format!(
-            "the connection to {} was lost: {}",
-            self.source.name,
-            cause(&error)
-        ))
+        DbError::connection_lost(&self.source.name, &cause(&error))
     }
 
     fn masked_cause(&self, error: &Error) -> String {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::command_line::CommandLine;
 use crate::services::grants::toml_key;
 use crate::services::{Grant, GrantName};
-use crate::util::units::read_duration;
+use crate::util::units::read_optional_duration;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -30,7 +30,11 @@ pub struct GrantedCommand {
     /// From the project.
     #[serde(default, deserialize_with = "read_cwd")]
     pub cwd: Option<PathBuf>,
-    #[serde(default, deserialize_with = "read_timeout", serialize_with = "write_timeout")]
+    #[serde(
+        default,
+        deserialize_with = "read_optional_duration",
+        serialize_with = "write_timeout"
+    )]
     pub timeout: Option<Duration>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
@@ -139,10 +143,6 @@ fn read_cwd<'de, D: Deserializer<'de>>(from: D) -> Result<Option<PathBuf>, D::Er
         return Err(D::Error::custom("`cwd` is a folder below the project, with no `..`"));
     }
     Ok(Some(cwd))
-}
-
-fn read_timeout<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
-    read_duration(from).map(Some)
 }
 
 fn write_timeout<S: Serializer>(timeout: &Option<Duration>, to: S) -> Result<S::Ok, S::Error> {
