@@ -23,17 +23,14 @@ impl Database {
             }
             Location::UrlEnv(name) => {
                 keys.insert("url_env".into(), name.clone());
-                if let Some(url) = Secrets::in_own_file(dir, name) {
+                for (name, url) in Secrets::in_own_file(dir, &[name]) {
                     keys.insert(format!("{name} in .env"), without_password(url.trim()));
                 }
             }
             Location::EnvPrefix(prefix) => {
                 keys.insert("env_prefix".into(), prefix.clone());
-                for name in ADDRESS_SUFFIXES.map(|suffix| format!("{prefix}{suffix}")) {
-                    if let Some(value) = Secrets::in_own_file(dir, &name) {
-                        keys.insert(name, value);
-                    }
-                }
+                let names = ADDRESS_SUFFIXES.map(|suffix| format!("{prefix}{suffix}"));
+                keys.extend(Secrets::in_own_file(dir, &names));
             }
             Location::Fixture(script) => {
                 keys.insert("fixture".into(), script.display().to_string());

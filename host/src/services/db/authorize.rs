@@ -44,15 +44,14 @@ pub fn check(request: &Request, grants: &DbGrants, context: &Context) -> Result<
     }
     match request {
         Request::Query { max_rows, .. } if *max_rows > MAX_ROWS => Err(NotAllowed::TooManyRows.into()),
-        Request::Query { sql, .. } => validate(sql, name, grant, context).map(drop),
+        Request::Query { sql, .. } => validate(sql, &find_source(name, context)?, grant).map(drop),
         Request::Execute { sql, .. } if grant.execute.contains(sql) => Ok(()),
         Request::Execute { .. } => Err(NotAllowed::NotListed(name.into()).into()),
     }
 }
 
-pub fn validate(sql: &str, database: &str, grant: &DbGrant, context: &Context) -> Result<Names, Refused> {
-    let checked = find_source(database, context)?.check_select(sql, &grant.read);
-    Ok(checked.map_err(NotAllowed::from)?)
+pub fn validate(sql: &str, source: &Source, grant: &DbGrant) -> Result<Names, Refused> {
+    Ok(source.check_select(sql, &grant.read).map_err(NotAllowed::from)?)
 }
 
 /// The name of the request's database, and the policy's grant on it.

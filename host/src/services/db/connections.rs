@@ -8,32 +8,41 @@ use tokio::time::timeout_at;
 
 use super::authorize::find_source;
 use crate::db::log_table::{self, LogRow};
-use crate::db::{self, Connection};
+use crate::db::{self, Connection, Source};
 use crate::model::Note;
 use crate::services::{Context, Refused};
 
 #[derive(Default)]
 pub struct Connections {
-    by_database: BTreeMap<String, Box<dyn Connection>>,
+    by_database: BTreeMap<String, Opened>,
+}
+
+/// A connection, with the source that it was made from.
+pub struct Opened {
+    pub source: Source,
+    pub connection: Box<dyn Connection>,
 }
 
 impl Connections {
-    pub fn get(&mut self, name: &str, context: &Context) -> Result<&mut dyn Connection, Refused> {
-        let connection = match self.by_database.entry(name.into()) {
+    pub fn get(&mut self, name: &str, context: &Context) -> Result<&mut Opened, Refused> {
+        Ok(match self.by_database.entry(name.into()) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(open(name, context)?),
-        };
-        Ok(connection.as_mut())
+            Entry::Vacant(entry) => {
+                let source = find_source(name, context)?;
+                let connection = open(&source, context)?;
+                entry.insert(Opened { source, connection })
+            }
+        })
     }
 
     pub async fn cancel_all(&mut self, deadline: Instant) {
-        for connection in self.by_database.values_mut() {
+        for Opened { connection, .. } in self.by_database.values_mut() {
             timeout_at(deadline.into(), connection.cancel(deadline)).await.ok();
         }
     }
 
     pub async fn close_all(&mut self, deadline: Instant) {
-        for connection in self.by_database.values_mut() {
+        for Opened { connection, .. } in self.by_database.values_mut() {
             timeout_at(deadline.into(), connection.close()).await.ok();
         }
     }
@@ -47,10 +56,10 @@ impl Connections {
             if rows.is_empty() {
                 continue;
             }
-            let (Ok(source), Ok(connection)) = (find_source(name, context), self.get(name, context)) else {
+            let Ok(Opened { source, connection }) = self.get(name, context) else {
                 continue;
             };
-            let dialect = source.dialect();
+            let (connection, dialect) = (connection.as_mut(), source.dialect());
             if let Err(error) = log_table::insert(connection, dialect, table, &rows, context.deadline.get()).await {
                 faults.push(format!("cannot write to {name}.{table}: {error}"));
             }
@@ -59,9 +68,8 @@ impl Connections {
     }
 }
 
-fn open(name: &str, context: &Context) -> Result<Box<dyn Connection>, Refused> {
-    let source = find_source(name, context)?;
-    let database = &source.database;
+fn open(source: &Source, context: &Context) -> Result<Box<dyn Connection>, Refused> {
+    let Source { name, database, .. } = source;
     if let Some(fixtures) = context.fixtures() {
         if let Some(failure) = &fixtures.database_failure {
             return Err(Refused::error(failure));

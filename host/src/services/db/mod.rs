@@ -18,7 +18,7 @@ use crate::db::{Database, DbError, Reading, Statement};
 use crate::model::{Note, Status};
 use crate::util::clock::fractional_ms;
 use crate::util::text::cut_chars;
-use connections::Connections;
+use connections::{Connections, Opened};
 
 #[derive(Default)]
 pub struct Db {
@@ -72,7 +72,7 @@ impl Service for Db {
 
     async fn answer(&mut self, request: &Request, grants: &DbGrants, context: &Context) -> Result<Response, Refused> {
         let (name, grant) = authorize::find_grant(request, grants, context)?;
-        let connection = self.connections.get(name, context)?;
+        let Opened { source, connection } = self.connections.get(name, context)?;
         let statement = Statement {
             sql: request.sql(),
             params: request.params(),
@@ -82,7 +82,7 @@ impl Service for Db {
             Request::Query { sql, max_rows, .. } => {
                 let reading = Reading {
                     tables: &grant.read,
-                    names: &authorize::validate(sql, name, grant, context)?,
+                    names: &authorize::validate(sql, source, grant)?,
                     max_rows: *max_rows,
                 };
                 Response::Rows(connection.query(statement, reading).await?)

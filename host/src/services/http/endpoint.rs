@@ -86,10 +86,8 @@ impl Endpoint {
     pub fn destination(&self, dir: &Path) -> BTreeMap<String, String> {
         let mut keys = BTreeMap::from([("url".to_owned(), self.url.clone())]);
         // An agent that can write to the directory can write to its `.env` too.
-        for name in variables_in(&self.url) {
-            if let Some(value) = Secrets::in_own_file(dir, name) {
-                keys.insert(format!("{name} in .env"), digest::fingerprint(&value));
-            }
+        for (name, value) in Secrets::in_own_file(dir, &variables_in(&self.url)) {
+            keys.insert(format!("{name} in .env"), digest::fingerprint(&value));
         }
         for (name, value) in &self.headers {
             let shown = if is_written_secret(name, value) {

@@ -53,15 +53,20 @@ impl Secrets {
         tokio::task::spawn_blocking(get_each).await.ok();
     }
 
-    /// What the directory's own `.env` gives a variable, whatever wins over that. This is for the record of trust, which
-    /// is checked on every call, so a pipe is named and not read.
-    pub fn in_own_file(dir: &Path, name: &str) -> Option<String> {
-        let path = dir.join(".env");
-        if pipe::is_pipe(&path) {
-            return Some("(from a named pipe)".into());
+    /// Those of the variables that the directory's own `.env` gives, with their values there, whatever wins over that.
+    /// This is for the record of trust, which is checked on every call, so a pipe is named and not read.
+    pub fn in_own_file(dir: &Path, names: &[impl AsRef<str>]) -> Vec<(String, String)> {
+        if names.is_empty() {
+            return Vec::new();
         }
-        let mut file = EnvFile::parse(&path, &disk::read_text(&path).ok()?);
-        file.values.remove(name)
+        let path = dir.join(".env");
+        let names = names.iter().map(|name| name.as_ref().to_owned());
+        if pipe::is_pipe(&path) {
+            return names.map(|name| (name, "(from a named pipe)".into())).collect();
+        }
+        let text = disk::read_text(&path).unwrap_or_default();
+        let mut file = EnvFile::parse(&path, &text);
+        names.filter_map(|name| file.values.remove_entry(&name)).collect()
     }
 
     pub fn get(&self, name: &str) -> Result<Option<String>, Mistake> {
