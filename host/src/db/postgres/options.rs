@@ -7,6 +7,7 @@ use tokio_postgres::config::{ChannelBinding, SslNegotiation};
 
 use super::url;
 use crate::db::server::{Account, Address, TlsSettings, Variables};
+use crate::db::validate::dialect::is_listed;
 use crate::db::{BadUrl, DbError, Location, Source, Tls};
 use crate::os::{self, folders};
 
@@ -24,8 +25,6 @@ const IGNORED: &str = "client_encoding connection_limit fallback_application_nam
 pub struct Options {
     pub account: Account,
     pub extras: Extras,
-    /// It is part of the socket's name.
-    port_of_socket: u16,
 }
 
 /// What only PostgreSQL has.
@@ -66,13 +65,14 @@ impl Options {
             Location::EnvPrefix(prefix) => Keywords::from_variables(source, prefix)?,
             _ => return Err(DbError::failed(format!("{} has no address", source.name))),
         };
+        let port = keywords.port();
         let mut options = keywords.with_default_files().into_options()?;
         options.account.apply_keys(source)?;
         // libpq names the folder, and MySQL's users the file.
         if let Address::Socket(path) = &mut options.account.address
             && path.is_dir()
         {
-            *path = socket_in(path, options.port_of_socket);
+            *path = socket_in(path, port);
         }
         Ok(options)
     }
@@ -164,7 +164,7 @@ impl Keywords {
                 | "ssl_min_protocol_version",
                 _,
             ) => return Err(unusable()),
-            _ if IGNORED.split_whitespace().any(|ignored| ignored == name) => {}
+            _ if is_listed(name, IGNORED) => {}
             _ => return Err(BadUrl::unknown_option(name)),
         }
         Ok(())
@@ -184,7 +184,7 @@ impl Keywords {
 
     fn into_options(self) -> Result<Options, BadUrl> {
         let tls = self.tls_settings()?;
-        let port = self.port.unwrap_or(DEFAULT_PORT);
+        let port = self.port();
         let address = match self.host {
             Some(folder) if folder.starts_with('/') => Address::Socket(socket_in(folder.as_ref(), port)),
             Some(host) => Address::Tcp { host, port },
@@ -198,8 +198,11 @@ impl Keywords {
         Ok(Options {
             account,
             extras: self.extras,
-            port_of_socket: port,
         })
+    }
+
+    fn port(&self) -> u16 {
+        self.port.unwrap_or(DEFAULT_PORT)
     }
 
     fn tls_settings(&self) -> Result<TlsSettings, BadUrl> {

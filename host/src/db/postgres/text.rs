@@ -45,17 +45,17 @@ pub fn for_server(sql: &str) -> ServerText {
             text.sql += token.text;
             continue;
         }
-        let after = first_solid(&tokens[index + 1..]).map_or("", |next| next.text);
+        let following = &tokens[index + 1..];
         match token.text {
             "(" | "[" => callers.push(before.clone()),
             ")" | "]" => drop(callers.pop()),
             _ => {}
         }
         if token.kind == Kind::Parameter {
-            text.parameters
-                .push(place_between(&before, &tokens[index + 1..], callers.last()));
+            text.parameters.push(place_between(&before, following, callers.last()));
             text.sql += &format!(" ${} ", text.parameters.len());
-        } else if before == "as" && token.is_word("char") && after == ")" {
+        } else if before == "as" && token.is_word("char") && first_solid(following).is_some_and(|next| next.text == ")")
+        {
             text.sql += "text";
         } else {
             text.sql += token.text;

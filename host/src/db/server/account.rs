@@ -10,7 +10,6 @@ use crate::util::dotenv::Secrets;
 
 const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_millis(1500);
 
-#[derive(Clone)]
 pub struct Account {
     pub address: Address,
     pub user: String,
@@ -20,7 +19,6 @@ pub struct Account {
     pub connect_timeout: Duration,
 }
 
-#[derive(Clone, Debug, PartialEq)]
 pub enum Address {
     Tcp { host: String, port: u16 },
     Socket(PathBuf),
@@ -49,7 +47,7 @@ impl Account {
             self.connect_timeout = timeout;
         }
         if let Some(name) = &database.password_env {
-            self.password = Variables::read(source, "")?.get(name)?.ok_or_else(|| {
+            self.password = Secrets::read(&source.dir)?.get(name)?.ok_or_else(|| {
                 DbError::failed(format!(
                     "the password variable {name} is not set in the environment or in .env"
                 ))
@@ -88,7 +86,7 @@ impl<'a> Variables<'a> {
         Ok(Self { secrets, prefix })
     }
 
-    pub fn get(&self, suffix: &str) -> Result<Option<String>, DbError> {
+    fn get(&self, suffix: &str) -> Result<Option<String>, DbError> {
         Ok(self.secrets.get(&format!("{}{suffix}", self.prefix))?)
     }
 

@@ -11,7 +11,7 @@ use crate::db::{BadDatabase, DbError, Source, Tls};
 use crate::util::disk;
 use crate::util::text::BOM;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Default)]
 pub struct TlsSettings {
     pub mode: Tls,
     /// The only authorities to trust. Without it, the public ones are.
@@ -60,7 +60,7 @@ impl TlsSettings {
 /// The error names the file.
 pub fn read_tls_file(path: &Path) -> Result<Vec<u8>, String> {
     let bytes = disk::read(path, 4 * disk::MIB).map_err(|error| disk::naming(path, &error).to_string())?;
-    Ok(bytes.strip_prefix(BOM.to_string().as_bytes()).unwrap_or(&bytes).into())
+    Ok(bytes.strip_prefix(BOM.as_bytes()).unwrap_or(&bytes).into())
 }
 
 /// What is wrong with the server's certificate and what to do about it, if that is the cause of a failure.
