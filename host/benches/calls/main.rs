@@ -11,8 +11,8 @@ use std::{env, fs};
 
 use measure::{Case, interleave};
 use serde_json::{Value, json};
-use support::postgres::{Postgres, point_at};
-use support::server::Server;
+use support::postgres::Postgres;
+use support::server::{Server, point_at};
 use support::*;
 
 const FLOOR: &str = "fn main() { std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).unwrap(); }";

@@ -6,9 +6,9 @@ use std::net::TcpListener;
 use serde_json::{Value, json};
 
 use crate::databases::db;
-use crate::support::postgres::{Postgres, point_at};
+use crate::support::postgres::Postgres;
 use crate::support::relay::Relay;
-use crate::support::server::{PASSWORD, free_port};
+use crate::support::server::{PASSWORD, free_port, point_at};
 use crate::support::*;
 
 const USES_TLS: &str = "SELECT ssl::int FROM own_tls";

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::keeper::Keeper;
-use super::server::{PASSWORD, free_port};
+use super::server::{PASSWORD, free_port, point_at, run_sql};
 use super::{Machine, Ran};
 
 const START: &str = r#"
@@ -102,11 +102,7 @@ impl Postgres {
 
     #[track_caller]
     pub fn sql(&self, database: &str, sql: &str) -> String {
-        Ran::start(&mut self.client(database), sql.as_bytes())
-            .exits(0)
-            .stdout
-            .trim()
-            .into()
+        run_sql(self.client(database), sql)
     }
 
     /// Gives a machine the database `ki_dev`: one of its own, with a result for task 425, on a superuser's account.
@@ -149,15 +145,6 @@ impl Postgres {
     pub fn stop(&mut self) {
         self.keeper.stop();
     }
-}
-
-pub fn point_at(machine: &Machine, url: &str, keys: &str) {
-    machine
-        .write(
-            "wasmhook.toml",
-            format!("[databases.ki_dev]\nurl = '{url}'\npassword_env = 'DB_PASSWORD'\n{keys}\n"),
-        )
-        .write(".env", format!("DB_PASSWORD='{PASSWORD}'\n"));
 }
 
 fn client(folder: &Path, port: u16, database: &str) -> Command {

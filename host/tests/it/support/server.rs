@@ -43,6 +43,22 @@ pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
+/// Makes this URL the machine's database `ki_dev`, with the password in `.env`.
+pub fn point_at(machine: &Machine, url: &str, keys: &str) {
+    machine
+        .write(
+            "wasmhook.toml",
+            format!("[databases.ki_dev]\nurl = '{url}'\npassword_env = 'DB_PASSWORD'\n{keys}\n"),
+        )
+        .write(".env", format!("DB_PASSWORD='{PASSWORD}'\n"));
+}
+
+/// What a server's own client prints for SQL that must succeed.
+#[track_caller]
+pub fn run_sql(mut client: Command, sql: &str) -> String {
+    Ran::start(&mut client, sql.as_bytes()).exits(0).stdout.trim().into()
+}
+
 impl Server {
     pub fn shared() -> &'static Self {
         static SHARED: OnceLock<Server> = OnceLock::new();
@@ -77,11 +93,7 @@ impl Server {
 
     #[track_caller]
     pub fn sql(&self, sql: &str) -> String {
-        Ran::start(&mut self.client(), sql.as_bytes())
-            .exits(0)
-            .stdout
-            .trim()
-            .into()
+        run_sql(self.client(), sql)
     }
 
     /// Gives a machine the database `ki_dev`: a schema of its own, with a result for task 425, on an account that may do everything.
@@ -93,11 +105,7 @@ impl Server {
             std::fs::read_to_string(super::repo("policies/tasks.sql")).unwrap()
         ));
         let url = format!("mysql://hooks@localhost:{}/{schema}", self.port);
-        machine.write(
-            "wasmhook.toml",
-            format!("[databases.ki_dev]\nurl = '{url}'\npassword_env = 'DB_PASSWORD'\n{keys}\n"),
-        );
-        machine.write(".env", format!("DB_PASSWORD='{PASSWORD}'\n"));
+        point_at(machine, &url, keys);
         schema
     }
 
