@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# Installs what the tests and the guest build need, under .tools/. Source it from the project's root.
+# Installs what the tests and the builds need, under .tools/. Source it from the project's root.
 
 TOOLS="$PWD/.tools"
 mkdir -p "$TOOLS"
+# Where rustup cannot add a target, conda-forge supplies this version of Rust with it.
+CONDA_RUST=1.96.0
 
 apt_install() {
   local sudo=()
@@ -17,25 +19,59 @@ need_packages() {
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
   [ -x /usr/sbin/pgbouncer ] || missing+=(pgbouncer)
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
-  for pair in npm:npm /usr/bin/time:time openssl:openssl git:git cc:build-essential unshare:util-linux; do
+  for pair in npm:npm /usr/bin/time:time openssl:openssl git:git cc:build-essential unshare:util-linux zsh:zsh; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   [ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"
 }
 
+host_target() {
+  rustc --print host-tuple
+}
+
+has_standard_library() {
+  [ -d "$(rustc --print target-libdir --target "$1")" ]
+}
+
 # Sets GUEST_BIN to a folder whose cargo can build for wasm32-unknown-unknown.
 need_guest_toolchain() {
-  if [ -d "$(rustc --print target-libdir --target wasm32-unknown-unknown)" ]; then
+  if has_standard_library wasm32-unknown-unknown; then
     GUEST_BIN=$(dirname "$(command -v cargo)")
   elif command -v micromamba >/dev/null; then
     GUEST_BIN="$TOOLS/rust/bin"
     [ -x "$GUEST_BIN/cargo" ] || micromamba create -y -q -p "$TOOLS/rust" -c conda-forge \
-      rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
+      "rust=$CONDA_RUST" "rust-std-wasm32-unknown-unknown=$CONDA_RUST"
   else
     rustup target add wasm32-unknown-unknown
     GUEST_BIN=$(dirname "$(command -v cargo)")
   fi
   export GUEST_BIN
+}
+
+# `cross_cargo COMMAND TARGET ARGUMENT...` runs cargo for another system, with zig as its C compiler and linker.
+# COMMAND is one of cargo-zigbuild's. TARGET may end in a version of glibc. The output goes to target/cross/.
+cross_cargo() (
+  command=$1 target=$2
+  shift 2
+  need_python_tools
+  export PATH="$TOOLS/venv/bin:$PATH" CARGO_TARGET_DIR="$PWD/target/cross"
+  rust_target=${target%%.*}
+  if ! has_standard_library "$rust_target"; then
+    if command -v micromamba >/dev/null; then
+      use_conda_rust_for "$rust_target"
+    else
+      rustup target add "$rust_target"
+    fi
+  fi
+  cargo-zigbuild "$command" --locked --target "$target" "$@"
+)
+
+use_conda_rust_for() {
+  [ -x "$TOOLS/cross/bin/cargo" ] || micromamba create -y -q -p "$TOOLS/cross" -c conda-forge \
+    "rust=$CONDA_RUST" "rust-src=$CONDA_RUST" "rust-std-aarch64-apple-darwin=$CONDA_RUST"
+  export PATH="$TOOLS/cross/bin:$PATH"
+  # For the other targets, conda-forge's standard library is too old for wasmtime, so cargo builds one.
+  has_standard_library "$1" || export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std
 }
 
 need_node_tools() {

@@ -7,7 +7,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::settings::{Hook, Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
+use super::settings::{Hook, Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source, print_line};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{AGENTS, Event};
 use crate::model::{Abilities, Answer, EventName, Tool};
@@ -86,9 +86,9 @@ pub trait Agent: Sync {
         None
     }
 
-    /// Shell code with which an entry tells the person `message` and lets the call go on. `message` holds no `'`.
+    /// Shell code with which an entry tells the person `message` and lets the call go on.
     fn shell_to_tell(&self, _event: &EventName, message: &str) -> String {
-        format!("echo '{}'", json!({ "systemMessage": message }))
+        print_line(&json!({ "systemMessage": message }).to_string())
     }
 
     /// What the person still has to do after `init`.

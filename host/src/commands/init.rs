@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::target::{SettingsChange, Target};
 use super::{CommandError, Sink, check, policy_dir};
-use crate::agents::settings::{Hook, Invocation, Registration, SettingsFile, SettingsScope};
+use crate::agents::settings::{Hook, Invocation, Registration, SettingsFile, SettingsScope, search_path};
 use crate::agents::{AGENTS, AgentRef};
 use crate::catalog::Catalog;
 use crate::config::{Draft, HOST};
@@ -84,6 +84,7 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
             deadline,
             fail_closed,
             require,
+            install_hint: catalog.host_config.install_hint.as_deref(),
         })?;
     }
 
@@ -184,7 +185,9 @@ fn trust_project(target: &Target) -> std::io::Result<()> {
 
 fn left_to_do(target: &Target, settings: &[AgentSettings]) -> Vec<&'static str> {
     let mut steps = Vec::new();
-    if which::which("wasmhook").is_err() {
+    let is_dependency = target.scope.project().and_then(search_path::dependency_in).is_some();
+    let is_installed = search_path::is_installed();
+    if !is_installed && !is_dependency {
         steps.push("Put wasmhook on your PATH: the entries start it by name.");
     }
     for AgentSettings { agent, .. } in settings {
@@ -193,7 +196,12 @@ fn left_to_do(target: &Target, settings: &[AgentSettings]) -> Vec<&'static str> 
     if target.scope == SettingsScope::User {
         steps.push("Run `wasmhook trust` once in each project that has a .wasmhook, so that these entries run it too.");
     } else {
-        if !settings.iter().all(|chosen| has_entry_that_finds_project(chosen.agent)) {
+        if !is_installed && is_dependency {
+            steps.push(
+                "Install wasmhook outside this project too, and run `wasmhook init --user`. Until then, an agent that \
+                 starts in a subfolder or in a new worktree can skip this project's entries, and is then not guarded.",
+            );
+        } else if !settings.iter().all(|chosen| has_entry_that_finds_project(chosen.agent)) {
             steps.push(
                 "Run `wasmhook init --user`. Without it, an agent that starts in a subfolder or in a new worktree \
                  can skip this project's entries, and is then not guarded.",

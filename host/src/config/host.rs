@@ -6,16 +6,19 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use semver::VersionReq;
-use serde::Deserialize;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
 
 use crate::db::Database;
 use crate::model::OnFailure;
 use crate::services::http::Endpoint;
 use crate::util::mistake::Mistake;
+use crate::util::text::printable;
 use crate::util::toml_file::TomlFile;
 use crate::util::units::read_duration;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const MAX_HINT_CHARACTERS: usize = 500;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,6 +29,9 @@ pub struct HostConfig {
     /// For a whole hook call.
     #[serde(deserialize_with = "read_duration")]
     pub deadline: Duration,
+    /// The command that `init`'s entries show on a machine that lacks wasmhook.
+    #[serde(deserialize_with = "read_install_hint")]
+    pub install_hint: Option<String>,
     pub audit: Audit,
     pub databases: BTreeMap<String, Database>,
     pub endpoints: BTreeMap<String, Endpoint>,
@@ -46,6 +52,7 @@ impl Default for HostConfig {
             requires: None,
             on_failure: OnFailure::default(),
             deadline: Self::DEFAULT_DEADLINE,
+            install_hint: None,
             audit: Audit::default(),
             databases: BTreeMap::new(),
             endpoints: BTreeMap::new(),
@@ -81,6 +88,17 @@ impl HostConfig {
             None
         }
     }
+}
+
+/// The hint is shown in a terminal, and copied into each entry.
+fn read_install_hint<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    let hint = String::deserialize(from)?.trim().to_owned();
+    let is_one_line = !hint.contains('\n') && printable(&hint) == hint;
+    if hint.is_empty() || !is_one_line || hint.chars().count() > MAX_HINT_CHARACTERS {
+        let expected = format!("expected a command on one line, of at most {MAX_HINT_CHARACTERS} characters");
+        return Err(D::Error::custom(expected));
+    }
+    Ok(Some(hint))
 }
 
 fn check_version(file: &TomlFile, requires: &str) -> Result<(), Mistake> {

@@ -1,5 +1,6 @@
 //! Starts our own entry as the agent would, to see that it reaches wasmhook and this directory.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -7,13 +8,21 @@ use std::time::Duration;
 
 use super::entries::OurEntry;
 use super::examination::Subject;
-use crate::agents::settings::{Obstacle, Origin, Reach, Registration, SettingsScope, USUAL_FOLDERS};
+use crate::agents::settings::{Obstacle, Origin, Reach, Registration, SettingsScope, search_path};
 use crate::agents::{AGENTS, probe};
 use crate::model::{EventName, Finding, Topic};
-use crate::os::{self, folders};
+use crate::os;
 use crate::util::text::cut_chars;
 
 const FIX: &str = "Put wasmhook on the PATH that the agent starts with, and run `wasmhook init`.";
+
+/// What an entry would start.
+enum Program {
+    /// It is on the person's own PATH, or in a folder that installers use.
+    Installed,
+    /// The entry names its place, or finds it among the project's dependencies.
+    At(PathBuf),
+}
 
 /// What keeps the probe from one entry would keep calls from the file's others too.
 pub fn send(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Result<(), Box<Obstacle>> {
@@ -25,16 +34,20 @@ pub fn send(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Result<(), Box<Obsta
         Box::new(Obstacle::stopping(Reach::hooks(alike), finding))
     };
     let command = entry.hook.command.as_deref().unwrap_or_default();
-    let program = &entry.invocation.program;
-    let Some(program_path) = locate_program(entry) else {
+    let scope = match entry.source.origin {
+        Origin::Project => subject.scope(),
+        Origin::User | Origin::Managed => SettingsScope::User,
+    };
+    let registration = as_init_would_register(entry, &scope);
+    let Some(program) = locate_program(entry, registration.as_ref()) else {
+        let program = &entry.invocation.program;
         return Err(failure(format!("the probe cannot start, since {program} is not found")));
     };
 
     // The settings may have come with a cloned repository, so nothing but wasmhook itself is started.
-    let is_this_binary = program == "wasmhook" || program_path.canonicalize().ok() == std::env::current_exe().ok();
     let is_one_command = !command.contains([';', '|', '&', '`', '(', '<', '>', '\n']);
-    let is_safe = is_as_init_writes_it(subject, entry, command) || (is_this_binary && is_one_command);
-    if !is_safe {
+    let is_as_init_writes_it = registration.is_some_and(|ours| ours.writes(&EventName::PreToolUse, command));
+    if !program.is_wasmhook() || !(is_as_init_writes_it || is_one_command) {
         let message = format!("{place}: no probe was sent, since the entry starts more than this wasmhook");
         let finding = Finding::note(Topic::Probe, message, "Try it in the agent.");
         return Err(Box::new(Obstacle::remark(Reach::hooks([entry.hook]), finding)));
@@ -48,37 +61,45 @@ pub fn send(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Result<(), Box<Obsta
     Err(failure(format!("the probe was not refused; the entry said: {reply}")))
 }
 
-fn locate_program(entry: &OurEntry<'_>) -> Option<PathBuf> {
-    let program = &entry.invocation.program;
-    let in_usual_folder = || {
-        let home = folders::home().unwrap_or_default();
-        let path = USUAL_FOLDERS.join(":").replace("$HOME", &home.to_string_lossy());
-        which::which_in(program, Some(path), "/").ok()
-    };
-    let extends_path = entry.hook.is_from_init() && entry.invocation.time_limit.is_some();
-    which::which(program)
-        .ok()
-        .or_else(|| extends_path.then(in_usual_folder)?)
+impl Program {
+    fn is_wasmhook(&self) -> bool {
+        let Self::At(path) = self else { return true };
+        let this_binary = std::env::current_exe().and_then(|path| path.canonicalize());
+        path.canonicalize()
+            .is_ok_and(|path| this_binary.is_ok_and(|this| this == path))
+    }
 }
 
-fn is_as_init_writes_it(subject: &Subject<'_>, entry: &OurEntry<'_>, command: &str) -> bool {
-    let (Some(agent), Some(dir)) = (entry.invocation.agent, &entry.invocation.dir) else {
-        return false;
-    };
-    let scope = match entry.source.origin {
-        Origin::Project => subject.scope(),
-        Origin::User | Origin::Managed => SettingsScope::User,
-    };
-    let registration = Registration {
-        agent,
-        scope: &scope,
-        dir,
-        require: entry.hook.requires_binary(),
-        // Neither of these is compared.
+fn locate_program(entry: &OurEntry<'_>, registration: Option<&Registration<'_>>) -> Option<Program> {
+    let program = &entry.invocation.program;
+    if program != "wasmhook" {
+        return which::which(program).ok().map(Program::At);
+    }
+    let find_in = |path: OsString| which::which_in(program, Some(path), "/").ok();
+    if find_in(search_path::of_person()).is_some() {
+        return Some(Program::Installed);
+    }
+    // Entries of release 0.1, and those written by hand, look no further.
+    if !entry.hook.is_from_init() || entry.invocation.time_limit.is_none() {
+        return None;
+    }
+    if find_in(search_path::usual_folders()).is_some() {
+        return Some(Program::Installed);
+    }
+    search_path::dependency_in(registration?.project()?).map(Program::At)
+}
+
+fn as_init_would_register<'a>(entry: &'a OurEntry<'_>, scope: &'a SettingsScope) -> Option<Registration<'a>> {
+    Some(Registration {
+        agent: entry.invocation.agent?,
+        scope,
+        dir: entry.invocation.dir.as_deref()?,
+        // None of these is compared.
+        require: false,
         deadline: Duration::ZERO,
         fail_closed: false,
-    };
-    registration.writes(&EventName::PreToolUse, command)
+        install_hint: None,
+    })
 }
 
 /// Gives all that the entry printed.
@@ -100,6 +121,7 @@ fn start(subject: &Subject<'_>, entry: &OurEntry<'_>, command: &str) -> io::Resu
     let folder = agent.layout().root_variable.map_or(subject.start, |_| root);
     let mut child = shell
         .current_dir(folder)
+        .env("PATH", search_path::of_person())
         .env_remove("WASMHOOK_DIR")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -33,7 +33,10 @@ fn init_twice_then_uninstall_leaves_the_file_as_it_was() {
             .exits(0)
             .says("already registered");
         assert_eq!(
-            (once.matches("wasmhook run").count(), machine.read(&link)),
+            (
+                once.matches("export WASMHOOK_ENTRY_TIMEOUT").count(),
+                machine.read(&link)
+            ),
             (entries, once.clone())
         );
         assert!(once.contains("größte") || once.contains("// kept"));

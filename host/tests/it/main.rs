@@ -34,6 +34,7 @@ mod large_calls;
 mod limits;
 mod lockouts;
 mod manual;
+mod missing_binary;
 mod mistakes;
 mod mysql;
 mod off_switches;

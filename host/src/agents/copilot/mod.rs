@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::claude::Claude;
 use super::settings::json::{JsonSettings, read_source};
-use super::settings::{Hook, Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
+use super::settings::{Hook, Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source, print_line};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, AgentRef, Event};
 use crate::model::{Abilities, Answer, EventName, Tool};
@@ -81,7 +81,7 @@ impl Agent for Copilot {
     }
 
     fn shell_to_tell(&self, _event: &EventName, message: &str) -> String {
-        format!("echo '{message}' >&2")
+        format!("{} >&2", print_line(message))
     }
 
     fn step_after_init(&self, scope: &SettingsScope) -> Option<&'static str> {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::claude::Claude;
 use super::settings::json::{JsonSettings, read_source};
-use super::settings::{Layout, Origin, SettingsError, SettingsFile, SettingsScope, Source};
+use super::settings::{Layout, Origin, SettingsError, SettingsFile, SettingsScope, Source, print_line};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, AgentRef, Event};
 use crate::model::{Abilities, Answer, EventName, Moment, Tool};
@@ -62,7 +62,7 @@ impl Agent for Cursor {
     }
 
     fn shell_to_tell(&self, event: &EventName, message: &str) -> String {
-        let tell = format!("echo '{message}' >&2");
+        let tell = format!("{} >&2", print_line(message));
         // Under `failClosed`, Cursor takes no output for a failure.
         if event.moment() == Moment::BeforeTool {
             format!("{tell}; echo '{{}}'")

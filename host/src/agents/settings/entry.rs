@@ -4,27 +4,17 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::invocation::flag_value;
-use super::{SettingsScope, Terms};
+use super::search_path::{DEPENDENCY_FOLDERS, USUAL_FOLDERS};
+use super::{SettingsScope, Terms, missing_binary};
 use crate::agents::AgentRef;
-use crate::model::{EventName, Moment};
+use crate::model::{EventName, PROJECT_DIR};
 use crate::util::text::shell_word;
 use crate::util::units::parse_duration;
 
 /// How the command of each of our entries starts. What follows its `;` runs only on a machine that lacks the binary.
 pub(super) const IF_INSTALLED: &str = "command -v wasmhook >/dev/null && exec ";
-/// Where installers put the binary. An agent that is started from a desktop often has none of them on its PATH.
-pub const USUAL_FOLDERS: [&str; 4] = [
-    "$HOME/.cargo/bin",
-    "$HOME/.local/bin",
-    "/usr/local/bin",
-    "/opt/homebrew/bin",
-];
-const REFUSE: &str = "exit 2";
-const NOT_FOUND: &str = "wasmhook is not installed, or its folder is not on the PATH that the agent started with, \
-    so its policies are not checked. Install it with: \
-    cargo install --locked --git URL wasmhook (URL is its repository), or pipx install its wheel.";
-const NOT_FOUND_IN_0_1: &str = "wasmhook is not installed, so its policies are not checked. Install it with: \
-    cargo install --locked --git URL wasmhook (URL is its repository), or pipx install its wheel.";
+/// It holds the project's folder, whose expression may start git and so is evaluated only once.
+const PROJECT_VARIABLE: &str = "WASMHOOK_PROJECT";
 /// How long the agent waits for an entry. Only a wait that is no failure, as for a first compile, takes up this time.
 const TIMEOUT_SECONDS: u64 = 15 * 60;
 /// The agent waits at least this much longer than our own deadline, so that we always answer first.
@@ -55,6 +45,8 @@ pub struct Registration<'a> {
     pub fail_closed: bool,
     /// Refuse tools on a machine that lacks the binary or the policies.
     pub require: bool,
+    /// The team's command for installing the binary.
+    pub install_hint: Option<&'a str>,
 }
 
 impl Registration<'_> {
@@ -69,13 +61,21 @@ impl Registration<'_> {
             requires_policies: self.require,
             finds_project: *self.scope == SettingsScope::User,
         };
-        self.command_with(terms, event)
+        let without_binary = missing_binary::shell_code(self, event);
+        format!("{}; {without_binary}", self.start_if_found(terms, event))
     }
 
-    /// Whether `command` is what this release, on any terms, or release 0.1 writes for the event.
+    /// Whether `command` starts wasmhook as this release or release 0.1 has it do, and otherwise only prints.
     pub fn writes(&self, event: &EventName, command: &str) -> bool {
         let (terms, _) = split_terms(command);
-        command == self.command_with(terms, event) || command == self.start_or_tell(event, NOT_FOUND_IN_0_1)
+        let mut starts = vec![self.start_if_found(terms, event)];
+        for root in self.agent.layout().root_expressions {
+            starts.push(self.start_from_path(&self.path_argument(root, self.dir), event));
+        }
+        let mut endings = starts
+            .iter()
+            .filter_map(|start| command.strip_prefix(start)?.strip_prefix("; "));
+        endings.any(missing_binary::only_prints)
     }
 
     pub fn timeout_seconds(&self, event: &EventName) -> u64 {
@@ -86,52 +86,71 @@ impl Registration<'_> {
         self.fail_closed && event.moment().precedes_tool()
     }
 
-    fn command_with(&self, terms: Terms, event: &EventName) -> String {
-        format!(
-            "export {} PATH=\"$PATH:{}\"; {}",
-            terms.assignments(),
-            USUAL_FOLDERS.join(":"),
-            self.start_or_tell(event, NOT_FOUND)
-        )
+    /// The user's entry runs in any folder, a stranger's clone too, and so never looks for a binary in a project.
+    fn start_if_found(&self, terms: Terms, event: &EventName) -> String {
+        let root = self.agent.layout().root_expressions[0];
+        let mut steps = vec![
+            format!(
+                "export {} PATH=\"$PATH:{}\"",
+                terms.assignments(),
+                USUAL_FOLDERS.join(":")
+            ),
+            self.start_from_path(&self.path_argument(root, self.dir), event),
+        ];
+        if let Some(project) = self.project() {
+            let variable = format!("${PROJECT_VARIABLE}");
+            let folders = DEPENDENCY_FOLDERS.map(|folder| format!("{variable}/{folder}"));
+            let dir = path_below(&variable, project, self.dir);
+            steps.push(format!(
+                "export {PROJECT_VARIABLE}={}",
+                self.path_argument(root, project)
+            ));
+            steps.push(format!("export PATH=\"$PATH:{}\"", folders.join(":")));
+            steps.push(self.start_from_path(&dir, event));
+        }
+        steps.join("; ")
     }
 
-    fn start_or_tell(&self, event: &EventName, not_found: &str) -> String {
+    fn start_from_path(&self, dir: &str, event: &EventName) -> String {
         let agent = self.agent;
-        let dir = self.dir_argument();
         let native_event = agent.vocabulary().native_event(event);
-        let fallback = self.without_binary(event, not_found);
-        format!("{IF_INSTALLED}wasmhook run --dir {dir} --agent {agent} --event {native_event}; {fallback}")
+        format!("{IF_INSTALLED}wasmhook run --dir {dir} --agent {agent} --event {native_event}")
     }
 
-    /// A project's entry names its directory from the project's top, so that it can be committed.
-    fn dir_argument(&self) -> String {
-        let layout = self.agent.layout();
-        let root = self
-            .scope
-            .project()
-            .map(|project| layout.root_expands_to.resolve(project));
-        let Some(below_root) = root.and_then(|root| self.dir.strip_prefix(root).ok()) else {
-            return shell_word(self.dir);
-        };
-        let root_expression = layout.root_expressions[0];
-        let word = shell_word(below_root);
-        let needed_quotes = below_root.as_os_str() != word.as_str();
-        if needed_quotes {
-            format!("\"{root_expression}\"/{word}")
-        } else {
-            format!("\"{root_expression}/{word}\"")
-        }
+    /// The folder whose dependencies may hold the binary. `None` for the user's entry.
+    pub fn project(&self) -> Option<&Path> {
+        let project = self.scope.project()?;
+        let holder = self.dir.parent().filter(|_| self.dir.ends_with(PROJECT_DIR));
+        Some(holder.filter(|holder| holder.starts_with(project)).unwrap_or(project))
     }
 
-    fn without_binary(&self, event: &EventName, message: &str) -> String {
-        let before_tool = event.moment() == Moment::BeforeTool;
-        if before_tool && self.require {
-            format!("echo '{message}' >&2; {REFUSE}")
-        } else if before_tool || *event == EventName::SessionStart {
-            self.agent.shell_to_tell(event, message)
-        } else {
-            "exit 0".into()
+    /// A project's entry names a path from the project's top, so that it can be committed.
+    fn path_argument(&self, root_expression: &str, path: &Path) -> String {
+        match self.scope.project() {
+            Some(project) => path_below(
+                root_expression,
+                self.agent.layout().root_expands_to.resolve(project),
+                path,
+            ),
+            None => shell_word(path),
         }
+    }
+}
+
+/// `path` as one word of a command, in which `expression` stands for `folder`.
+fn path_below(expression: &str, folder: &Path, path: &Path) -> String {
+    let Ok(below) = path.strip_prefix(folder) else {
+        return shell_word(path);
+    };
+    if below.as_os_str().is_empty() {
+        return format!("\"{expression}\"");
+    }
+    let word = shell_word(below);
+    let needed_quotes = below.as_os_str() != word.as_str();
+    if needed_quotes {
+        format!("\"{expression}\"/{word}")
+    } else {
+        format!("\"{expression}/{word}\"")
     }
 }
 
@@ -172,5 +191,5 @@ pub(super) fn is_from_init(command: &str) -> bool {
 }
 
 pub(super) fn requires_binary(command: &str) -> bool {
-    is_from_init(command) && command.ends_with(REFUSE)
+    is_from_init(command) && command.ends_with(missing_binary::REFUSE)
 }
