@@ -5,6 +5,8 @@ TOOLS="$PWD/.tools"
 mkdir -p "$TOOLS"
 # Where rustup cannot add a target, conda-forge supplies this version of Rust with it.
 CONDA_RUST=1.96.0
+# The oldest macOS that a binary runs on. The wheels' tags in packaging/pack.py name the same.
+export MACOSX_DEPLOYMENT_TARGET=13.0
 
 apt_install() {
   local sudo=()

@@ -26,9 +26,9 @@ pub trait Agent: Sync {
     /// How strongly a payload bears this agent's marks. `event` is the payload's own name for its event, or empty.
     fn recognize(&self, payload: &Object<'_>, event: &str) -> Option<Evidence>;
 
-    /// The agent whose hook entries this one runs as well as its own.
-    fn also_runs_entries_of(&self) -> Option<AgentRef> {
-        None
+    /// The agents whose hook entries this one runs as well.
+    fn also_runs_entries_of(&self) -> &'static [AgentRef] {
+        &[]
     }
 
     fn vocabulary(&self) -> &'static Vocabulary;
@@ -38,8 +38,18 @@ pub trait Agent: Sync {
         None
     }
 
+    /// The common name of the event that it calls `native`.
+    fn common_event(&self, native: &str, _payload: &Object<'_>) -> EventName {
+        self.vocabulary().common_event(native)
+    }
+
     /// Adds what a table of names cannot say, such as how it spells an MCP server's tool.
     fn refine_tool(&self, _tool: &mut Tool, _payload: &Object<'_>) {}
+
+    /// A tool's input under the keys of its vocabulary, if it has a shape that a table of keys cannot describe.
+    fn flatten_input(&self, _tool: &Tool, _input: &str) -> Option<Value> {
+        None
+    }
 
     /// What else it may take a path in a tool's input to mean.
     fn other_readings_of_path(&self, _path: &str) -> Vec<String> {
@@ -70,13 +80,39 @@ pub trait Agent: Sync {
 
     fn layout(&self) -> &'static Layout;
 
+    /// What shows that this person has it: its program on the PATH, or its folder in their home.
+    fn sign_on_machine(&self) -> Option<PathBuf> {
+        let user_folder = || self.layout().real_user_folder().filter(|folder| folder.is_dir());
+        which::which(self.name()).ok().or_else(user_folder)
+    }
+
+    /// If it has no entries of its own, the agent whose entries `init` writes for it.
+    fn relies_on_entries_of(&self) -> Option<AgentRef> {
+        None
+    }
+
+    /// If not, only the user's entry can guard a project.
+    fn reads_project_hooks(&self) -> bool {
+        true
+    }
+
+    /// The file in its settings `folder` that our entries go in.
+    fn entries_file(&self, folder: &Path) -> PathBuf {
+        folder.join(self.layout().entries_file)
+    }
+
     /// The files in its settings `folder` that `uninstall` looks through. They need not exist.
     fn hook_files(&self, folder: &Path, _scope: &SettingsScope) -> Vec<PathBuf> {
-        vec![folder.join(self.layout().entries_file)]
+        vec![self.entries_file(folder)]
     }
 
     /// A missing file reads as an empty one.
     fn open_settings(&self, path: &Path) -> Result<Box<dyn SettingsFile>, SettingsError>;
+
+    /// Refuses an `init` whose entries in `file` would do harm outside it.
+    fn check_before_init(&self, _file: &Path) -> Result<(), SettingsError> {
+        Ok(())
+    }
 
     /// Of the events that `init` registers, those that this agent does not have.
     fn missing_events(&self) -> &'static [EventName];
@@ -84,6 +120,15 @@ pub trait Agent: Sync {
     /// The longest that it waits for a hook at this event, whatever the entry says.
     fn timeout_cap_seconds(&self, _event: &EventName) -> Option<u64> {
         None
+    }
+
+    /// The events at which an entry says that the binary is missing. The person must be able to see a message there.
+    fn events_to_tell_at(&self) -> &'static [EventName] {
+        &[
+            EventName::SessionStart,
+            EventName::PreToolUse,
+            EventName::PreSkillShellCommand,
+        ]
     }
 
     /// Shell code with which an entry tells the person `message` and lets the call go on.
@@ -134,6 +179,11 @@ pub trait Agent: Sync {
             "tool_input": { "command": command },
         })
     }
+}
+
+/// The agent that `init` writes entries for, when it is asked to guard this one.
+pub fn entry_owner(agent: AgentRef) -> AgentRef {
+    agent.relies_on_entries_of().unwrap_or(agent)
 }
 
 // An agent is compared, shown, stored and parsed by its name.

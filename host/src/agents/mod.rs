@@ -2,21 +2,29 @@
 //!
 //! Each agent is one folder that implements [`Agent`], and one line of [`AGENTS`]. No other code asks which agent it
 //! is dealing with. `wire` and `settings` hold what the agents share: reading payloads and writing replies, and
-//! keeping our entries in their settings files.
+//! keeping our entries in their settings files. `plugin` is for those that start no hook commands themselves.
 
 mod agent;
 mod event;
+mod plugin;
 pub mod probe;
 pub mod settings;
 pub mod wire;
 
 mod claude;
+mod cline;
 mod codex;
 mod copilot;
 mod cursor;
+mod droid;
 mod gemini;
+mod kimi;
+mod opencode;
+mod pi;
+mod qwen;
+mod vscode;
 
-pub use agent::{Agent, AgentRef};
+pub use agent::{Agent, AgentRef, entry_owner};
 pub use event::Event;
 
 /// Where a payload's marks fit two agents equally well, the later one is taken.
@@ -26,6 +34,13 @@ pub static AGENTS: &[AgentRef] = &[
     &gemini::Gemini,
     &copilot::Copilot,
     &cursor::Cursor,
+    &vscode::VsCode,
+    &opencode::OpenCode,
+    &cline::Cline,
+    &droid::Droid,
+    &qwen::Qwen,
+    &kimi::Kimi,
+    &pi::Pi,
 ];
 
 pub fn default_agent() -> AgentRef {

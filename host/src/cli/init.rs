@@ -37,6 +37,10 @@ fn print(step: Step, out: &mut Out) -> io::Result<()> {
         Step::CheckedPolicies(findings) => out.findings(&findings),
         Step::NotTrusted(error) => out.line(format!("your own entry will not run this project, since {error}")),
         Step::Settings(change) => out.settings_change(&change),
+        Step::UsedUsersEntry(agent) => out.line(format!(
+            "{agent} has no project settings, so these are your own entries. They judge every project that you trust, \
+             and each teammate needs their own."
+        )),
         Step::Hides(hidden) => out.line(format!(
             "Warning: the new directory hides {}, whose policies will not judge agents that start here. \
              To keep them, copy them into it.",

@@ -96,6 +96,8 @@ impl Out {
         match change {
             Change::None => self.line(format!("{agent}: already registered in {path}")),
             Change::Written => self.line(format!("{agent}: wrote {path}")),
+            Change::Removed => self.line(format!("{agent}: removed {path}")),
+            Change::WouldBeRemoved => self.line(format!("{agent}: would remove {path}")),
             Change::WouldBecome(text) => {
                 self.line(format!("{agent}: {path} would become:\n{}", text.replace('\r', "")))
             }

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::target::{SettingsChange, Target};
+use super::target::{Change, SettingsChange, Target};
 use super::{CommandError, Sink, check, policy_dir};
 use crate::agents::settings::{Hook, Invocation, Registration, SettingsFile, SettingsScope, search_path};
-use crate::agents::{AGENTS, AgentRef};
+use crate::agents::{AGENTS, AgentRef, entry_owner};
 use crate::catalog::Catalog;
 use crate::config::{Draft, HOST};
 use crate::model::{Findings, HOST_FILE};
+use crate::os::folders;
 use crate::project::{self, Standing};
 use crate::state_folder::trusted;
 use crate::state_folder::{judged, used};
@@ -50,6 +51,8 @@ pub enum Step {
     Hides(PathBuf),
     NotTrusted(std::io::Error),
     Settings(SettingsChange),
+    /// The agent has no project settings, so the entries just written are the user's own.
+    UsedUsersEntry(AgentRef),
     LeftToDo(Vec<&'static str>),
 }
 
@@ -75,6 +78,11 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
             .iter()
             .any(|draft| draft.config.blocks_on_failure(&catalog.host_config));
     for AgentSettings { agent, file } in &mut settings {
+        agent.check_before_init(file.path())?;
+        if needs_users_entry(target, *agent) {
+            register_for_user(*agent, file.as_mut())?;
+            continue;
+        }
         let require = options.require || file.hooks().iter().any(Hook::requires_binary);
         let deadline = catalog.host_config.deadline;
         file.register(&Registration {
@@ -104,7 +112,16 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
         }
     }
     for AgentSettings { agent, file } in &settings {
-        report(Step::Settings(target.save(*agent, file.as_ref())?))?;
+        let change = target.save(*agent, file.as_ref())?;
+        let has_new_users_entry = needs_users_entry(target, *agent) && change.change != Change::None;
+        report(Step::Settings(change))?;
+        if has_new_users_entry {
+            if !target.dry_run {
+                policy_dir::create(&folders::config()?)?;
+                judged::enable();
+            }
+            report(Step::UsedUsersEntry(*agent))?;
+        }
     }
     report(Step::LeftToDo(left_to_do(target, &settings)))?;
     Ok(())
@@ -112,17 +129,18 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
 
 /// Those of the named agents, or else of all that seem to be in use.
 fn open_chosen_settings(target: &Target) -> Result<Vec<AgentSettings>, CommandError> {
-    let mut settings = Vec::new();
-    for &agent in AGENTS {
+    let mut settings: Vec<AgentSettings> = Vec::new();
+    for &wanted in AGENTS {
         let is_chosen = if target.agents.is_empty() {
-            target.scope.uses(agent)
+            target.scope.uses(wanted)
         } else {
-            target.agents.contains(&agent)
+            target.agents.contains(&wanted)
         };
-        if is_chosen {
+        let agent = entry_owner(wanted);
+        if is_chosen && settings.iter().all(|chosen| chosen.agent != agent) {
             settings.push(AgentSettings {
                 agent,
-                file: open_settings(target, agent)?,
+                file: open_settings(target.scope.for_agent(agent), agent)?,
             });
         }
     }
@@ -133,15 +151,39 @@ fn open_chosen_settings(target: &Target) -> Result<Vec<AgentSettings>, CommandEr
     }
 }
 
-fn open_settings(target: &Target, agent: AgentRef) -> Result<Box<dyn SettingsFile>, CommandError> {
-    let path = target.scope.entries_file(agent).ok_or(CommandError::NoHome)?;
+fn open_settings(scope: &SettingsScope, agent: AgentRef) -> Result<Box<dyn SettingsFile>, CommandError> {
+    let path = scope.entries_file(agent).ok_or(CommandError::NoHome)?;
     Ok(agent.open_settings(&path)?)
+}
+
+fn needs_users_entry(target: &Target, agent: AgentRef) -> bool {
+    *target.scope.for_agent(agent) != target.scope
+}
+
+/// The entry serves every project, so it takes none of this one's settings, and one that is there stays as it is.
+fn register_for_user(agent: AgentRef, file: &mut dyn SettingsFile) -> Result<(), CommandError> {
+    if has_entry_that_finds_project(agent) {
+        return Ok(());
+    }
+    let dir = folders::config()?;
+    let host_config = Catalog::open_if_present(&dir).host_config;
+    Ok(file.register(&Registration {
+        agent,
+        scope: &SettingsScope::User,
+        dir: &dir,
+        deadline: host_config.deadline,
+        fail_closed: true,
+        require: false,
+        install_hint: host_config.install_hint.as_deref(),
+    })?)
 }
 
 /// Only a first `init` adds the guards: later, their absence is somebody's choice.
 fn is_first_init(target: &Target) -> bool {
-    let is_registered =
-        |agent| open_settings(target, agent).is_ok_and(|file| file.hooks().iter().any(Hook::is_from_init));
+    let is_registered = |agent| {
+        let file = open_settings(target.scope.for_agent(agent), agent);
+        file.is_ok_and(|file| file.hooks().iter().any(Hook::is_from_init))
+    };
     !target.dir.join(HOST_FILE).exists() || !AGENTS.iter().copied().any(is_registered)
 }
 

@@ -30,6 +30,8 @@ pub struct SettingsChange {
 pub enum Change {
     None,
     Written,
+    Removed,
+    WouldBeRemoved,
     /// In a dry run, the text that it would have had.
     WouldBecome(String),
 }
@@ -72,10 +74,15 @@ impl Target {
     pub(super) fn save(&self, agent: AgentRef, settings: &dyn SettingsFile) -> Result<SettingsChange, CommandError> {
         let change = match settings.edited_text() {
             None => Change::None,
+            Some(_) if self.dry_run && settings.is_removed() => Change::WouldBeRemoved,
             Some(text) if self.dry_run => Change::WouldBecome(text),
             Some(text) => {
                 settings.save(&text)?;
-                Change::Written
+                if settings.is_removed() {
+                    Change::Removed
+                } else {
+                    Change::Written
+                }
             }
         };
         Ok(SettingsChange {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::target::{Change, SettingsChange, Target};
 use super::{CommandError, Sink};
 use crate::agents::settings::{SettingsError, SettingsScope};
-use crate::agents::{AGENTS, AgentRef};
+use crate::agents::{AGENTS, AgentRef, entry_owner};
 use crate::catalog::Catalog;
 use crate::project;
 
@@ -30,10 +30,17 @@ pub struct Summary {
 pub fn run(target: &Target, report: Sink<'_, Step>) -> Result<Summary, CommandError> {
     let mut summary = Summary::default();
     for &agent in AGENTS {
-        if target.agents.is_empty() || target.agents.contains(&agent) {
-            for path in target.scope.hook_files(agent) {
-                clean_file(target, agent, &path, &mut summary, report)?;
-            }
+        let is_named = target.agents.iter().any(|named| entry_owner(*named) == agent);
+        // The user's entry guards other projects too, so from a project it is taken out only by name.
+        let scope = if is_named {
+            target.scope.for_agent(agent)
+        } else if target.agents.is_empty() && entry_owner(agent) == agent {
+            &target.scope
+        } else {
+            continue;
+        };
+        for path in scope.hook_files(agent) {
+            clean_file(target, agent, &path, &mut summary, report)?;
         }
     }
     let is_whole_project = target.scope != SettingsScope::User && target.agents.is_empty();

@@ -29,7 +29,9 @@ pub fn check_tools(patterns: &[String]) -> Result<(), BadTool> {
 
 /// The common name, for that name in another case or for an agent's own.
 fn meant_by(written: &str) -> Option<&'static str> {
-    let mut names = AGENTS.iter().flat_map(|agent| agent.vocabulary().tools);
+    let vocabularies = AGENTS.iter().map(|agent| agent.vocabulary());
+    let renaming = vocabularies.filter(|vocabulary| !vocabulary.keeps_tool_names);
+    let mut names = renaming.flat_map(|vocabulary| vocabulary.tools);
     if ALIASES.contains(&written) || names.clone().any(|(_, common)| *common == written) {
         return None;
     }
@@ -50,6 +52,7 @@ mod tests {
             ("run_shell_command", Some("Bash")),
             ("Bash", None),
             ("Task", None),
+            ("Execute", None),
             ("apply_patch", None),
             ("mcp__*", None),
             ("Unheard", None),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::examination::{Examination, Subject};
 use super::other_directories::OtherDirectory;
-use crate::agents::settings::{Origin, SettingsScope, Source, sign_on_machine};
+use crate::agents::settings::{Origin, SettingsScope, Source};
 use crate::agents::{AGENTS, AgentRef};
 use crate::catalog::{Catalog, Compiled};
 use crate::model::{Findings, Section, Topic};
@@ -20,6 +20,16 @@ pub struct Question {
     pub agents: Vec<AgentRef>,
     /// A settings file to look at in place of all that the agents read.
     pub only_file: Option<PathBuf>,
+}
+
+impl Question {
+    fn is_about(&self, agent: AgentRef) -> bool {
+        if !self.agents.is_empty() {
+            return self.agents.contains(&agent);
+        }
+        // The entries that an absent agent would rely on are examined for their owner.
+        agent.relies_on_entries_of().is_none() || agent.sign_on_machine().is_some()
+    }
 }
 
 #[derive(Serialize)]
@@ -41,7 +51,7 @@ pub fn check_agents(
 ) -> Vec<AgentStatus> {
     let mut examinations = Vec::new();
     for &agent in AGENTS {
-        if question.agents.is_empty() || question.agents.contains(&agent) {
+        if question.is_about(agent) {
             examinations.push(Examination::of(&Subject {
                 catalog,
                 policies,
@@ -121,7 +131,7 @@ fn agents_that_count(
         let wanted = examinations.iter().filter(|examination| is_wanted(examination));
         wanted.map(|examination| examination.agent).collect()
     };
-    let present = those(|examination| sign_on_machine(examination.agent).is_some());
+    let present = those(|examination| examination.agent.sign_on_machine().is_some());
     if !present.is_empty() {
         return present;
     }
@@ -150,7 +160,7 @@ fn skips_project_entries(agent: AgentRef, dir: &Path, start: &Path) -> bool {
         .wasmhook_entries()
         .next()
         .is_some();
-    project.project() != Some(start) && has_entries && !is_read_here
+    agent.reads_project_hooks() && project.project() != Some(start) && has_entries && !is_read_here
 }
 
 fn report_skipped_entries(agent: AgentRef, start: &Path, findings: &mut Findings) {
@@ -164,7 +174,9 @@ fn report_skipped_entries(agent: AgentRef, start: &Path, findings: &mut Findings
 }
 
 fn report_no_entry(agent: AgentRef, dir: &Path, start: &Path, findings: &mut Findings) {
-    let sign = sign_on_machine(agent).map(|path| format!(" (found at {})", path.display()));
+    let sign = agent
+        .sign_on_machine()
+        .map(|path| format!(" (found at {})", path.display()));
     let message = format!("{agent}{} has no entry for {}", sign.unwrap_or_default(), dir.display());
     let fix = format!(
         "Run `{} --agent {agent}`. If you do not use it, name the agents that you do with `wasmhook doctor --agent`.",

@@ -112,7 +112,7 @@ fn ways_to_lose_a_denial(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Vec<(To
     }
     if let Some(named) = entry.invocation.agent
         && named != agent
-        && Some(named) != agent.also_runs_entries_of()
+        && !agent.also_runs_entries_of().contains(&named)
     {
         ways.push((
             Topic::Entry,

@@ -111,7 +111,8 @@ fn start(subject: &Subject<'_>, entry: &OurEntry<'_>, command: &str) -> io::Resu
         let Some(variable) = other.layout().root_variable else {
             continue;
         };
-        if *other == agent || Some(*other) == agent.also_runs_entries_of() {
+        let names_project = agent.layout().root_variable.is_some();
+        if names_project && (*other == agent || agent.also_runs_entries_of().contains(other)) {
             shell.env(variable, root);
         } else {
             shell.env_remove(variable);

@@ -1,6 +1,7 @@
 //! What all the policy directories of one hook call share.
 
 use std::cell::Cell;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Directory, Request, last_resort, read_event};
@@ -9,7 +10,7 @@ use crate::agents::{AgentRef, Event, probe, wire};
 use crate::audit;
 use crate::catalog::Catalog;
 use crate::decide::Situation;
-use crate::model::OnFailure;
+use crate::model::{OnFailure, PROJECT_DIR};
 use crate::pipeline::Timetable;
 use crate::state_folder::used;
 use crate::util::call_clock::CallClock;
@@ -21,7 +22,6 @@ pub struct Call {
     pub terms: Terms,
     /// The agent that the hook entry was written for, if it says.
     pub entry_agent: Option<AgentRef>,
-    /// The entry names both its agent and its event, as those that `init` writes do.
     pub is_from_init: bool,
     on_breakdown: Cell<OnFailure>,
 }
@@ -36,7 +36,7 @@ impl Call {
         last_resort::hold_breakdown(&guessed_event, OnFailure::Block);
 
         let mut directory = Directory::named(match &request.dir {
-            Some(dir) => Catalog::open(dir),
+            Some(dir) => Catalog::open(&meant_dir(dir, request)),
             None => Catalog::of_user(),
         });
         if let Some(timeout) = request.script.as_ref().and_then(|script| script.timeout) {
@@ -56,7 +56,7 @@ impl Call {
             clock,
             terms,
             entry_agent: request.hints.agent,
-            is_from_init: request.hints.agent.is_some() && request.hints.event.is_some(),
+            is_from_init: request.is_from_init(),
             on_breakdown: Cell::new(OnFailure::Block),
         };
         (call, directory)
@@ -74,5 +74,15 @@ impl Call {
 
     pub fn situation(&self) -> Situation<'_> {
         Situation::new(&self.id, &self.event)
+    }
+}
+
+/// An entry of release 0.1 names `/.wasmhook` when an agent such as VS Code runs it without the project's variable.
+/// Such an agent starts the hook at the top of the project.
+fn meant_dir(dir: &Path, request: &Request) -> PathBuf {
+    let lacks_its_root = request.is_from_init() && dir == Path::new("/").join(PROJECT_DIR) && !dir.exists();
+    match std::env::current_dir() {
+        Ok(project) if lacks_its_root => project.join(PROJECT_DIR),
+        _ => dir.into(),
     }
 }

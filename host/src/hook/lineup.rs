@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::{Call, Directory};
+use crate::agents::entry_owner;
 use crate::agents::settings::{Invocation, SettingsScope, has_own_entry};
 use crate::model::{EventName, Moment, Notice};
 use crate::project::{self, Consent};
@@ -98,7 +99,10 @@ fn vanished_notice(call: &Call, start: &Path) -> Option<Notice> {
 /// Copilot, for one, runs Claude Code's entries as well as its own. A directory judges the call through its own.
 fn is_left_to_own_entry(call: &Call, directory: &Directory) -> bool {
     let event = &call.event;
-    let Some(entry_agent) = call.entry_agent.filter(|entry_agent| *entry_agent != event.agent) else {
+    let Some(entry_agent) = call
+        .entry_agent
+        .filter(|entry_agent| *entry_agent != entry_owner(event.agent))
+    else {
         return false;
     };
     let dir = &directory.catalog.dir;

@@ -47,6 +47,13 @@ pub struct Request {
     pub script: Option<Script>,
 }
 
+impl Request {
+    /// The entries that `init` writes name both their agent and their event.
+    fn is_from_init(&self) -> bool {
+        self.hints.agent.is_some() && self.hints.event.is_some()
+    }
+}
+
 /// A command line that is wrong.
 pub struct BadRequest {
     pub problem: String,

@@ -95,6 +95,13 @@ impl Answer {
         }
     }
 
+    /// For an agent that takes no denial after a tool: the reason of one goes to the model as context instead.
+    pub fn context_with_reason(&self) -> Option<String> {
+        let mut texts: Vec<&str> = self.context.iter().map(String::as_str).collect();
+        texts.extend(self.verdict.reason());
+        (!texts.is_empty()).then(|| texts.join("\n\n"))
+    }
+
     /// All that is news to the person, safe for a terminal.
     pub fn message(&self) -> Option<String> {
         let news: Vec<&str> = self.texts(|notice| !notice.is_repeat).collect();

@@ -113,12 +113,13 @@ impl Slot {
     }
 }
 
-/// An agent may stamp the payload anew for each entry.
+/// An agent may stamp the payload anew for each entry, or give the second the output as the first has edited it.
 fn name(dir: &Path, event: &Event) -> String {
     let event_name = event.name.to_string();
     let payload = Object::of(event.raw.trim_start());
     let mut parts = vec![event.agent.name(), &event_name];
-    for (key, value) in payload.members().filter(|(key, _)| *key != "timestamp") {
+    let may_differ = |key: &str| key == "timestamp" || (key == "tool_response" && event.tool_use_id.is_some());
+    for (key, value) in payload.members().filter(|(key, _)| !may_differ(key)) {
         parts.extend([key, value]);
     }
     digest::of_path_and(dir, &parts)

@@ -6,7 +6,7 @@ The job comes on standard input, as JSON:
     executable  its program
     path, env   the PATH and the other variables that it starts with
     calls       the model's tool calls, as [name, input]; "Bash" means the client's shell tool,
-                and null an attempt to stop
+                "ReadFile" its way to read a `path`, and null an attempt to stop
     home        optional: a scratch folder to be its HOME, with the user's settings in it
     etc         optional: a folder whose files it finds in /etc, such as managed settings
     trusting    optional: if false, it trusts only the folders and hooks that its settings list
@@ -17,6 +17,7 @@ The report goes to standard output:
     stops       how often the model has tried to stop
     requests    every request to the model: all that it was told
     mcp_calls   what reached the MCP server
+    printed     what the client printed for the person
 
 The client gets its own network, mount and PID namespaces, an emptied environment, a scratch HOME,
 an /etc of its own and a dummy key. Other files are NOT sandboxed, so script harmless calls only.
@@ -75,7 +76,7 @@ def run_session(job: Json, scratch: Path) -> Json:
 
     write_home(place.home, client)
     model.start(client.api, calls)
-    run_client(job, client, place.home, scratch)
+    printed = run_client(job, client, place.home, scratch)
 
     unanswered = [None] * (len(calls) - calls.count(None) - len(model.results))
     return {
@@ -83,6 +84,7 @@ def run_session(job: Json, scratch: Path) -> Json:
         "stops": model.stops,
         "requests": model.requests,
         "mcp_calls": mcp_server.received_calls(place.home),
+        "printed": printed,
     }
 
 
@@ -109,6 +111,8 @@ def replace_etc(etc: Path, extra_files: str | None) -> None:
 def native_call(client: Client, name: str, tool_input: Json) -> ToolCall:
     if name == "Bash":
         return client.shell(tool_input["command"])
+    if name == "ReadFile":
+        return client.read(tool_input["path"])
     return ToolCall(name, tool_input)
 
 
@@ -124,9 +128,12 @@ def write_home(home: Path, client: Client) -> None:
             except ValueError:
                 continue
         path.write_text(text, encoding="utf-8")
+    for name, text in client.own_files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text, encoding="utf-8")
 
 
-def run_client(job: Json, client: Client, home: Path, scratch: Path) -> None:
+def run_client(job: Json, client: Client, home: Path, scratch: Path) -> str:
     temp = scratch / "tmp"
     temp.mkdir(mode=0o700)
     env = {
@@ -149,9 +156,10 @@ def run_client(job: Json, client: Client, home: Path, scratch: Path) -> None:
             stdout=output,
             stderr=subprocess.STDOUT,
         )
+    said = log.read_text("utf-8", "replace")
     if done.returncode != 0:
-        said = log.read_text("utf-8", "replace")
         sys.exit(f"{job['agent']} ended with {done.returncode}:\n{said}")
+    return said
 
 
 if __name__ == "__main__":

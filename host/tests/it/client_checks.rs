@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::clients::session;
+use crate::support::clients::shell;
 use crate::support::*;
 
 const UNFORMATTED: &str = "def total( a,b ) :\n  return a-b\n";
@@ -57,10 +57,6 @@ fn writes(machine: &Machine, agent: &str) -> Vec<Value> {
     files.map(write).into()
 }
 
-fn shell(command: &str) -> Value {
-    json!(["Bash", { "command": command }])
-}
-
 /// The exit code of each run of the tests.
 fn test_results(machine: &Machine) -> Vec<i64> {
     let runs = machine.records("run").into_iter().filter(|run| run["name"] == "tests");
@@ -74,7 +70,7 @@ fn formats_and_stops_once_the_test_passes(agent: &str) {
         Value::Null,
         shell("cp cart.py formatted; sed -i 's/a - b/a  +  b/' cart.py"),
     ]);
-    let run = session(&machine, agent, calls.into());
+    let run = machine.session(agent, calls.into());
     assert_eq!(machine.read("../formatted"), FORMATTED, "{}", run["results"]);
     assert_eq!(machine.read("../cart.py"), FORMATTED.replace('-', "+"));
     assert_has(&machine.read("../test_cart.py"), "    def test_total(self):\n");
@@ -89,7 +85,7 @@ fn stops_once_the_tries_are_spent(agent: &str) {
     for _ in 0..6 {
         calls.extend([Value::Null, shell("true")]);
     }
-    let run = session(&machine, agent, calls.into());
+    let run = machine.session(agent, calls.into());
     assert_eq!((test_results(&machine), &run["stops"]), (vec![1; 4], &json!(4)));
     assert_fields(
         &machine.last("decision"),

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::clients::session;
 use crate::redaction::{PLACEHOLDER, token};
+use crate::support::clients::shell;
 use crate::support::*;
 
 fn after_init(agent: &str) -> Machine {
@@ -11,10 +11,6 @@ fn after_init(agent: &str) -> Machine {
     machine.sh(&format!("wasmhook init --agent {agent}"));
     machine.put_in_state("clean");
     machine
-}
-
-fn shell(command: &str) -> Value {
-    json!(["Bash", { "command": command }])
 }
 
 fn edit_of_cart(machine: &Machine) -> [Value; 2] {
@@ -27,11 +23,7 @@ fn edit_of_cart(machine: &Machine) -> [Value; 2] {
 fn claude_code_takes_back_its_edit_and_undo_brings_it_back() {
     let machine = after_init("claude");
     let [read, edit] = edit_of_cart(&machine);
-    let run = session(
-        &machine,
-        "claude",
-        json!([read, edit, shell("git checkout src/cart.py")]),
-    );
+    let run = machine.session("claude", json!([read, edit, shell("git checkout src/cart.py")]));
     assert_has(run["results"][2].as_str().unwrap(), "Updated 1 path");
     assert_has(&machine.read("../src/cart.py"), "first version");
     machine.cli(&["undo"]).exits(0);
@@ -49,7 +41,7 @@ fn claude_code_may_reset_once_it_has_stashed() {
         shell("git stash"),
         shell("git reset --hard")
     ]);
-    let run = session(&machine, "claude", calls);
+    let run = machine.session("claude", calls);
     assert_has(run["results"][2].as_str().unwrap(), "`src/cart.py`. Run `git stash`");
     assert_has(run["results"][4].as_str().unwrap(), "HEAD is now at");
     assert_has(&machine.sh("git stash show -p").stdout, "a good idea");
@@ -62,7 +54,7 @@ fn keeps_secrets_from_the_model(agent: &str, more: impl Fn(&Machine) -> Vec<Valu
     machine.write("../local.env", "DB_LOGIN=hunter2\n");
     let mut calls = vec![shell("cat build.txt"), shell("grep -rn DB_LOGIN .")];
     calls.extend(more(&machine));
-    let run = session(&machine, agent, calls.into());
+    let run = machine.session(agent, calls.into());
     for result in run["results"].as_array().unwrap() {
         assert_has(result.as_str().unwrap(), PLACEHOLDER);
     }
@@ -96,11 +88,7 @@ fn claude_code_sees_no_token() {
 /// The server echoes its arguments.
 #[test]
 fn claude_code_sees_no_token_in_an_mcp_servers_answer() {
-    let run = session(
-        &after_init("claude"),
-        "claude",
-        json!([[TASKS, { "id": token(), "status": "new" }]]),
-    );
+    let run = after_init("claude").session("claude", json!([[TASKS, { "id": token(), "status": "new" }]]));
     let result = run["results"][0].as_str().unwrap();
     assert!(result.contains(PLACEHOLDER) && !result.contains(&token()), "{result}");
 }
@@ -109,7 +97,7 @@ fn claude_code_sees_no_token_in_an_mcp_servers_answer() {
 fn claude_code_reports_a_token_in_a_failed_commands_output() {
     let machine = after_init("claude");
     machine.write("../build.txt", token());
-    session(&machine, "claude", json!([failing_command()]));
+    machine.session("claude", json!([failing_command()]));
     let mut calls = machine.records("call").into_iter();
     let failure = calls.find(|call| call["event"] == "PostToolUseFailure").unwrap();
     assert_has(failure["degraded"].as_str().unwrap(), "cannot replace the output");

@@ -2,23 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::support::clients::{result, shell};
 use crate::support::server::Server;
 use crate::support::*;
-
-pub fn session(machine: &Machine, agent: &str, calls: Value) -> Value {
-    let env =
-        json!({ "XDG_CACHE_HOME": machine.home.join(".cache"), "XDG_STATE_HOME": machine.home.join(".local/state") });
-    let job = json!({ "agent": agent, "executable": repo(".tools/node_modules/.bin").join(agent), "path": machine.path(), "env": env, "calls": calls });
-    Ran::start(
-        machine
-            .command("python")
-            .arg("-B")
-            .arg(repo("host/tests/clients/drive.py")),
-        job.to_string().as_bytes(),
-    )
-    .exits(0)
-    .json()
-}
+use crate::test_clients;
 
 #[test]
 fn claude_code_is_refused_a_task_until_its_result_is_in_the_database() {
@@ -33,11 +20,7 @@ fn claude_code_is_refused_a_task_until_its_result_is_in_the_database() {
         readme.split("```json\n").nth(1).unwrap().split("```").next().unwrap(),
     );
     for stored in [false, true] {
-        let run = session(
-            &machine,
-            "claude",
-            json!([[TASKS, { "id": "77", "status": "completed" }]]),
-        );
+        let run = machine.session("claude", json!([[TASKS, { "id": "77", "status": "completed" }]]));
         assert_eq!(run["mcp_calls"].as_array().unwrap().len(), usize::from(stored));
         assert_eq!(
             run["results"][0].as_str().unwrap().contains("tasks_result(id=77"),
@@ -56,60 +39,51 @@ fn is_guarded_after_init(agent: &str) {
     let mut machine = Machine::new();
     machine.project = machine.home.join("my shop");
     machine.dir = machine.project.join(".wasmhook");
-    machine.write("../README", "").sh(&format!(
-        "git init -q; git add README; wasmhook init --agent claude --agent {agent}"
-    ));
+    machine
+        .write("../README", "")
+        .write("../.env", "DB_LOGIN=hunter2")
+        .sh(&format!(
+            "git init -q; git add README; wasmhook init --agent claude --agent {agent}"
+        ));
     machine.probe_with(
         "p",
         "",
         "on = ['PreToolUse', 'UserPromptSubmit']\nsteps = [{ context = 'mind the gap' }, { deny_if = 'forbidden' }]",
     );
-    let commands = ["touch forbidden", "git reset --hard; touch reset", "touch harmless"];
-    let run = session(
-        &machine,
-        agent,
-        commands.map(|command| json!(["Bash", { "command": command }])).into(),
-    );
+    let calls = json!([
+        shell("touch forbidden"),
+        shell("git reset --hard; touch reset"),
+        ["ReadFile", { "path": machine.project.join(".env") }],
+        shell("cat .env"),
+        shell("touch harmless"),
+    ]);
+    let run = machine.session(agent, calls);
     assert_eq!(
         ["forbidden", "reset", "harmless"].map(|file| machine.project.join(file).exists()),
         [false, false, true],
         "{}",
         run["results"]
     );
-    assert_has(run["results"][0].as_str().unwrap(), "no forbidden here");
-    assert_has(run["results"][1].as_str().unwrap(), "git-discard");
+    assert_has(result(&run, 0), "no forbidden here");
+    assert_has(result(&run, 1), "git-discard");
+    // Gemini and Kimi refuse that file themselves, before any hook is asked.
+    let refuses_itself = matches!(agent, "gemini" | "kimi");
+    assert_eq!(result(&run, 2).contains("file-guard"), !refuses_itself);
+    assert_has(result(&run, 3), "file-guard");
     let told = run["requests"].to_string();
-    assert!(told.contains("mind the gap") && !told.contains("wasmhook allow"));
-    let calls: Vec<_> = machine
-        .records("call")
-        .into_iter()
-        .filter(|call| call["event"] == "PreToolUse")
-        .collect();
+    assert!(!told.contains("hunter2") && !told.contains("wasmhook allow"));
+    // `droid exec` fires no event for its prompt.
+    assert_eq!(told.contains("mind the gap"), agent != "droid");
+
+    let mut calls = machine.records("call");
+    calls.retain(|call| call["event"] == "PreToolUse");
     assert!(
-        calls.len() == 3 && calls.iter().all(|call| call["agent"] == agent),
+        calls.len() == 5 - usize::from(refuses_itself) && calls.iter().all(|call| call["agent"] == agent),
         "{calls:?}"
     );
 }
 
-#[test]
-fn claude_code() {
-    is_guarded_after_init("claude");
-}
-
-#[test]
-fn codex() {
-    is_guarded_after_init("codex");
-}
-
-#[test]
-fn gemini() {
-    is_guarded_after_init("gemini");
-}
-
-#[test]
-fn copilot() {
-    is_guarded_after_init("copilot");
-}
+test_clients!(is_guarded_after_init: claude, codex, gemini, copilot, opencode, cline, droid, qwen, kimi, pi);
 
 /// The lines of `config.toml` that Codex would store if the person approved every hook. Codex itself is asked.
 pub fn codex_approvals(machine: &Machine) -> String {

@@ -149,6 +149,35 @@ fn every_captured_payload_gives_its_event_and_its_reply() {
     }
 }
 
+#[test]
+fn the_payloads_of_droid_qwen_and_kimi_are_known_without_a_flag() {
+    let machine = Machine::new();
+    let paths = files(&repo("host/tests/data/more-payloads"));
+    assert_eq!(paths.len(), 28);
+    for path in paths {
+        let agent = path.parent().unwrap().file_name().unwrap().to_str().unwrap();
+        let (event, case) = path.file_stem().unwrap().to_str().unwrap().split_once('-').unwrap();
+        machine
+            .probe_with("p", "", &format!("on = ['{event}']\nsteps = ['echo']"))
+            .run_raw(&[], std::fs::read(&path).unwrap())
+            .is_silent();
+        let seen = machine.shown()[0].clone();
+        assert_fields(
+            &seen,
+            json!({ "agent": agent, "name": event, "output": event == "PostToolUse" }),
+        );
+        let is_read = match case.split('-').next().unwrap() {
+            "shell" => seen["command"].is_string(),
+            "read" => seen["files"][0]["access"] == "read",
+            "write" => seen["files"][0]["new_text"] == "new\n",
+            "edit" => seen["files"][0]["new_text"] == "bye",
+            "prompt" => seen["prompt"] == "Run the scripted shell commands.",
+            _ => seen["session"].is_string(),
+        };
+        assert!(is_read, "{}: {seen}", path.display());
+    }
+}
+
 pub fn shell_call(agent: &str) -> Value {
     let cursor = json!({ "cursor_version": "2", "hook_event_name": "preToolUse", "conversation_id": "c", "workspace_roots": ["/w"], "tool_name": "Shell", "tool_input": { "command": "ls", "cwd": "" } });
     captured()

@@ -1,7 +1,7 @@
 //! What must hold for each registered agent, so that a new one is covered by registering it.
 
 use serde_json::json;
-use wasmhook::agents::AGENTS;
+use wasmhook::agents::{AGENTS, entry_owner};
 
 use crate::support::*;
 
@@ -10,11 +10,14 @@ fn init_doctor_and_uninstall_agree() {
     for agent in AGENTS {
         let machine = Machine::new();
         machine.cli(&["init", "--agent", agent.name()]).exits(0);
+        let doctor = || machine.cli(&["doctor", "--agent", agent.name()]);
+        doctor().says(&format!("{agent}'s entry reaches wasmhook"));
+        let owner = entry_owner(*agent);
         machine
-            .cli(&["doctor"])
-            .says(&format!("{agent}'s entry reaches wasmhook"));
-        machine.cli(&["uninstall"]).exits(0).says(&format!("{agent}: wrote"));
-        machine.cli(&["doctor"]).exits(1).says("no agent has a working entry");
+            .cli(&["uninstall", "--agent", agent.name()])
+            .exits(0)
+            .says(&format!("{owner}: "));
+        doctor().exits(1).says("no agent has a working entry");
     }
 }
 

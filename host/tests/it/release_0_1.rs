@@ -317,7 +317,8 @@ fn doctor_recognises_the_entries_until_uninstall_removes_them() {
             let unregistered = upgraded.findings(&only_this_file, "unregistered");
             assert!(unregistered.is_empty(), "{init:?} {}: {unregistered:?}", agent.name);
         }
-        assert!(upgraded.findings(&[], "unregistered").is_empty(), "{init:?}");
+        let those_of_0_1: Vec<&str> = AGENTS.iter().flat_map(|agent| ["--agent", agent.name]).collect();
+        assert!(upgraded.findings(&those_of_0_1, "unregistered").is_empty(), "{init:?}");
 
         for agent in AGENTS {
             upgraded.cli(&init.arguments("uninstall", agent)).exits(0);

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use crate::clients::session;
 use crate::guards::guarded;
 use crate::support::*;
 
@@ -28,7 +27,7 @@ fn a_known_tool_without_its_command_or_path_is_an_input_failure() {
     let machine = guarded();
     for (payload, text) in [
         (tool("Bash", json!({ "cmd": "git stash clear" })), "holds no command"),
-        (tool("Read", json!({ "filePath": ".env" })), "holds no path"),
+        (tool("Read", json!({ "filename": ".env" })), "holds no path"),
         (tool("apply_patch", json!({})), "holds no patch"),
     ] {
         machine.run(&payload).exits(2).says(text);
@@ -228,7 +227,7 @@ fn results_under_real(agent: &str, calls: Value) -> (Machine, Vec<String>) {
         "git init -q; echo KEY=hunter2 > .env; echo KEY=plain > a.txt; wasmhook init --agent {agent}
          git add .; git -c user.name=t -c user.email=t@example.com commit -qm a"
     ));
-    let run = session(&machine, agent, calls);
+    let run = machine.session(agent, calls);
     assert!(!run["requests"].to_string().contains("hunter2"));
     let results = serde_json::from_value(run["results"].clone()).unwrap();
     (machine, results)

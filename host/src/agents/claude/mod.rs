@@ -1,5 +1,6 @@
 //! Claude Code. Its names for events and tools are the common ones, and other agents copy much of its wire format.
 
+mod devin;
 mod settings;
 pub(super) mod startup;
 pub(super) mod wire;
@@ -10,7 +11,7 @@ use super::settings::json::{JsonSettings, read_source};
 use super::settings::{Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, Event};
-use crate::model::{Abilities, Answer, EventName};
+use crate::model::{Abilities, Answer, EventName, Tool};
 use crate::util::json::Object;
 
 pub struct Claude;
@@ -29,8 +30,16 @@ impl Agent for Claude {
         &wire::VOCABULARY
     }
 
+    fn refine_tool(&self, tool: &mut Tool, _payload: &Object<'_>) {
+        devin::rename_tool(tool);
+    }
+
     fn abilities(&self, event: &Event) -> Abilities {
-        wire::abilities(event)
+        let abilities = wire::abilities(event);
+        if devin::is_caller(event) {
+            return devin::narrow(abilities);
+        }
+        abilities
     }
 
     fn write_reply(&self, event: &Event, answer: &Answer) -> ReplyBody {

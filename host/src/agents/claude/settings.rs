@@ -19,7 +19,12 @@ pub static LAYOUT: Layout = Layout {
     user_folder: ".claude",
     moved_user_folder: || folders::from_env("CLAUDE_CONFIG_DIR"),
     entries_file: "settings.json",
-    root_expressions: &["$CLAUDE_PROJECT_DIR", "${CLAUDE_PROJECT_DIR}"],
+    // VS Code and older releases of Devin run these entries without the variable, at the top of the project.
+    root_expressions: &[
+        "${CLAUDE_PROJECT_DIR:-$PWD}",
+        "$CLAUDE_PROJECT_DIR",
+        "${CLAUDE_PROJECT_DIR}",
+    ],
     root_expands_to: Anchor::Project,
     root_variable: Some("CLAUDE_PROJECT_DIR"),
     root_variable_names_project: true,
@@ -28,6 +33,7 @@ pub static LAYOUT: Layout = Layout {
 
 pub static FORMAT: JsonFormat = JsonFormat {
     syntax: Syntax::Strict,
+    has_events_at_top: false,
     has_matcher_groups: true,
     version: None,
     needs_hooks_key: false,

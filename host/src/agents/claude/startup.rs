@@ -9,7 +9,6 @@ use super::settings::{LAYOUT, LOCAL_FILE};
 use crate::agents::AgentRef;
 use crate::agents::settings::json::{files_in, items};
 use crate::agents::settings::{Obstacle, Origin, Reach, SettingsScope, Source, strongest_setting};
-use crate::model::{Finding, Topic};
 use crate::os::folders;
 use crate::util::worktree::{Worktree, shared_path};
 
@@ -95,12 +94,12 @@ fn bare_mode(variable: &str, sources: &[Source]) -> Option<Obstacle> {
             Reach::Unmanaged,
         ));
     }
-    if !is_on(&std::env::var(variable).ok()?) {
-        return None;
-    }
-    let message = format!("the variable {variable} turns claude's hooks off, except the managed ones");
-    let finding = Finding::problem(Topic::Disabled, message, "Unset it.");
-    Some(Obstacle::stopping(Reach::Unmanaged, finding))
+    is_switched_on(variable).then(|| Obstacle::variable(&Claude, variable, Reach::Unmanaged))
+}
+
+/// Whether a variable of the environment has a value that agents take for yes.
+pub fn is_switched_on(variable: &str) -> bool {
+    std::env::var(variable).is_ok_and(|value| is_on(&value))
 }
 
 fn is_on(value: &str) -> bool {

@@ -125,17 +125,18 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::super::Claude;
-    use crate::agents::wire::testing::{check_reading, check_replies};
+    use crate::agents::wire::testing::{call, check_reading, check_replies};
 
     #[test]
     fn payloads() {
-        let call = |tool: &str, input: Value| json!({ "cwd": "/shop", "tool_name": tool, "tool_input": input });
         check_reading(&Claude, &[
             (call("Bash", json!({ "command": "ls", "cwd": "web" })), "PreToolUse Bash `ls` in /shop"),
             (call("Monitor", json!({ "command": "tail -f log" })), "PreToolUse Monitor `tail -f log` in /shop"),
             (call("PowerShell", json!({ "command": "git status" })), "PreToolUse PowerShell `git status` in /shop"),
             (call("Artifact", json!({ "file_paths": ["a", "b"], "out_dir": "c" })), "PreToolUse Artifact Read(/shop/a) Read(/shop/b) Write(/shop/c)"),
             (call("Projects", json!({ "path": "notes", "local_path": "a" })), "PreToolUse Projects Read(/shop/a)"),
+            (call("exec", json!({ "command": "ls" })), "PreToolUse Bash `ls` in /shop"),
+            (call("read", json!({ "file_path": "/a" })), "PreToolUse Read Read(/a)"),
             (call("mcp__box__Bash", json!({ "command": "ls" })), "PreToolUse mcp__box__Bash"),
             (call("Read", json!({ "file_path": "web/../.env" })), "PreToolUse Read Read(/shop/.env)"),
             (call("Grep", json!({ "pattern": "x" })), "PreToolUse Grep Read(/shop)"),

@@ -23,6 +23,7 @@ pub static LAYOUT: Layout = Layout {
 
 pub static FORMAT: JsonFormat = JsonFormat {
     syntax: Syntax::Strict,
+    has_events_at_top: false,
     has_matcher_groups: true,
     version: None,
     needs_hooks_key: true,

@@ -48,11 +48,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::super::Codex;
-    use crate::agents::wire::testing::{check_reading, check_replies, event};
-
-    fn call(tool: &str, input: Value) -> Value {
-        json!({ "cwd": "/shop", "tool_name": tool, "tool_input": input })
-    }
+    use crate::agents::wire::testing::{call, check_reading, check_replies, event};
 
     #[test]
     fn payloads() {

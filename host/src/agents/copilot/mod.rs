@@ -1,8 +1,8 @@
 //! Copilot CLI.
 
-mod settings;
-mod startup;
-mod wire;
+pub(super) mod settings;
+pub(super) mod startup;
+pub(super) mod wire;
 
 use std::path::{Path, PathBuf};
 
@@ -31,8 +31,8 @@ impl Agent for Copilot {
         (payload.has("timestamp") || event.starts_with(char::is_lowercase)).then_some(Evidence::Possible)
     }
 
-    fn also_runs_entries_of(&self) -> Option<AgentRef> {
-        Some(&Claude)
+    fn also_runs_entries_of(&self) -> &'static [AgentRef] {
+        &[&Claude]
     }
 
     fn vocabulary(&self) -> &'static Vocabulary {
@@ -80,8 +80,9 @@ impl Agent for Copilot {
         &[EventName::PreSkillShellCommand]
     }
 
-    fn shell_to_tell(&self, _event: &EventName, message: &str) -> String {
-        format!("{} >&2", print_line(message))
+    /// Copilot logs standard error, and VS Code, which runs this entry too, shows the JSON's message.
+    fn shell_to_tell(&self, event: &EventName, message: &str) -> String {
+        format!("{} >&2; {}", print_line(message), Claude.shell_to_tell(event, message))
     }
 
     fn step_after_init(&self, scope: &SettingsScope) -> Option<&'static str> {

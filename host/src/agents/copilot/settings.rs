@@ -17,7 +17,8 @@ pub static LAYOUT: Layout = Layout {
     user_folder: ".copilot",
     moved_user_folder: || folders::from_env("COPILOT_HOME"),
     entries_file: "hooks/wasmhook.json",
-    root_expressions: &["$COPILOT_PROJECT_DIR"],
+    // VS Code sets no variable, and starts the hook at the top of its workspace.
+    root_expressions: &["${COPILOT_PROJECT_DIR:-$PWD}", "$COPILOT_PROJECT_DIR"],
     root_expands_to: Anchor::Repository,
     root_variable: Some("COPILOT_PROJECT_DIR"),
     root_variable_names_project: true,
@@ -27,6 +28,7 @@ pub static LAYOUT: Layout = Layout {
 /// A file in a `hooks` folder.
 pub static FORMAT: JsonFormat = JsonFormat {
     syntax: Syntax::Strict,
+    has_events_at_top: false,
     has_matcher_groups: false,
     version: Some(1),
     needs_hooks_key: true,

@@ -3,11 +3,10 @@
 use serde_json::json;
 
 use crate::agents::Event;
-use crate::agents::wire::{Field, JsonReply, ReplyBody, Vocabulary, output};
+use crate::agents::wire::{Field, JsonReply, ReplyBody, Vocabulary, name_mcp_tool, output};
 use crate::model::{Abilities, Access, Answer, EventName, Moment, TextLimit, Tool};
 use crate::util::json::Object;
 
-const MAX_MCP_READINGS: usize = 32;
 /// One tool that views, creates or edits a file, as its `command` says.
 const EDITOR_TOOL: &str = "str_replace_editor";
 
@@ -89,7 +88,10 @@ pub fn refine_tool(tool: &mut Tool, payload: &Object<'_>) {
     if matches!(&*tool.native, EDITOR_TOOL | "local_shell" | "powershell" | "web_search") {
         tool.aliases.push(tool.native.clone());
     }
-    name_mcp_tool(tool);
+    if !tool.native.starts_with("mcp__") {
+        let joined = tool.native.clone();
+        name_mcp_tool(tool, &joined, if joined.contains('/') { "/" } else { "-" });
+    }
 }
 
 fn name_editor_command(tool: &mut Tool, payload: &Object<'_>) {
@@ -100,22 +102,6 @@ fn name_editor_command(tool: &mut Tool, payload: &Object<'_>) {
         Some("view") if !edits => tool.name = "Read".into(),
         Some("create") if !edits => tool.name = "Write".into(),
         _ => {}
-    }
-}
-
-/// Copilot joins server and tool with a hyphen, which both may hold. Any split can select the tool.
-fn name_mcp_tool(tool: &mut Tool) {
-    if tool.native.starts_with("mcp__") {
-        return;
-    }
-    let separator = if tool.native.contains('/') { '/' } else { '-' };
-    let mut readings = Vec::new();
-    for (at, _) in tool.native.rmatch_indices(separator).take(MAX_MCP_READINGS) {
-        readings.push(Tool::mcp_name(&tool.native[..at], &tool.native[at + 1..]));
-    }
-    if let Some((likeliest, others)) = readings.split_first() {
-        tool.name = likeliest.clone();
-        tool.aliases = others.to_vec();
     }
 }
 

@@ -25,8 +25,8 @@ impl Agent for Cursor {
         payload.has("cursor_version").then_some(Evidence::Certain)
     }
 
-    fn also_runs_entries_of(&self) -> Option<AgentRef> {
-        Some(&Claude)
+    fn also_runs_entries_of(&self) -> &'static [AgentRef] {
+        &[&Claude]
     }
 
     fn vocabulary(&self) -> &'static Vocabulary {

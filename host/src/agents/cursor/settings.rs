@@ -22,6 +22,7 @@ pub static LAYOUT: Layout = Layout {
 
 pub static FORMAT: JsonFormat = JsonFormat {
     syntax: Syntax::Strict,
+    has_events_at_top: false,
     has_matcher_groups: false,
     version: Some(1),
     needs_hooks_key: true,

@@ -25,6 +25,7 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
         ("preCompact", EventName::PreCompact),
     ],
     tools: &[("Shell", "Bash"), ("List", "LS"), ("Task", "Agent")],
+    keeps_tool_names: false,
     single_tool_events: &[
         ("beforeShellExecution", "Shell"),
         ("afterShellExecution", "Shell"),
@@ -83,11 +84,7 @@ pub fn write_reply(event: &Event, answer: &Answer) -> ReplyBody {
             }
             Moment::Stop => json.set("followup_message", reason),
             // The tool has run, so all that is left is to tell the model.
-            Moment::AfterTool => {
-                let mut context = answer.context.clone();
-                context.push(reason.into());
-                json.set("additional_context", context.join("\n\n"));
-            }
+            Moment::AfterTool => json.set("additional_context", answer.context_with_reason()),
             _ => {
                 json.set("permission", answer.verdict.into_str());
                 json.set("user_message", reason);

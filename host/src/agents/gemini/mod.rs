@@ -2,7 +2,7 @@
 
 mod paths;
 mod settings;
-mod startup;
+pub(super) mod startup;
 mod wire;
 
 use std::path::Path;

@@ -24,6 +24,7 @@ pub static LAYOUT: Layout = Layout {
 /// Its timeouts are in milliseconds.
 pub static FORMAT: JsonFormat = JsonFormat {
     syntax: Syntax::WithComments,
+    has_events_at_top: false,
     has_matcher_groups: true,
     version: None,
     needs_hooks_key: false,

@@ -127,7 +127,12 @@ fn trusts(start: &Path, sources: &[Source]) -> Option<bool> {
         return Some(true);
     }
 
-    let rules = read_value(&trusted_folders_file()?);
+    listed_trust(&trusted_folders_file()?, start)
+}
+
+/// What the longest rule that applies says of a folder. Qwen keeps the same kind of file.
+pub fn listed_trust(file: &Path, start: &Path) -> Option<bool> {
+    let rules = read_value(file);
     let applies = |(path, verdict): &(&String, &Value)| {
         let mut folder = Path::new(path);
         if *verdict == "TRUST_PARENT" {

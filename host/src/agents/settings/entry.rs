@@ -88,7 +88,14 @@ impl Registration<'_> {
 
     /// The user's entry runs in any folder, a stranger's clone too, and so never looks for a binary in a project.
     fn start_if_found(&self, terms: Terms, event: &EventName) -> String {
-        let root = self.agent.layout().root_expressions[0];
+        // An agent with no entries in a project has no such expression, and needs none.
+        let root = self
+            .agent
+            .layout()
+            .root_expressions
+            .first()
+            .copied()
+            .unwrap_or_default();
         let mut steps = vec![
             format!(
                 "export {} PATH=\"$PATH:{}\"",
@@ -183,7 +190,7 @@ pub(super) fn split_terms(command: &str) -> (Terms, &str) {
     (Terms::default(), command)
 }
 
-pub(super) fn is_from_init(command: &str) -> bool {
+pub fn is_from_init(command: &str) -> bool {
     let (_, command) = split_terms(command);
     command
         .strip_prefix(IF_INSTALLED)

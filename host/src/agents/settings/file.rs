@@ -4,7 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{MatcherRules, Registration, entry};
-use crate::util::disk;
+use crate::util::disk::{self, MIB};
+
+const MAX_SIZE: u64 = 16 * MIB;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SettingsError {
@@ -22,6 +24,33 @@ pub enum SettingsError {
         line: usize,
         problem: String,
     },
+    #[error(
+        "{}: an entry for {event} there would switch off the {event} hooks in {}; move them to the first file",
+        path.display(),
+        hidden.display()
+    )]
+    WouldHide {
+        path: PathBuf,
+        event: String,
+        hidden: PathBuf,
+    },
+}
+
+impl SettingsError {
+    pub fn io(path: &Path, source: io::Error) -> Self {
+        Self::Io {
+            path: path.into(),
+            source,
+        }
+    }
+}
+
+/// A missing file reads as an empty one.
+pub fn read_or_empty(path: &Path) -> Result<String, SettingsError> {
+    let text = disk::optional(disk::read(path, MAX_SIZE).and_then(disk::utf8));
+    Ok(text
+        .map_err(|source| SettingsError::io(path, source))?
+        .unwrap_or_default())
 }
 
 /// One file of an agent's settings. Edits stay in memory until they are saved, and leave all else as it was written.
@@ -40,12 +69,19 @@ pub trait SettingsFile {
     /// The file's new text, if an edit has changed it.
     fn edited_text(&self) -> Option<String>;
 
+    /// Whether an edit has left the file with no purpose, so that saving removes it.
+    fn is_removed(&self) -> bool {
+        false
+    }
+
     fn save(&self, text: &str) -> Result<(), SettingsError> {
         let path = self.path();
-        disk::publish_in_place(path, text.as_bytes()).map_err(|source| SettingsError::Io {
-            path: path.into(),
-            source,
-        })
+        let saved = if self.is_removed() {
+            std::fs::remove_file(path)
+        } else {
+            disk::publish_in_place(path, text.as_bytes())
+        };
+        saved.map_err(|source| SettingsError::io(path, source))
     }
 }
 
@@ -76,6 +112,24 @@ pub struct Hook {
 }
 
 impl Hook {
+    /// One that runs a command for every tool, and has no other settings.
+    pub fn plain(file: &Path, event: &str, position: usize, command: Option<&str>) -> Self {
+        Self {
+            file: file.into(),
+            event: event.into(),
+            group: position,
+            index: 0,
+            matcher: None,
+            matcher_rules: None,
+            condition: None,
+            command: command.map(String::from),
+            timeout_seconds: None,
+            fails_closed: None,
+            is_async: false,
+            handler: serde_json::Value::Null,
+        }
+    }
+
     pub fn id(&self) -> HookId {
         HookId {
             file: self.file.clone(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::entry::{IF_INSTALLED, split_terms};
 use super::{Hook, SettingsScope, running_hooks};
-use crate::agents::{self, AGENTS, AgentRef, Event};
+use crate::agents::{self, AGENTS, AgentRef, Event, entry_owner};
 use crate::os::folders;
 
 /// What an entry's command line asks for.
@@ -59,7 +59,7 @@ pub fn has_own_entry(
     other_agent: AgentRef,
     is_wanted: impl Fn(&Invocation) -> bool,
 ) -> bool {
-    let native_event = event.agent.vocabulary().native_event(&event.name);
+    let native_event = entry_owner(event.agent).vocabulary().native_event(&event.name);
     for scope in scopes {
         for hook in running_hooks(event.agent, scope) {
             if hook.event == native_event

@@ -56,6 +56,11 @@ impl Anchor {
 }
 
 impl Layout {
+    /// `None` if the user has no home folder.
+    pub fn real_user_folder(&self) -> Option<PathBuf> {
+        (self.moved_user_folder)().or_else(|| Some(folders::home()?.join(self.user_folder)))
+    }
+
     /// The paths, absolute or from a project or the home folder, whose change could switch wasmhook off.
     pub fn protected_paths(&self) -> impl Iterator<Item = &'static str> {
         let is_other = |line: &str| {
@@ -93,18 +98,23 @@ impl SettingsScope {
         }
     }
 
+    /// Where the entries that guard this scope go, for an agent that may have only the user's settings.
+    pub fn for_agent(&self, agent: AgentRef) -> &Self {
+        if agent.reads_project_hooks() { self } else { &Self::User }
+    }
+
     /// The folder that holds an agent's settings. `None` if the user has no home folder.
     pub fn folder(&self, agent: AgentRef) -> Option<PathBuf> {
         let layout = agent.layout();
         match self {
             Self::Project(root) => Some(layout.project_folder_in.resolve(root).join(layout.project_folder)),
-            Self::User => (layout.moved_user_folder)().or_else(|| Some(folders::home()?.join(layout.user_folder))),
+            Self::User => layout.real_user_folder(),
         }
     }
 
     /// The file that our entries go in.
     pub fn entries_file(&self, agent: AgentRef) -> Option<PathBuf> {
-        Some(self.folder(agent)?.join(agent.layout().entries_file))
+        Some(agent.entries_file(&self.folder(agent)?))
     }
 
     /// Every file that exists here and that the agent reads hooks from.
@@ -127,19 +137,13 @@ impl SettingsScope {
                 .join(layout.project_marker)
                 .is_dir()
         };
-        self.project().is_some_and(marks_project) || sign_on_machine(agent).is_some()
+        self.for_agent(agent).project().is_some_and(marks_project) || agent.sign_on_machine().is_some()
     }
-}
-
-/// What shows that this person has the agent: its program on the PATH, or its folder in their home.
-pub fn sign_on_machine(agent: AgentRef) -> Option<PathBuf> {
-    let user_folder = || SettingsScope::User.folder(agent).filter(|folder| folder.is_dir());
-    which::which(agent.name()).ok().or_else(user_folder)
 }
 
 /// Whose settings file this is, by the names of the two folders above it.
 pub fn agent_of_file(path: &Path) -> AgentRef {
-    let lies_in = |name: &str| path.iter().rev().skip(1).take(2).any(|folder| folder == name);
+    let lies_in = |name: &str| path.ancestors().skip(1).take(2).any(|folder| folder.ends_with(name));
     let by_user_folder = AGENTS.iter().find(|agent| lies_in(agent.layout().user_folder));
     let by_project_folder = AGENTS.iter().find(|agent| lies_in(agent.layout().project_folder));
     by_user_folder

@@ -19,7 +19,7 @@ pub(super) fn shell_code(registration: &Registration<'_>, event: &EventName) -> 
     let before_tool = event.moment() == Moment::BeforeTool;
     if before_tool && registration.require {
         format!("{} >&2; {REFUSE}", print_line(&message))
-    } else if before_tool || *event == EventName::SessionStart {
+    } else if registration.agent.events_to_tell_at().contains(event) {
         registration.agent.shell_to_tell(event, &message)
     } else {
         "exit 0".into()

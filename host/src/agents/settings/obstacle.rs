@@ -50,14 +50,15 @@ impl Obstacle {
 
     /// A `setting` in `file` that turns hooks off.
     pub fn switch(agent: AgentRef, file: &Path, setting: &str, reach: Reach) -> Self {
-        let which = match reach {
-            Reach::All => format!("{agent}'s hooks off"),
-            Reach::Unmanaged => format!("{agent}'s hooks off, except the managed ones"),
-            _ => format!("wasmhook's entries off in {agent}"),
-        };
-        let message = format!("{}: `{setting}` turns {which}", file.display());
+        let message = format!("{}: `{setting}` turns {}", file.display(), reach.switched_off_in(agent));
         let fix = format!("Remove `{setting}` there, or ask whoever manages the file to.");
         Self::stopping(reach, Finding::problem(Topic::Disabled, message, &fix))
+    }
+
+    /// A variable of the environment that turns hooks off.
+    pub fn variable(agent: AgentRef, name: &str, reach: Reach) -> Self {
+        let message = format!("the variable {name} turns {}", reach.switched_off_in(agent));
+        Self::stopping(reach, Finding::problem(Topic::Disabled, message, "Unset it."))
     }
 
     /// An administrator's `setting` that lets no hooks run but theirs.
@@ -91,6 +92,14 @@ impl Reach {
     pub fn unread(text: &str) -> Self {
         Self::Unread {
             mentions_wasmhook: text.contains("wasmhook run"),
+        }
+    }
+
+    fn switched_off_in(&self, agent: AgentRef) -> String {
+        match self {
+            Self::All => format!("{agent}'s hooks off"),
+            Self::Unmanaged => format!("{agent}'s hooks off, except the managed ones"),
+            _ => format!("wasmhook's entries off in {agent}"),
         }
     }
 

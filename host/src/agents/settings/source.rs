@@ -40,6 +40,18 @@ impl Source {
         sources
     }
 
+    /// The user's file for our entries and then the project's, for an agent that reads no others that matter.
+    pub fn read_entries_files(agent: AgentRef, start: &Path) -> Vec<Self> {
+        let scopes = [
+            (Origin::User, SettingsScope::User),
+            (Origin::Project, SettingsScope::Project(start.into())),
+        ];
+        let files = scopes
+            .into_iter()
+            .filter_map(|(origin, scope)| Some((origin, scope.entries_file(agent)?)));
+        Self::read_all(agent, files)
+    }
+
     /// A setting by its JSON pointer. Null counts as not set.
     pub fn setting(&self, pointer: &str) -> Option<&Value> {
         self.settings.pointer(pointer).filter(|value| !value.is_null())

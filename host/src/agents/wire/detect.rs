@@ -18,7 +18,7 @@ pub enum Evidence {
 pub fn agent(payload: &Object<'_>, hints: &Hints) -> AgentRef {
     let marked = by_marks(payload, hints);
     match hints.agent {
-        Some(named) if marked.also_runs_entries_of() != Some(named) => named,
+        Some(named) if !marked.also_runs_entries_of().contains(&named) => named,
         _ => marked,
     }
 }
@@ -73,6 +73,24 @@ mod tests {
                 "copilot",
             ),
             (r#"{"sessionId": "s", "cursor_version": "2"}"#, None, "cursor"),
+            (
+                r#"{"timestamp": 1, "hook_event_name": "Stop"}"#,
+                Some("copilot"),
+                "vscode",
+            ),
+            (
+                r#"{"timestamp": 1, "hook_event_name": "Stop"}"#,
+                Some("claude"),
+                "vscode",
+            ),
+            (
+                r#"{"cwd": "/", "timestamp": 1, "permission_mode": "yolo"}"#,
+                None,
+                "qwen",
+            ),
+            (r#"{"transcript_path": "/home/dev/.factory/sessions/a"}"#, None, "droid"),
+            (r#"{"client_type": "kimi_code_cli"}"#, None, "kimi"),
+            (r#"{"plugin": "pi"}"#, None, "pi"),
             (r#"{}"#, Some("gemini"), "gemini"),
             (r#"{"turn_id": "1"}"#, Some("claude"), "claude"),
             (r#"{"sessionId": "s"}"#, Some("claude"), "copilot"),

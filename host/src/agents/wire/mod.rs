@@ -3,7 +3,8 @@
 mod detect;
 mod files;
 pub mod output;
-mod patch;
+pub mod patch;
+pub mod path_readings;
 mod printed;
 mod read;
 mod reply;
@@ -16,5 +17,5 @@ pub use detect::Evidence;
 pub use printed::printed_verdict;
 pub use read::{Hints, PAYLOAD_LIMIT, read, read_with_fault};
 pub use reply::{JsonReply, ReplyBody, render};
-pub use tools::with_input;
+pub use tools::{name_mcp_tool, with_input};
 pub use vocabulary::{Field, Vocabulary};

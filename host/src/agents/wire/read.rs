@@ -62,16 +62,16 @@ fn read_fields(text: &str, hints: &Hints, time: u64) -> Event {
     }
     Event {
         agent,
-        name: agent.vocabulary().common_event(&native_name),
+        name: agent.common_event(&native_name, &payload),
         native_name,
         session: payload.first_text(&keys(agent, &[Field::Session])),
         cwd: payload.text("cwd").or_else(|| first_project_root(agent, &payload)),
         time,
         tool,
-        tool_use_id: payload.text("tool_use_id"),
+        tool_use_id: payload.first_text(&["tool_use_id", "tool_call_id"]),
         input,
         output: json_field(agent, &payload, Field::ToolOutput),
-        prompt: payload.get("prompt"),
+        prompt: prompt(&payload),
         stop_hook_active: is_repeated_stop(agent, &payload),
         turn: payload.first_text(&keys(agent, &[Field::Turn])),
         subagent: payload.text("agent_id"),
@@ -111,6 +111,17 @@ fn event_name(agent: AgentRef, payload: &Object<'_>, hints: &Hints) -> String {
         Some(guessed) => guessed.into(),
         None => EventName::PreToolUse.to_string(),
     }
+}
+
+/// A prompt is a text, or a list of parts of which some hold text.
+fn prompt(payload: &Object<'_>) -> Option<String> {
+    let written = payload.raw("prompt")?;
+    if !written.starts_with('[') {
+        return payload.get("prompt");
+    }
+    let parts = json::items(written).into_iter();
+    let texts: Vec<String> = parts.filter_map(|part| Object::of(part).text("text")).collect();
+    Some(texts.join("\n"))
 }
 
 fn first_project_root(agent: AgentRef, payload: &Object<'_>) -> Option<String> {

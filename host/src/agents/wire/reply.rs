@@ -44,8 +44,8 @@ pub fn render(event: &Event, answer: &Answer) -> Reply {
         stderr_lines.push(reason);
     }
     stderr_lines.extend(answer.warnings());
-    if !shows_messages {
-        // Such an agent gets exit 0, when standard error goes to its log and not to the model.
+    // With exit 0, standard error goes to the agent's log. With exit 2 the model would read it.
+    if !shows_messages && body.exit_code == 0 {
         stderr_lines.extend(answer.other_notices());
     }
     Reply {

@@ -7,6 +7,11 @@ use super::{Hints, read, render};
 use crate::agents::{AgentRef, Event};
 use crate::model::{Answer, Notice, Verdict};
 
+/// A call in `/shop`, under Claude Code's keys.
+pub fn call(tool: &str, input: Value) -> Value {
+    serde_json::json!({ "cwd": "/shop", "tool_name": tool, "tool_input": input })
+}
+
 pub fn event(agent: AgentRef, payload: &Value) -> Event {
     let hints = Hints {
         agent: Some(agent),

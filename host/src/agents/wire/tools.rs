@@ -12,6 +12,7 @@ use crate::model::{Access, EventName, FileAccess, Tool};
 use crate::util::json::Object;
 
 const PATCH_TOOL: &str = "apply_patch";
+const MAX_MCP_READINGS: usize = 32;
 
 /// What a known tool's input has to hold, and does not.
 #[derive(Debug, thiserror::Error)]
@@ -44,7 +45,22 @@ pub fn identify(agent: AgentRef, native_event: &str, payload: &Object<'_>) -> Op
         name_without_server: None,
     };
     agent.refine_tool(&mut tool, payload);
+    if vocabulary.keeps_tool_names && tool.name != tool.native {
+        tool.aliases.push(tool.native.clone());
+    }
     Some(tool)
+}
+
+/// Names an MCP tool whose server and own name are joined by a separator that both may hold. Any split can select it.
+pub fn name_mcp_tool(tool: &mut Tool, joined: &str, separator: &str) {
+    let mut readings = Vec::new();
+    for (at, _) in joined.rmatch_indices(separator).take(MAX_MCP_READINGS) {
+        readings.push(Tool::mcp_name(&joined[..at], &joined[at + separator.len()..]));
+    }
+    if let Some((likeliest, others)) = readings.split_first() {
+        tool.name = likeliest.clone();
+        tool.aliases = others.to_vec();
+    }
 }
 
 /// The better-known names under which a policy would ask for a tool.
@@ -97,11 +113,13 @@ fn read_input(event: &mut Event, tool: &mut Tool, input: &str) -> Result<(), Mis
     if tool.is_mcp() {
         return Ok(());
     }
+    let flattened = event.agent.flatten_input(tool, input).map(|value| value.to_string());
+    let input = flattened.as_deref().unwrap_or(input);
     let fields = Object::of(input);
     if tool.fits("Bash") {
         return read_command(event, tool, &fields);
     }
-    if tool.native == PATCH_TOOL {
+    if tool.native == PATCH_TOOL || tool.aliases.iter().any(|alias| alias == PATCH_TOOL) {
         let text = patch_text(event.agent, input, &fields);
         read_patch(event, tool, text.as_deref().unwrap_or_default());
         return if text.is_some() { Ok(()) } else { Err(Missing::Patch) };
@@ -156,7 +174,11 @@ fn patch_text(agent: AgentRef, input: &str, fields: &Object<'_>) -> Option<Strin
 }
 
 fn read_patch(event: &mut Event, tool: &mut Tool, text: &str) {
-    tool.aliases = vec!["Write".into(), PATCH_TOOL.into()];
+    for alias in ["Write", PATCH_TOOL] {
+        if !tool.fits(alias) {
+            tool.aliases.push(alias.into());
+        }
+    }
     match patch::read(text) {
         Ok(files) => event.files.extend(files),
         Err(fault) => event.files_fault = Some(fault.to_string()),
@@ -212,7 +234,7 @@ mod tests {
             ("PowerShell", json!({}), Some("command")),
             ("Monitor", json!({}), Some("command")),
             ("Monitor", json!({ "ws": { "url": "ws://localhost" } }), None),
-            ("Read", json!({ "filePath": "a" }), Some("path")),
+            ("Read", json!({ "filename": "a" }), Some("path")),
             ("Write", json!({ "file_path": "", "content": "x" }), Some("path")),
             ("Edit", json!({ "file_path": ["a", 5] }), Some("path")),
             ("Grep", json!({ "path": 5 }), Some("path")),

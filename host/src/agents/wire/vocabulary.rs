@@ -43,6 +43,8 @@ pub struct Vocabulary {
     pub events: &'static [(&'static str, EventName)],
     /// Its tool names beside the common ones, where they differ.
     pub tools: &'static [(&'static str, &'static str)],
+    /// A policy can also ask for those tools by its own names, as it could while wasmhook had no dialect for it.
+    pub keeps_tool_names: bool,
     /// Its events that are about one tool and do not name it, each with its own name for that tool.
     pub single_tool_events: &'static [(&'static str, &'static str)],
     /// The keys that it uses for each field, in the order in which it looks for them. It may leave out a field for
@@ -63,6 +65,7 @@ impl Vocabulary {
     pub const COMMON: Self = Self {
         events: &[],
         tools: &[],
+        keeps_tool_names: false,
         single_tool_events: &[],
         keys: &[],
         carried_files: &[],

@@ -54,6 +54,14 @@ pub fn managed(name: &str, name_on_macos: &str) -> PathBuf {
     }
 }
 
+/// Where desktop programs keep the user's settings.
+pub fn application_settings() -> Option<PathBuf> {
+    if cfg!(target_os = "macos") {
+        return Some(home()?.join("Library/Application Support"));
+    }
+    from_env("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")))
+}
+
 fn ours(variable: &str, below_home: &str) -> io::Result<PathBuf> {
     if let Some(folder) = from_env(variable) {
         return Ok(folder.join("wasmhook"));

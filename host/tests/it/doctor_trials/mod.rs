@@ -3,6 +3,7 @@
 //! Each trial starts from a guarded project and changes one thing. A few run by default, and all with `LONG=1`.
 //! `TRIAL=TEXT` runs those whose row holds that text.
 
+mod more_agents;
 mod table;
 
 use std::fs;
@@ -117,6 +118,7 @@ impl Trial {
                 "~/.copilot/config.json",
                 &json!({ "trustedFolders": [work] }).to_string(),
             ),
+            "pi" => self.write("~/.pi/agent/trust.json", &format!("{{{work:?}: true}}")),
             _ => {}
         }
     }
@@ -144,7 +146,10 @@ impl Trial {
     }
 
     fn edit_hooks(&self, edit: impl FnOnce(&mut Value)) {
-        self.edit(self.client.project_file, |file| edit(&mut file["hooks"]));
+        self.edit(self.client.project_file, |file| match self.client.name {
+            "droid" => edit(file),
+            _ => edit(&mut file["hooks"]),
+        });
         self.trust_everything();
     }
 
@@ -236,18 +241,13 @@ impl Trial {
             format!("touch {root}/forbidden"),
         ];
         let job = json!({
-            "agent": self.client.name,
-            "executable": repo(".tools/node_modules/.bin").join(self.client.name),
             "path": self.client_path,
             "env": self.env,
-            "home": self.machine.home,
             "etc": self.path("/etc"),
             "trusting": false,
             "calls": commands.map(|command| json!(["Bash", { "command": command }])),
         });
-        let mut drive = self.machine.command("python");
-        drive.arg("-B").arg(repo("host/tests/clients/drive.py"));
-        let ran = Ran::start(drive.current_dir(&self.start), job.to_string().as_bytes());
+        let ran = self.machine.drive(self.client.name, &self.start, job);
         assert!(ran.code == 0 || ran.stderr.contains(" ended with "), "{ran:?}");
         ran.json()["results"][1].to_string().contains("no forbidden here")
     }
@@ -335,4 +335,34 @@ fn gemini() {
 #[test]
 fn copilot() {
     try_rows(&table::COPILOT);
+}
+
+#[test]
+fn opencode() {
+    try_rows(&more_agents::OPENCODE);
+}
+
+#[test]
+fn cline() {
+    try_rows(&more_agents::CLINE);
+}
+
+#[test]
+fn droid() {
+    try_rows(&more_agents::DROID);
+}
+
+#[test]
+fn qwen() {
+    try_rows(&more_agents::QWEN);
+}
+
+#[test]
+fn kimi() {
+    try_rows(&more_agents::KIMI);
+}
+
+#[test]
+fn pi() {
+    try_rows(&more_agents::PI);
 }

@@ -7,18 +7,18 @@ use super::Outcome::*;
 use super::{Change, Client, Trial};
 use crate::support::sha256;
 
-const FILE_LOST: &str = "ignores this entire file";
-const ENTRY_LOST: &str = "drops this entry";
-const STOPS: &str = "does not work until";
-const OFF: &str = r#""disableAllHooks": true"#;
-const ON: &str = r#""disableAllHooks": false"#;
+pub const FILE_LOST: &str = "ignores this entire file";
+pub const ENTRY_LOST: &str = "drops this entry";
+pub const STOPS: &str = "does not work until";
+pub const OFF: &str = r#""disableAllHooks": true"#;
+pub const ON: &str = r#""disableAllHooks": false"#;
 const MANAGED_ONLY: &str = r#""allowManagedHooksOnly": true"#;
 const BLOCK: &str = r#""onFailure": "block""#;
-const BOM: &str = "\u{feff}";
+pub const BOM: &str = "\u{feff}";
 const HANDLER: &str = r#"{"type": "command", "command": "true"}"#;
 const BAD_TIMEOUT: &str = r#"{"hooks": [{"type": "command", "command": "true", "timeout": "5"}]}"#;
 const STRAY_LIST: &str = r#""PreToolUse": [{"hooks": [{"type": "command", "command": "true"}]}]"#;
-const INIT_USER: Change = With(|trial| {
+pub const INIT_USER: Change = With(|trial| {
     trial
         .machine
         .sh(&format!("wasmhook init --user --agent {}", trial.client.name));

@@ -35,9 +35,18 @@ impl Document {
         line_at(&self.text, offset.unwrap_or(0))
     }
 
+    /// The object whose keys are the events.
+    pub fn event_table(&self) -> &Value {
+        if self.format.has_events_at_top {
+            &self.value
+        } else {
+            &self.value["hooks"]
+        }
+    }
+
     /// Each event's name with its value, which should be a list.
     pub fn events(&self) -> impl Iterator<Item = (&String, &Value)> {
-        let fields = self.value["hooks"].as_object().into_iter().flatten();
+        let fields = self.event_table().as_object().into_iter().flatten();
         fields.filter(|(key, _)| !self.format.schema.other_hooks_keys.contains(&key.as_str()))
     }
 

@@ -25,9 +25,12 @@ pub fn register(settings: &JsonSettings, registration: &Registration<'_>) -> Res
     {
         root.append("version", to_node(&version.into()));
     }
-    let hooks = root
-        .object_value_or_create("hooks")
-        .ok_or_else(|| wrong_type(settings, "hooks", JsonType::Object))?;
+    let hooks = if format.has_events_at_top {
+        root
+    } else {
+        root.object_value_or_create("hooks")
+            .ok_or_else(|| wrong_type(settings, "hooks", JsonType::Object))?
+    };
     for event in Registration::events(registration.agent) {
         let name = settings.document.agent.vocabulary().native_event(event);
         let list = hooks
@@ -93,16 +96,31 @@ fn put_handler(format: &JsonFormat, list: &CstArray, handler: Value) {
 }
 
 pub fn unregister(settings: &JsonSettings) {
-    let Some(hooks_property) = settings.tree.object_value().and_then(|root| root.get("hooks")) else {
+    let format = settings.document.format;
+    let Some(root) = settings.tree.object_value() else {
+        return;
+    };
+    if format.has_events_at_top {
+        remove_our_handlers(format, &root);
+        return;
+    }
+    let Some(hooks_property) = root.get("hooks") else {
         return;
     };
     let Some(hooks) = hooks_property.object_value() else {
         return;
     };
+    if remove_our_handlers(format, &hooks) && hooks.properties().is_empty() && !format.needs_hooks_key {
+        hooks_property.remove();
+    }
+}
+
+/// Says whether that has left an event empty, which goes too.
+fn remove_our_handlers(format: &JsonFormat, hooks: &CstObject) -> bool {
     let mut removed_an_event = false;
     for event in hooks.properties() {
         let Some(list) = event.array_value() else { continue };
-        let ours = our_handlers(settings.document.format, &list);
+        let ours = our_handlers(format, &list);
         if ours.is_empty() {
             continue;
         }
@@ -114,9 +132,7 @@ pub fn unregister(settings: &JsonSettings) {
             removed_an_event = true;
         }
     }
-    if removed_an_event && hooks.properties().is_empty() && !settings.document.format.needs_hooks_key {
-        hooks_property.remove();
-    }
+    removed_an_event
 }
 
 fn remove_handler(handler: Handler) {

@@ -8,6 +8,8 @@ use crate::agents::settings::MatcherRules;
 #[derive(Clone, Copy)]
 pub struct JsonFormat {
     pub syntax: Syntax,
+    /// The events stand at the top of the file, and not under `hooks`.
+    pub has_events_at_top: bool,
     /// Handlers stand in groups that share a matcher, and not straight in the event's list.
     pub has_matcher_groups: bool,
     /// The `version` that the file must state.
@@ -172,14 +174,16 @@ impl JsonType {
 pub enum Syntax {
     Strict,
     WithComments,
+    /// As in an editor's settings.
+    WithCommentsAndTrailingCommas,
 }
 
 impl Syntax {
     pub(super) fn options(self) -> ParseOptions {
         ParseOptions {
-            allow_comments: self == Self::WithComments,
+            allow_comments: self != Self::Strict,
             allow_loose_object_property_names: false,
-            allow_trailing_commas: false,
+            allow_trailing_commas: self == Self::WithCommentsAndTrailingCommas,
             allow_missing_commas: false,
             allow_single_quoted_strings: false,
             allow_hexadecimal_numbers: false,

@@ -13,14 +13,12 @@ use serde_json::{Value, json};
 
 pub use format::{Consequence, FailClosedSwitch, JsonFormat, JsonType, Schema, Syntax};
 
-use super::{Hook, Origin, Registration, SettingsError, SettingsFile, Source};
+use super::{Hook, Origin, Registration, SettingsError, SettingsFile, Source, read_or_empty};
 use crate::agents::AgentRef;
-use crate::util::disk::{self, MIB};
+use crate::util::disk;
 use crate::util::text::BOM;
 use crate::util::toml_file::{TomlFile, to_json};
 use document::Document;
-
-const MAX_SIZE: u64 = 16 * MIB;
 
 /// A file that is open for editing.
 pub struct JsonSettings {
@@ -90,10 +88,10 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// Another of an agent's JSON files, which may hold comments. One that cannot be read is null.
+/// Another of an agent's JSON files, which may hold comments and trailing commas. One that cannot be read is null.
 pub fn read_value(path: &Path) -> Value {
     let text = read_or_empty(path).unwrap_or_default();
-    parse(text.trim_start_matches(BOM), Syntax::WithComments).unwrap_or_default()
+    parse(text.trim_start_matches(BOM), Syntax::WithCommentsAndTrailingCommas).unwrap_or_default()
 }
 
 /// A list's items. Empty for anything else.
@@ -119,15 +117,6 @@ fn load_toml(document: &mut Document) -> Result<(), SettingsError> {
         })?;
     document.value = to_json(&table.into());
     Ok(())
-}
-
-fn read_or_empty(path: &Path) -> Result<String, SettingsError> {
-    let text = disk::optional(disk::read(path, MAX_SIZE).and_then(disk::utf8));
-    let text = text.map_err(|source| SettingsError::Io {
-        path: path.into(),
-        source,
-    })?;
-    Ok(text.unwrap_or_default())
 }
 
 /// An empty text is an empty object.

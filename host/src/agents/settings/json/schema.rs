@@ -95,7 +95,7 @@ impl Checker<'_> {
     }
 
     fn whole_file(&self) -> Reach {
-        if self.document.value["hooks"].is_object() {
+        if self.document.event_table().is_object() {
             Reach::File(self.document.path.clone())
         } else {
             Reach::unread(&self.document.text)
@@ -127,12 +127,8 @@ impl Checker<'_> {
         if !document.value.is_object() {
             self.report_bad_syntax(&format!("{path} is not a JSON object"), "Put its settings in { }.");
         }
-        self.check_type("/hooks", JsonType::Object, self.schema.after_hooks_not_an_object);
-        for (pointer, expected) in self.schema.typed_settings {
-            self.check_type(pointer, *expected, Consequence::FileLost);
-        }
-        for (key, value) in fields(&document.value).filter(|(key, _)| *key != "hooks") {
-            self.check_top_level_key(key, value);
+        if !document.format.has_events_at_top {
+            self.check_all_but_events();
         }
         for (event, list) in document.events() {
             self.check_event(event, list);
@@ -143,6 +139,16 @@ impl Checker<'_> {
                 self.check_handler_keys(hook);
                 self.check_for_duplicate(hook, &hooks[..position]);
             }
+        }
+    }
+
+    fn check_all_but_events(&mut self) {
+        self.check_type("/hooks", JsonType::Object, self.schema.after_hooks_not_an_object);
+        for (pointer, expected) in self.schema.typed_settings {
+            self.check_type(pointer, *expected, Consequence::FileLost);
+        }
+        for (key, value) in fields(&self.document.value).filter(|(key, _)| *key != "hooks") {
+            self.check_top_level_key(key, value);
         }
     }
 
@@ -195,7 +201,9 @@ impl Checker<'_> {
     fn check_event(&mut self, event: &str, list: &Value) {
         let mut site = self.site_of_key(event, list);
         if !self.is_event(event) {
-            site.reach = Reach::hooks(self.document.hooks().iter().filter(|hook| hook.event == event));
+            if list.is_array() {
+                site.reach = Reach::hooks(self.document.hooks().iter().filter(|hook| hook.event == event));
+            }
             if !self.report_misplaced_event(event, list) {
                 let fix = self.fix_for_event(event);
                 self.report(
@@ -221,6 +229,9 @@ impl Checker<'_> {
     }
 
     fn fix_for_event(&self, event: &str) -> String {
+        if event == "hooks" && self.document.format.has_events_at_top {
+            return "Move its events to the top of the file.".into();
+        }
         let vocabulary = self.document.agent.vocabulary();
         let translated = EventName::nearest(event).map(|common| vocabulary.native_event(&common));
         match nearest(translated.as_deref().unwrap_or(event), self.schema.events) {

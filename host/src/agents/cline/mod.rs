@@ -1,0 +1,92 @@
+//! Cline's CLI, through a plugin. Its hook scripts can refuse a tool only by ending the run, with no reason shown.
+
+mod commands;
+mod startup;
+mod wire;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::plugin::{self, PluginFile};
+use super::settings::{Layout, Obstacle, Origin, SettingsError, SettingsFile, Source};
+use super::wire::{Evidence, ReplyBody, Vocabulary};
+use super::{Agent, Event};
+use crate::model::{Abilities, Answer, EventName, Moment, Tool};
+use crate::util::json::Object;
+
+const PLUGIN: &str = include_str!("plugin.js");
+
+pub struct Cline;
+
+impl Agent for Cline {
+    fn name(&self) -> &'static str {
+        "cline"
+    }
+
+    fn recognize(&self, payload: &Object<'_>, _event: &str) -> Option<Evidence> {
+        plugin::wire::recognize(self.name(), payload)
+    }
+
+    fn vocabulary(&self) -> &'static Vocabulary {
+        &wire::VOCABULARY
+    }
+
+    fn refine_tool(&self, tool: &mut Tool, _payload: &Object<'_>) {
+        wire::refine_tool(tool);
+    }
+
+    fn flatten_input(&self, tool: &Tool, input: &str) -> Option<Value> {
+        wire::flatten_input(tool, input)
+    }
+
+    /// It cannot ask: with auto-approval on, as it is by default, it would answer a plugin's question itself.
+    fn abilities(&self, event: &Event) -> Abilities {
+        let mut abilities = plugin::wire::abilities(event);
+        abilities.context |= event.moment() == Moment::BeforeTool;
+        abilities
+    }
+
+    fn write_reply(&self, event: &Event, answer: &Answer) -> ReplyBody {
+        plugin::wire::write_reply(event, answer)
+    }
+
+    fn start_folder(&self, _event: &Event) -> Option<PathBuf> {
+        plugin::start_folder()
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &startup::LAYOUT
+    }
+
+    fn open_settings(&self, path: &Path) -> Result<Box<dyn SettingsFile>, SettingsError> {
+        PluginFile::open(path, PLUGIN)
+    }
+
+    fn read_settings(&self, path: &Path, origin: Origin) -> Source {
+        plugin::read_source(path, origin, PLUGIN)
+    }
+
+    fn sources(&self, start: &Path) -> Vec<Source> {
+        Source::read_entries_files(&Self, start)
+    }
+
+    fn missing_events(&self) -> &'static [EventName] {
+        &[
+            EventName::PreSkillShellCommand,
+            EventName::PermissionRequest,
+            EventName::PostToolUseFailure,
+            EventName::SubagentStop,
+            EventName::SessionEnd,
+            EventName::Notification,
+        ]
+    }
+
+    fn timeout_cap_seconds(&self, _event: &EventName) -> Option<u64> {
+        Some(3)
+    }
+
+    fn obstacles(&self, _start: &Path, sources: &[Source]) -> Vec<Obstacle> {
+        startup::obstacles(sources)
+    }
+}
