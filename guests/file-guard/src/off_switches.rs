@@ -10,9 +10,10 @@ const OWN_SETTINGS: &[&str] = &["WASMHOOK_TRUST", "WASMHOOK_DIR"];
 /// Whether the command has an agent turn its hooks off, or starts one without them.
 pub fn is_thrown_by(command: &Command) -> bool {
     let program = command.program();
+    let line = || command.to_string().replacen(command.written_program(), program, 1);
     AGENT_COMMANDS.iter().any(|pattern| {
         // The program's name rules out nearly every command, for much less fuel.
-        pattern.split(' ').next() == Some(program) && wildcard_matches(pattern, &command.to_string())
+        pattern.split(' ').next() == Some(program) && wildcard_matches(pattern, &line())
     })
 }
 

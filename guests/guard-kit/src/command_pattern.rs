@@ -118,9 +118,10 @@ impl CommandPattern {
 
     /// The options may stand anywhere, and the operands have to be the first that the command has.
     pub fn matches(&self, command: &Command) -> bool {
-        if !wildcard_matches(&self.program, command.program()) {
-            return false;
-        }
+        wildcard_matches(&self.program, command.written_program()) && self.matches_arguments(command)
+    }
+
+    fn matches_arguments(&self, command: &Command) -> bool {
         let args = split_attached_values(command.args().iter().map(Word::text));
         let is_given = |option: &String| option.split('|').any(|spelling| has_option(&args, spelling));
         if !self.options.iter().all(is_given) {

@@ -50,6 +50,7 @@ impl Folders {
         context.home = self.home.clone();
         context.temp = self.temp.clone();
         context.project = self.project.clone();
+        context.uses_usual_names = true;
         context
     }
 

@@ -45,6 +45,7 @@ impl Guest for Parser {
         context.home = home;
         context.temp = temp;
         context.project = project;
+        context.uses_usual_names = true;
 
         let mut script = wasmhook_shell::parse(&line, &context);
         let touches = touches_by_command(&mut script);
@@ -64,7 +65,7 @@ impl Guest for Parser {
 fn to_command(command: &Command, touched: &[Touch]) -> shell::Command {
     let exported = command.exported();
     shell::Command {
-        program: to_word(command.program()).text,
+        program: to_word(command.written_program()).text,
         args: command.args().iter().map(|word| to_word(word.text())).collect(),
         cwd: command.cwd.clone().filter(|cwd| !cwd.contains(MARKS)),
         env: exported

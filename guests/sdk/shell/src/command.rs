@@ -31,6 +31,8 @@ pub struct Command {
     pub(crate) variables: Variables,
     pub(crate) fallback_cwds: Vec<Option<String>>,
     pub(crate) typed: Rc<str>,
+    /// Only if the program is written otherwise.
+    pub(crate) usual_name: Option<String>,
 }
 
 /// A file that the shell opens for a command.
@@ -75,7 +77,17 @@ pub enum Place {
 
 impl Command {
     /// The program's name without its folder, and without `.exe`.
+    ///
+    /// With [`Context::uses_usual_names`](crate::Context::uses_usual_names), it is the usual name, in lower case.
     pub fn program(&self) -> &str {
+        match &self.usual_name {
+            Some(name) => name,
+            None => self.written_program(),
+        }
+    }
+
+    /// The same, but always spelt as the line has it.
+    pub fn written_program(&self) -> &str {
         let path = self.words.first().map_or("", Word::text);
         // Every rule asks for it, and bytes take much less fuel than characters.
         let name = &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..];
@@ -99,6 +111,16 @@ impl Command {
         })
     }
 
+    /// Another program in its place, with the same folder, streams and variables.
+    pub fn with_words(&self, words: Vec<Word>) -> Self {
+        let is_same_program = words.first() == self.words.first();
+        Self {
+            words,
+            usual_name: self.usual_name.clone().filter(|_| is_same_program),
+            ..self.clone()
+        }
+    }
+
     /// The words after the program.
     pub fn args(&self) -> &[Word] {
         self.words.get(1..).unwrap_or_default()
@@ -118,7 +140,7 @@ impl Command {
 /// The program's name and its arguments, with single spaces. An argument that holds white space is quoted.
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", Word::new(self.program()))?;
+        write!(f, "{}", Word::new(self.written_program()))?;
         for word in self.args() {
             if !word.text().contains(char::is_whitespace) {
                 write!(f, " {word}")?;

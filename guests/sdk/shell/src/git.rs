@@ -19,6 +19,7 @@ impl Command {
             words,
             cwd: work_tree,
             fallback_cwds: Vec::new(),
+            usual_name: None,
             ..self.clone()
         })
     }

@@ -20,6 +20,7 @@ mod folders;
 mod git;
 mod limits;
 mod lists;
+mod names;
 mod options;
 mod output;
 mod path;
@@ -48,6 +49,8 @@ pub struct Context {
     pub temp: Option<String>,
     /// For `git rev-parse --show-toplevel` and `$CLAUDE_PROJECT_DIR`.
     pub project: Option<String>,
+    /// Takes `RM`, Homebrew's `grm` and zsh's `=rm` for `rm`, since on macOS they all delete. See [`Command::program`].
+    pub uses_usual_names: bool,
 }
 
 impl Context {

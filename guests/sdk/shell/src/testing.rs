@@ -9,6 +9,7 @@ pub fn parse(line: &str) -> Script {
         home: Some("/home/dev".into()),
         temp: Some("/tmp".into()),
         project: Some("/shop".into()),
+        uses_usual_names: true,
     };
     crate::parse(line, &context)
 }

@@ -254,7 +254,5 @@ fn launched_by(command: &Command) -> Option<Command> {
         "heroku" if args.first()?.text() == "run" => Options::leading(&args[1..], "a", &["app"]).operands,
         _ => return None,
     };
-    let mut launched = command.clone();
-    launched.words = words.into_iter().cloned().collect();
-    Some(launched)
+    Some(command.with_words(words.into_iter().cloned().collect()))
 }

@@ -9,7 +9,7 @@ use super::{Status, Walker};
 use crate::builtins::DECLARATION_COMMANDS;
 use crate::expand::as_written;
 use crate::variables::Variables;
-use crate::{Command, Redirect, Word, cost, output};
+use crate::{Command, Redirect, Word, cost, names, output};
 
 impl Walker<'_> {
     pub(super) fn simple_command(&mut self, assignments: &[Node], words: &[Node], redirections: &[Node]) {
@@ -103,7 +103,7 @@ impl Walker<'_> {
     /// Adds a command to the script, and gives a copy of it.
     pub(super) fn record(&mut self, words: Vec<Word>, redirects: Vec<Redirect>) -> Command {
         let is_recursion = words.first().is_some_and(|name| self.calls.contains(&name.text));
-        let command = Command {
+        let mut command = Command {
             words,
             redirects,
             cwd: self.env.cwd.clone(),
@@ -115,7 +115,11 @@ impl Walker<'_> {
             variables: Variables::passed_on_by(&self.env),
             fallback_cwds: self.env.fallback_cwds.clone(),
             typed: self.typed.clone(),
+            usual_name: None,
         };
+        if self.context.uses_usual_names {
+            command.usual_name = names::usual_name(command.written_program());
+        }
         if self.charge(cost_to_check(&command).saturating_add(self.env.exported.len() * cost::ITEM)) {
             self.script.commands.push(command.clone());
         }
