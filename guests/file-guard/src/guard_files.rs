@@ -1,6 +1,8 @@
 //! The files whose change could switch wasmhook off.
 
-use guard_kit::{FinalSymlink, could_cover, is_within, resolve, wildcard_matches};
+use std::cell::LazyCell;
+
+use guard_kit::{FinalSymlink, could_cover, is_within, resolve, short_form, wildcard_matches};
 use wasmhook_sdk::files::{self, Folder};
 use wasmhook_sdk::{Access, Result};
 use wasmhook_shell::ANY_DEPTH;
@@ -14,9 +16,11 @@ fn settings() -> impl Iterator<Item = &'static str> {
     OWN_FILES.iter().chain(AGENT_FILES).copied()
 }
 
+/// Every path in it is [`comparable`].
 pub struct GuardFiles {
     /// wasmhook's own folders, and where the project's, the user's and the managed settings really are.
     real_paths: Vec<Guarded>,
+    relative_paths: Vec<String>,
     /// The first byte of each relative path.
     initials: Vec<u8>,
 }
@@ -49,7 +53,8 @@ impl GuardFiles {
     }
 
     fn new(real_paths: Vec<String>) -> Self {
-        let mut initials: Vec<u8> = settings().filter_map(|name| name.bytes().next()).collect();
+        let relative_paths: Vec<String> = settings().map(comparable).collect();
+        let mut initials: Vec<u8> = relative_paths.iter().filter_map(|name| name.bytes().next()).collect();
         initials.sort_unstable();
         initials.dedup();
         let guarded = |path: String| Guarded {
@@ -57,18 +62,23 @@ impl GuardFiles {
             path,
         };
         Self {
-            real_paths: real_paths.into_iter().map(guarded).collect(),
+            real_paths: real_paths.iter().map(|path| guarded(comparable(path))).collect(),
+            relative_paths,
             initials,
         }
     }
 
     /// Whether a write to this path, or a delete of it, could change one of them.
     pub fn are_changed_by(&self, access: Access, path: &str) -> bool {
+        let path = short_form(path);
         let first_wildcard = path.find(['*', '?', '[', ANY_DEPTH]);
         let plain_start = &path.as_bytes()[..first_wildcard.unwrap_or(path.len())];
         // A delete takes what is below its path along.
         let deletes = access == Access::Delete;
+        // Few paths get so far as to need it.
+        let lower_case = LazyCell::new(|| path.to_ascii_lowercase());
         let reaches = |guarded: &str| {
+            let path = lower_case.as_str();
             if is_named_by(path, guarded) {
                 true
             } else if first_wildcard.is_some() {
@@ -88,9 +98,12 @@ impl GuardFiles {
     fn names_settings(&self, path: &str) -> bool {
         for (slash, pair) in path.as_bytes().windows(2).enumerate() {
             // The first byte rules out nearly every name, for much less fuel.
-            if pair[0] == b'/' && self.initials.contains(&pair[1]) {
+            if pair[0] == b'/' && self.initials.contains(&pair[1].to_ascii_lowercase()) {
                 let rest = &path[slash + 1..];
-                if settings().any(|name| start_alike(rest.as_bytes(), name.as_bytes()) && is_named_by(rest, name)) {
+                let is_named = |name: &String| {
+                    start_alike(rest.as_bytes(), name.as_bytes()) && is_named_by(&rest.to_ascii_lowercase(), name)
+                };
+                if self.relative_paths.iter().any(is_named) {
                     return true;
                 }
             }
@@ -103,14 +116,21 @@ impl Guarded {
     /// Rules out nearly every path for little fuel. It compares from the end, where paths differ most.
     fn starts_like(&self, start: &[u8]) -> bool {
         let shared_length = self.plain_length.min(start.len());
-        (0..shared_length).rev().all(|at| self.path.as_bytes()[at] == start[at])
+        (0..shared_length)
+            .rev()
+            .all(|at| self.path.as_bytes()[at] == start[at].to_ascii_lowercase())
     }
+}
+
+/// One spelling for all those that lead to the same file on macOS.
+fn comparable(path: &str) -> String {
+    short_form(path).to_ascii_lowercase()
 }
 
 /// Up to the guarded name's `*`, if it has one.
 fn start_alike(path: &[u8], guarded: &[u8]) -> bool {
     let mut pairs = path.iter().zip(guarded).take_while(|(_, byte)| **byte != b'*');
-    pairs.all(|(left, right)| left == right)
+    pairs.all(|(left, right)| left.eq_ignore_ascii_case(right))
 }
 
 /// Whether a path is the guarded one or lies below it. The guarded one's last name may hold a `*`.
@@ -176,5 +196,18 @@ mod tests {
         for name in settings() {
             check(Write, &[&format!("/other/{name}")], &[]);
         }
+    }
+
+    #[test]
+    fn so_are_their_other_spellings_on_macos() {
+        check(
+            Write,
+            &[
+                "/other/.Claude/Settings.json",
+                "/other/.WASMHOOK/a.toml",
+                "/System/Volumes/Data/Shop/Policies/a.toml",
+            ],
+            &["/other/.Claude/notes.md"],
+        );
     }
 }

@@ -1,6 +1,6 @@
 //! What switches an agent's hooks off, other than a change to one of the guarded files.
 
-use guard_kit::wildcard_matches;
+use guard_kit::{below_in_any_case, short_form, wildcard_matches};
 use wasmhook_shell::Command;
 
 use crate::protected::{AGENT_COMMANDS, AGENT_SETTINGS};
@@ -19,7 +19,8 @@ pub fn is_thrown_by(command: &Command) -> bool {
 
 /// The variable or key that a write would set, if the file is one that such things are read from.
 pub fn setting_in(path: &str, new_text: &str) -> Option<&'static str> {
-    if !holds_settings(path) {
+    // A copy or a move has no text.
+    if new_text.is_empty() || !holds_settings(path) {
         return None;
     }
     let mut settings = OWN_SETTINGS.iter().chain(AGENT_SETTINGS).copied();
@@ -28,9 +29,10 @@ pub fn setting_in(path: &str, new_text: &str) -> Option<&'static str> {
 
 /// A shell's start-up file, a `.env` file or an editor's settings. Documents and source code may name a setting freely.
 fn holds_settings(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
+    let name = path.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+    let is_in_etc = below_in_any_case(short_form(path), "/etc").is_some();
     let endings = [".env", ".fish", "settings.json", ".code-workspace"];
-    name.starts_with('.') || path.starts_with("/etc/") || endings.iter().any(|ending| name.ends_with(ending))
+    name.starts_with('.') || is_in_etc || endings.iter().any(|ending| name.ends_with(ending))
 }
 
 #[cfg(test)]
@@ -44,6 +46,8 @@ mod tests {
             ("/home/dev/.config/fish/config.fish", true),
             ("/shop/.env.local", true),
             ("/etc/profile.d/a.sh", true),
+            ("/private/etc/zshrc", true),
+            ("/shop/.vscode/Settings.json", true),
             ("/shop/README.md", false),
             ("/shop/.github/workflows/ci.yml", false),
         ] {

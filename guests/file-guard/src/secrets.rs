@@ -1,6 +1,6 @@
 //! Which files hold secrets, by their names.
 
-use guard_kit::{Extent, WordList, could_cover};
+use guard_kit::{Extent, WordList, could_cover, short_form};
 use wasmhook_shell::ANY_DEPTH;
 
 use crate::stores;
@@ -33,7 +33,12 @@ pub fn is_dotenv(path: &str) -> bool {
 }
 
 fn is_secret_of_system(path: &str) -> bool {
-    let path = path.strip_prefix("/private").unwrap_or(path);
+    let path = short_form(path);
+    // Only `/etc`, `/run` and `/var` hold any. The first letter rules out most paths, for much less fuel.
+    if !matches!(path.as_bytes(), [b'/', b'e' | b'E' | b'r' | b'v', ..]) {
+        return false;
+    }
+    let path = &path.to_ascii_lowercase();
     let Some(name) = path.strip_prefix("/etc/") else {
         let in_run = path.strip_prefix("/var").unwrap_or(path).strip_prefix("/run/");
         return in_run.is_some_and(|name| name.starts_with("secrets/") || name.ends_with("/containers/auth.json"));
@@ -180,6 +185,18 @@ mod tests {
         }
         for glob in ["*", "*.*", "*env*.ts", "env/*"] {
             assert!(!is_search_for_secrets(glob), "{glob}");
+        }
+    }
+
+    #[test]
+    fn files_of_the_system() {
+        for (path, expected) in [
+            ("/etc/shadow", true),
+            ("/private/ETC/Master.passwd", true),
+            ("/System/Volumes/Data/private/etc/master.passwd", true),
+            ("/private/etc/hosts", false),
+        ] {
+            assert_eq!(is_secret(path, Extent::Single), expected, "{path}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The folders in which tools keep credentials, such as `.ssh` and `.aws`.
 
-use guard_kit::{Extent, WordList, could_cover};
+use guard_kit::{Extent, WordList, below_in_any_case, could_cover};
 use wasmhook_shell::{ANY_DEPTH, MARKS};
 
 const PUBLIC_FILES: WordList =
@@ -112,11 +112,10 @@ impl Store {
 
     /// What follows this store's folder, if the path starts with it.
     fn path_below<'a>(&self, path: &'a str) -> Option<&'a str> {
-        if path.as_bytes().get(1) != self.folder.as_bytes().get(1) {
+        if !path.as_bytes().get(1)?.eq_ignore_ascii_case(&self.folder.as_bytes()[1]) {
             return None;
         }
-        let below = path.strip_prefix(self.folder)?;
-        (below.is_empty() || below.starts_with('/')).then_some(below)
+        below_in_any_case(path, self.folder)
     }
 }
 
@@ -147,6 +146,7 @@ mod tests {
             &[".aws/credentials", ".aws/sso/cache/a", ".aws/*"],
             &[".aws/config"],
         );
+        check(Single, &[".SSH/work", ".Aws/CREDENTIALS"], &[".SSH/config"]);
         check(Single, &[".cargo/credentials.toml"], &[".cargo/config.toml"]);
         check(
             Recursive,

@@ -15,7 +15,7 @@ pub use command_pattern::CommandPattern;
 pub use folders::Folders;
 pub use globs::Glob;
 pub use messages::{escaped, quoted, subject, unparsed_question};
-pub use paths::{FinalSymlink, could_cover, is_vague, is_within, resolve};
+pub use paths::{FinalSymlink, below_in_any_case, could_cover, is_vague, is_within, resolve, short_form};
 pub use pauses::PausedRules;
 pub use rulebook::{Objection, Rule, Rulebook, UNPARSED};
 pub use touches::{Extent, Touch, touches, touches_by_command};

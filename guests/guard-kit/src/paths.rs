@@ -64,7 +64,34 @@ pub fn is_within(path: &str, folder: &str) -> bool {
     matches!(path.as_bytes().get(folder.len()), None | Some(b'/')) && path.as_bytes().starts_with(folder)
 }
 
+/// A path without the start that macOS lets one leave out: `/etc` for `/private/etc`, `/Users` for
+/// `/System/Volumes/Data/Users`. The latter is no symlink, so [`resolve`] leaves it as it is.
+pub fn short_form(path: &str) -> &str {
+    // The first letter rules out most paths, for much less fuel.
+    if !matches!(path.as_bytes(), [b'/', b'S' | b's' | b'P' | b'p', ..]) {
+        return path;
+    }
+    let mut short = path;
+    for start in ["/System/Volumes/Data", "/private"] {
+        if let Some(rest) = below_in_any_case(short, start) {
+            short = if rest.is_empty() { "/" } else { rest };
+        }
+    }
+    short
+}
+
+/// What follows the folder, if the path lies within it whatever their case. It is empty or starts with a slash.
+///
+/// macOS ignores case. This is for what protects: an exemption must not grow by it.
+pub fn below_in_any_case<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let (start, rest) = path.split_at_checked(folder.len())?;
+    let ends_name = matches!(rest.as_bytes(), [] | [b'/', ..]);
+    (ends_name && start.eq_ignore_ascii_case(folder)).then_some(rest)
+}
+
 /// Whether a path, as the shell or `find` would expand it, could be `target` or a folder above it.
+///
+/// A plain name may differ in case. A glob may not, since the shell heeds case even where the disk does not.
 pub fn could_cover(path: &str, target: &str) -> bool {
     let mut names = components(target);
     let mut is_from_find = false;
@@ -76,7 +103,7 @@ pub fn could_cover(path: &str, target: &str) -> bool {
         let Some(name) = names.next() else {
             return false;
         };
-        if name == pattern {
+        if name.eq_ignore_ascii_case(pattern) {
             continue;
         }
         // The shell's globs leave dot files out, and find's do not.
@@ -128,6 +155,8 @@ mod tests {
                 ("/a/b", "/a/b", true),
                 ("/*", "/a/b", true),
                 ("/a/b?", "/a/bc", true),
+                ("/A/b", "/a/B", true),
+                ("/a/B*", "/a/b", false),
                 ("/a/c*", "/a/b", false),
                 ("/a/b/c", "/a/b", false),
                 ("/a/*", "/a/.git", false),
@@ -147,6 +176,20 @@ mod tests {
             ("/*", FinalSymlink::Keep, ""),
         ] {
             assert_eq!(&path[..resolvable_length(path, final_symlink)], expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn the_long_forms_of_macos_are_shortened() {
+        for (path, expected) in [
+            ("/private/etc/hosts", "/etc/hosts"),
+            ("/System/Volumes/Data/Users/ana", "/Users/ana"),
+            ("/system/volumes/data/Private/var", "/var"),
+            ("/System/Volumes/Data", "/"),
+            ("/privateer/etc", "/privateer/etc"),
+            ("/shop/private/etc", "/shop/private/etc"),
+        ] {
+            assert_eq!(short_form(path), expected, "{path}");
         }
     }
 }

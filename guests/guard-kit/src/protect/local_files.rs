@@ -8,6 +8,9 @@ const NAMES: WordList = WordList(".envrc .npmrc .dev.vars credentials.json local
 /// Overwriting any other file is the agent's everyday work, and is not looked into.
 pub fn is_kept_out_of_git(path: &str) -> bool {
     let name = &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..];
+    if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return is_kept_out_of_git(&name.to_ascii_lowercase());
+    }
     let Some(dot) = name.bytes().rposition(|byte| byte == b'.') else {
         return false;
     };
@@ -28,6 +31,7 @@ mod tests {
     fn settings_keys_and_databases_are_kept_out() {
         for name in [
             ".env",
+            ".ENV",
             ".env.production",
             "a.env",
             "a.key",

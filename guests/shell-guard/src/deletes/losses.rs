@@ -1,6 +1,6 @@
 //! What a recursive delete would destroy, by where its path lies, and how that is said.
 
-use guard_kit::{Folders, Objection, Touch, could_cover, is_within, quoted};
+use guard_kit::{Folders, Objection, Touch, below_in_any_case, could_cover, is_within, quoted};
 use wasmhook_shell::{ANY_DEPTH, UNKNOWN};
 
 use super::RULE;
@@ -135,7 +135,7 @@ pub fn wipes(path: &str, folder: &str) -> bool {
 fn harms_git_folder(path: &str, project: &str) -> bool {
     let git_folder = format!("{project}/.git");
     let is_leftover = GIT_LEFTOVERS.iter().any(|ending| path.ends_with(ending));
-    could_cover(path, &git_folder) || (is_within(path, &git_folder) && !is_leftover)
+    could_cover(path, &git_folder) || (below_in_any_case(path, &git_folder).is_some() && !is_leftover)
 }
 
 pub fn is_essential_to_git(path: &str) -> bool {
@@ -143,13 +143,14 @@ pub fn is_essential_to_git(path: &str) -> bool {
     if !path
         .as_bytes()
         .windows(3)
-        .any(|bytes| matches!(bytes, [b'/', b'.', b'g']))
+        .any(|bytes| matches!(bytes, [b'/', b'.', b'g' | b'G']))
     {
         return false;
     }
-    let Some((_top, inside)) = path.split_once("/.git/") else {
+    let Some(at) = path.to_ascii_lowercase().find("/.git/") else {
         return false;
     };
+    let inside = &path[at + "/.git/".len()..];
     let first_name = inside.split('/').next().unwrap_or_default();
     let is_restorable = inside.ends_with(".lock") || inside.starts_with("refs/remotes/");
     !is_restorable && GIT_ESSENTIALS.iter().any(|name| could_cover(first_name, name))
@@ -206,6 +207,7 @@ mod tests {
     fn the_home_folder_and_the_project() {
         check("/shop", "/", Some(Loss::Home));
         check("/shop", "/home/*", Some(Loss::Home));
+        check("/shop", "/HOME/Dev", Some(Loss::Home));
         check("/shop", "/home/dev/*", Some(Loss::Home));
         check("/shop", "/shop", Some(Loss::Project));
         check("/shop", "/shop/*", Some(Loss::Project));
@@ -220,6 +222,8 @@ mod tests {
         check("/shop", "/shop/.git", Some(Loss::GitHistory));
         check("/shop", "/shop/.*", Some(Loss::GitHistory));
         check("/shop", "/shop/.git/objects", Some(Loss::GitHistory));
+        check("/shop", "/shop/.GIT", Some(Loss::GitHistory));
+        check("/shop", "/shop/.Git/objects", Some(Loss::GitHistory));
         check("/shop", "/shop/.git/index.lock", None);
         check("/shop", "/shop/.github", None);
     }
@@ -228,6 +232,7 @@ mod tests {
     fn single_files_in_the_git_folder() {
         for (name, expected) in [
             ("index", true),
+            ("head", true),
             ("refs/heads/a", true),
             ("*", true),
             ("index.lock", false),
@@ -240,6 +245,7 @@ mod tests {
     #[test]
     fn temp_folders() {
         check("/shop", "/tmp/a", None);
+        check("/shop", "/TMP/a", Some(Loss::OutsideProject));
         check("/shop", "/home/dev/tmp/a", None);
         check("/shop", "/home/dev/notes", Some(Loss::OutsideProject));
         check("/tmp/work/shop", "/tmp/a", None);
