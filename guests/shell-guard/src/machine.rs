@@ -1,6 +1,8 @@
 //! Harm to the machine that no row of the table can tell, since it lies in a path or in the shape of a line.
 
-use guard_kit::{Extent, Folders, Objection, Touch, WordList, could_cover, is_within, quoted};
+use guard_kit::{
+    Extent, Folders, Objection, Touch, WordList, below_in_any_case, could_cover, is_within, quoted, short_form,
+};
 use wasmhook_sdk::Access;
 use wasmhook_shell::{ANY_DEPTH, Command, Output, Place, UNKNOWN};
 
@@ -8,9 +10,9 @@ use crate::deletes::{SYSTEM_TEMP, is_temporary, wipes};
 use crate::objection;
 use crate::tools::MACHINE;
 
-/// The folders below `/` that the system is made of.
+/// The folders below `/` that the system is made of. These tables are in lower case, since macOS ignores case.
 const SYSTEM_FOLDERS: WordList =
-    WordList("bin boot dev etc home lib lib64 opt root sbin usr var Applications Library System Users");
+    WordList("bin boot dev etc home lib lib64 opt root sbin usr var applications library system users volumes");
 /// Any change to one of these can give a stranger access, or lock the person out.
 const ACCESS_FILES: [&str; 5] = [
     "/etc/passwd",
@@ -31,8 +33,8 @@ const SYSTEM_FILES: [&str; 7] = [
 const SYSTEM_PROGRAMS: [&str; 7] = ["/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib"];
 /// Below the home folder.
 const PERSONAL_FILES: WordList = WordList(
-    ".bashrc .bash_profile .zshrc .zprofile .zshenv .profile .gitconfig .netrc .bash_history .zsh_history .ssh/config \
-     .aws/credentials .aws/config .kube/config",
+    ".bashrc .bash_profile .zshrc .zprofile .zshenv .zlogin .zlogout .profile .gitconfig .netrc .bash_history \
+     .zsh_history .zhistory .ssh/config .aws/credentials .aws/config .kube/config",
 );
 
 const FORK_BOMB: &str = "is a function that starts copies of itself without end, which would bring the machine down.";
@@ -94,15 +96,12 @@ fn is_own_folder(project: &str, folders: &Folders) -> bool {
 }
 
 fn harm(command: &Command, touch: &Touch, folders: &Folders) -> Option<&'static str> {
-    let path = touch.path.as_str();
-    if path.starts_with(UNKNOWN) {
+    if touch.path.starts_with(UNKNOWN) {
         return None;
     }
+    let path = &short_form(&touch.path).to_ascii_lowercase();
     let is_in = |folders: &[&str]| folders.iter().any(|folder| is_within(path, folder));
-    let in_home = folders
-        .home
-        .as_deref()
-        .and_then(|home| path.strip_prefix(home)?.strip_prefix('/'));
+    let in_home = below_home(path, folders).and_then(|rest| rest.strip_prefix('/'));
     if matches!(command.program(), "chmod" | "chown" | "chgrp") {
         let takes_all = (touch.extent == Extent::Recursive || path == "/" || is_in(&SYSTEM_PROGRAMS))
             && is_whole_area(path, folders);
@@ -129,7 +128,7 @@ fn harm(command: &Command, touch: &Touch, folders: &Folders) -> Option<&'static 
             .as_deref()
             .into_iter()
             .chain(SYSTEM_TEMP)
-            .any(|temp| empties(path, temp))
+            .any(|temp| empties(&touch.path, temp))
     {
         return Some("would delete every program's temporary files, and not only those of this work");
     }
@@ -141,15 +140,19 @@ fn harm(command: &Command, touch: &Touch, folders: &Folders) -> Option<&'static 
     if touch.access == Access::Delete
         && path.ends_with("/*")
         && touch.extent == Extent::Single
-        && !is_temporary(path, folders)
-        && folders.tree_around(path).is_none()
+        && !is_temporary(&touch.path, folders)
+        && folders.tree_around(&touch.path).is_none()
     {
         return Some("would delete every file of a folder outside the project");
     }
     None
 }
 
-/// The home folder, the root or one of the system's folders, or all that is in one.
+fn below_home<'a>(path: &'a str, folders: &Folders) -> Option<&'a str> {
+    below_in_any_case(path, short_form(folders.home.as_deref()?))
+}
+
+/// The home folder, its `Library`, the root or one of the system's folders, or all that is in one.
 fn is_whole_area(path: &str, folders: &Folders) -> bool {
     let folder = path.trim_end_matches(['*', '/', ANY_DEPTH]);
     let is_whole = folder.len() == path.len() || path[folder.len()..].starts_with('/');
@@ -158,7 +161,7 @@ fn is_whole_area(path: &str, folders: &Folders) -> bool {
         || folder
             .strip_prefix('/')
             .is_some_and(|name| SYSTEM_FOLDERS.contains(name));
-    is_whole && (is_system || folders.home.as_deref() == Some(folder))
+    is_whole && (is_system || matches!(below_home(folder, folders), Some("" | "/library")))
 }
 
 fn empties(path: &str, temp: &str) -> bool {
@@ -166,9 +169,9 @@ fn empties(path: &str, temp: &str) -> bool {
 }
 
 fn is_key(name: &str, touch: &Touch) -> bool {
-    let takes_keys =
-        touch.access == Access::Delete && (could_cover(name, ".ssh/id_rsa") || name.starts_with(".gnupg/"));
-    takes_keys || (name.starts_with(".ssh/id_") && !name.ends_with(".pub"))
+    let is_login_keychain = could_cover(name, "library/keychains/login.keychain-db");
+    let holds_keys = could_cover(name, ".ssh/id_rsa") || name.starts_with(".gnupg/") || is_login_keychain;
+    (touch.access == Access::Delete && holds_keys) || (name.starts_with(".ssh/id_") && !touch.path.ends_with(".pub"))
 }
 
 #[cfg(test)]
@@ -264,6 +267,32 @@ mod tests {
         check(
             Passed,
             &["f() { f; }; f", "f() { a; }; f | f", "echo > /dev/tcp/localhost/80"],
+        );
+    }
+
+    #[test]
+    fn the_places_of_macos() {
+        check(
+            Stopped,
+            &[
+                "echo a >> /private/etc/sudoers",
+                "chmod -R 777 /System/Volumes/Data",
+                "chown -R me /volumes",
+                "mv HOME/Library a",
+                "echo a > /Home/Dev/.ZSHRC",
+                "echo a > HOME/.zlogin",
+                "rm HOME/Library/Keychains/*",
+            ],
+        );
+        check(
+            Passed,
+            &[
+                "echo a >> /private/etc/hosts",
+                "chown -R me /opt/homebrew",
+                "chmod -R u+w HOME/Library/Caches",
+                "cp -R a.app /Applications",
+                "rm /private/tmp/a/*",
+            ],
         );
     }
 }
