@@ -10,7 +10,7 @@ use guard_kit::{Extent, Folders, Objection, Rule, Touch, is_within, resolve};
 use wasmhook_sdk::{Access, Result};
 use wasmhook_shell::{Command, Place, UNKNOWN};
 
-pub use losses::{SYSTEM_TEMP, is_temporary, wipes};
+pub use losses::{SYSTEM_TEMP, is_temporary, macos_temp_around, wipes};
 
 use crate::{Step, objection};
 use losses::{Loss, container_loss, is_essential_to_git, local_loss, project_loss, remote_loss};

@@ -6,7 +6,7 @@ use guard_kit::{
 use wasmhook_sdk::Access;
 use wasmhook_shell::{ANY_DEPTH, Command, Output, Place, UNKNOWN};
 
-use crate::deletes::{SYSTEM_TEMP, is_temporary, wipes};
+use crate::deletes::{SYSTEM_TEMP, is_temporary, macos_temp_around, wipes};
 use crate::objection;
 use crate::tools::MACHINE;
 
@@ -128,6 +128,7 @@ fn harm(command: &Command, touch: &Touch, folders: &Folders) -> Option<&'static 
             .as_deref()
             .into_iter()
             .chain(SYSTEM_TEMP)
+            .chain(macos_temp_around(&touch.path))
             .any(|temp| empties(&touch.path, temp))
     {
         return Some("would delete every program's temporary files, and not only those of this work");
@@ -282,6 +283,7 @@ mod tests {
                 "echo a > /Home/Dev/.ZSHRC",
                 "echo a > HOME/.zlogin",
                 "rm HOME/Library/Keychains/*",
+                "rm -rf /var/folders/zz/abc/T/*",
             ],
         );
         check(

@@ -44,6 +44,7 @@ fn known_output(command: &Command, context: &Context) -> Option<String> {
         "grep" | "egrep" | "rg" => grep(command),
         "head" | "tail" => stdin.map(some_lines_of),
         "pwd" => command.cwd.clone(),
+        "getconf" if args.first()?.text() == "DARWIN_USER_TEMP_DIR" => Some(format!("{}/", context.temp.as_ref()?)),
         "mktemp" => mktemp(command, context),
         "date" | "whoami" | "hostname" | "uuidgen" | "uname" | "id" | "basename" | "seq" => Some(SOME_NAME.into()),
         "dirname" => dirname(command),

@@ -63,9 +63,10 @@ impl<'a> Walker<'a> {
             spent: 0,
         };
         walker.env.cwd = context.cwd.as_deref().map(path::fold_dots);
+        let temp = context.temp.as_deref().map(as_tmpdir);
         for (name, folder) in [
             ("HOME", &context.home),
-            ("TMPDIR", &context.temp),
+            ("TMPDIR", &temp),
             ("CLAUDE_PROJECT_DIR", &context.project),
         ] {
             if let Some(folder) = folder {
@@ -235,6 +236,16 @@ impl<'a> Walker<'a> {
     }
 }
 
+/// On macOS, `$TMPDIR` ends in a slash, and people write `${TMPDIR}name`.
+fn as_tmpdir(folder: &str) -> String {
+    let is_of_macos = folder.ends_with("/T") && folder.contains("/var/folders/");
+    if is_of_macos {
+        format!("{folder}/")
+    } else {
+        folder.into()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use crate::limits::Limit;
@@ -273,5 +284,22 @@ mod tests {
                 .map(|command| command.program())
                 .eq(["a", "sh", "c"])
         );
+    }
+
+    #[test]
+    fn tmpdir_ends_in_a_slash_on_macos() {
+        for (temp, expected) in [
+            ("/private/var/folders/zz/a/T", "/private/var/folders/zz/a/T/b"),
+            ("/tmp", "/tmpb"),
+        ] {
+            let context = crate::Context {
+                temp: Some(temp.into()),
+                ..Default::default()
+            };
+            assert_eq!(
+                crate::parse("show ${TMPDIR}b", &context).commands[0].args()[0].text(),
+                expected
+            );
+        }
     }
 }

@@ -156,6 +156,20 @@ pub fn is_essential_to_git(path: &str) -> bool {
     !is_restorable && GIT_ESSENTIALS.iter().any(|name| could_cover(first_name, name))
 }
 
+/// The account's temp folder on macOS, `/var/folders/xx/yyyy/T`, if the path lies in one.
+pub fn macos_temp_around(path: &str) -> Option<&str> {
+    let below = path
+        .strip_prefix("/private")
+        .unwrap_or(path)
+        .strip_prefix("/var/folders/")?;
+    let mut names = below.splitn(4, '/');
+    if names.nth(2)? != "T" {
+        return None;
+    }
+    let inside = names.next().map_or(0, |rest| "/".len() + rest.len());
+    Some(&path[..path.len() - inside])
+}
+
 pub fn is_temporary(path: &str, folders: &Folders) -> bool {
     if let Some(temp) = &folders.temp
         && is_in_temp(path, temp, folders)
@@ -163,7 +177,8 @@ pub fn is_temporary(path: &str, folders: &Folders) -> bool {
         return true;
     }
     SYSTEM_TEMP
-        .iter()
+        .into_iter()
+        .chain(macos_temp_around(path))
         .any(|temp| is_in_temp(path, temp, folders) && !is_beside_project(path, temp, folders))
 }
 
@@ -247,6 +262,10 @@ mod tests {
         check("/shop", "/tmp/a", None);
         check("/shop", "/TMP/a", Some(Loss::OutsideProject));
         check("/shop", "/home/dev/tmp/a", None);
+        check("/shop", "/var/folders/zz/abc/T/a/b", None);
+        check("/shop", "/private/var/folders/zz/abc/T/a", None);
+        check("/shop", "/var/folders/zz/abc", Some(Loss::OutsideProject));
+        check("/shop", "/var/folders/zz/abc/C/a", Some(Loss::OutsideProject));
         check("/shop", "/home/dev/notes", Some(Loss::OutsideProject));
         check("/tmp/work/shop", "/tmp/a", None);
         check("/tmp/work/shop", "/tmp/work/other", Some(Loss::OutsideProject));
