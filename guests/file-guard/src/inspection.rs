@@ -6,7 +6,7 @@ mod writes;
 
 use std::collections::BTreeMap;
 
-use guard_kit::{Extent, Folders, Objection, Rule, Touch, UNPARSED, resolve, touches_by_command};
+use guard_kit::{Case, Extent, Folders, Objection, Rule, Touch, UNPARSED, resolve, touches_by_command};
 use wasmhook_sdk::{Access, Event, FileAccess, Json, Result};
 use wasmhook_shell::{Command, Script};
 
@@ -116,9 +116,11 @@ impl<'a> Inspection<'a> {
 
     /// A glob that names no folder finds its files at any depth, as `vault.yml` finds `config/vault.yml`.
     fn finds_listed_secret(&self, folder: &str, glob: &str) -> bool {
-        let name = glob.trim_start_matches("**/");
-        let is_found =
-            |secret: &String| secret.ends_with(&format!("/{name}")) && self.folders.glob(secret).lies_below(folder);
+        let name = glob.trim_start_matches("**/").to_ascii_lowercase();
+        let is_found = |secret: &String| {
+            secret.to_ascii_lowercase().ends_with(&format!("/{name}"))
+                && self.folders.glob(secret, Case::Ignored).lies_below(folder)
+        };
         !name.contains('*') && self.secret_globs.iter().any(is_found)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use guard_kit::{Extent, Folders, PausedRules, Rule, Rulebook, quoted};
+use guard_kit::{Case, Extent, Folders, PausedRules, Rule, Rulebook, quoted};
 use wasmhook_sdk::{Event, Result, files, redact, reply};
 
 use crate::inspection::SECRET_FILE;
@@ -140,7 +140,10 @@ impl Screen<'_> {
         } else {
             format!("{}/{}", search.folder, name.trim_start_matches("./"))
         };
-        let is_listed = self.secret_globs.iter().any(|glob| folders.glob_matches(glob, &path));
+        let is_listed = self
+            .secret_globs
+            .iter()
+            .any(|glob| folders.glob(glob, Case::Ignored).matches(&path));
         let is_secret = is_listed || secrets::is_secret(&path, Extent::Single);
         if !is_secret || self.rules.spares(SECRET_FILE, None, Some(&path), folders) {
             return false;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use wasmhook_shell::{Command, Word};
 
-use crate::wildcard_matches;
+use crate::{Case, wildcard_matches};
 
 /// The most letters that are read as a bundle, such as `-rfv`. More make a name, such as `-delete`.
 const MAX_BUNDLE: usize = 4;
@@ -119,6 +119,15 @@ impl CommandPattern {
     /// The options may stand anywhere, and the operands have to be the first that the command has.
     pub fn matches(&self, command: &Command) -> bool {
         wildcard_matches(&self.program, command.written_program()) && self.matches_arguments(command)
+    }
+
+    /// With [`Case::Ignored`], the program's name may differ in case, or have zsh's `=` before it. Its words may not.
+    pub fn matches_in(&self, case: Case, command: &Command) -> bool {
+        if case == Case::Exact {
+            return self.matches(command);
+        }
+        let program = command.written_program().trim_start_matches('=').to_ascii_lowercase();
+        wildcard_matches(&self.program.to_ascii_lowercase(), &program) && self.matches_arguments(command)
     }
 
     fn matches_arguments(&self, command: &Command) -> bool {
@@ -251,7 +260,7 @@ fn starts_with_operands<'a>(args: &[&str], patterns: impl Iterator<Item = &'a st
 mod tests {
     use wasmhook_shell::{Context, parse};
 
-    use super::CommandPattern;
+    use super::{Case, CommandPattern};
 
     #[track_caller]
     fn check(pattern: &str, matching: &[&str], others: &[&str]) {
@@ -305,5 +314,22 @@ mod tests {
             &["kubectl delete a -n prod-1", "kubectl -n=prod delete"],
             &["kubectl -n test delete"],
         );
+    }
+
+    #[test]
+    fn only_the_programs_case_can_be_ignored() {
+        let pattern = CommandPattern::try_from("sed -i".to_owned()).unwrap();
+        let mut context = Context::default();
+        context.uses_usual_names = true;
+        for (line, if_ignored) in [
+            ("SED -i", true),
+            ("=sed -i", true),
+            ("sed -I", false),
+            ("gsed -i", false),
+        ] {
+            let command = &parse(line, &context).commands[0];
+            assert_eq!(pattern.matches_in(Case::Ignored, command), if_ignored, "{line}");
+            assert!(!pattern.matches_in(Case::Exact, command), "{line}");
+        }
     }
 }

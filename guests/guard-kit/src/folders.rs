@@ -8,7 +8,7 @@ use wasmhook_sdk::files::{self, Folder};
 use wasmhook_sdk::{Event, Result, git};
 use wasmhook_shell::Context;
 
-use crate::{FinalSymlink, Glob, is_within, resolve};
+use crate::{Case, FinalSymlink, Glob, is_within, resolve};
 
 #[derive(Default)]
 pub struct Folders {
@@ -18,7 +18,7 @@ pub struct Folders {
     /// The host has answered, so it will follow links too.
     is_located: bool,
     /// By their text in the settings.
-    globs: RefCell<BTreeMap<String, Rc<Glob>>>,
+    globs: RefCell<BTreeMap<Case, BTreeMap<String, Rc<Glob>>>>,
     trees: OnceCell<Vec<String>>,
 }
 
@@ -80,17 +80,18 @@ impl Folders {
     }
 
     /// A glob of the settings. Each is read once, since that takes a lookup.
-    pub fn glob(&self, text: &str) -> Rc<Glob> {
-        let mut globs = self.globs.borrow_mut();
+    pub fn glob(&self, text: &str, case: Case) -> Rc<Glob> {
+        let mut by_case = self.globs.borrow_mut();
+        let globs = by_case.entry(case).or_default();
         if let Some(known) = globs.get(text) {
             return Rc::clone(known);
         }
-        let glob = Rc::new(Glob::new(text, self));
+        let glob = Rc::new(Glob::new(text, case, self));
         globs.insert(text.into(), Rc::clone(&glob));
         glob
     }
 
     pub fn glob_matches(&self, glob: &str, path: &str) -> bool {
-        self.glob(glob).matches(path)
+        self.glob(glob, Case::Exact).matches(path)
     }
 }

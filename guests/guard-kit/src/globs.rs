@@ -1,5 +1,8 @@
 //! A glob in a policy's settings, such as `src/generated/**` or `~/notes/*.md`.
 
+use std::borrow::Cow;
+use std::rc::Rc;
+
 use fast_glob::glob_match;
 use wasmhook_shell::{ANY_DEPTH, MARKS};
 
@@ -8,7 +11,26 @@ use crate::{FinalSymlink, Folders, could_cover, is_vague};
 /// The characters that make a name in a glob more than text.
 const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 
+/// Whether names that differ only in case are the same, as they are on macOS.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Case {
+    Exact,
+    /// For what protects. An exemption or an approval must not grow by it.
+    Ignored,
+}
+
+impl Case {
+    fn fold(self, text: &str) -> Cow<'_, str> {
+        match self {
+            Self::Exact => text.into(),
+            Self::Ignored => text.to_ascii_lowercase().into(),
+        }
+    }
+}
+
 pub struct Glob {
+    /// The fields after `text` are folded by it.
+    case: Case,
     /// As written, but with no `./` at its start, and with `**` after a final `/`.
     text: String,
     /// For a relative glob: the same, from any folder down.
@@ -21,7 +43,12 @@ pub struct Glob {
 }
 
 impl Glob {
-    pub(crate) fn new(written: &str, folders: &Folders) -> Self {
+    pub(crate) fn new(written: &str, case: Case, folders: &Folders) -> Self {
+        let case = if has_class_of_letters(written) {
+            Case::Exact
+        } else {
+            case
+        };
         let mut text = written.trim_start_matches("./").to_owned();
         if text.ends_with('/') {
             text += "**";
@@ -43,16 +70,18 @@ impl Glob {
             starts.dedup();
         }
         Self {
+            case,
             text,
-            at_any_depth,
-            starts,
-            rest: rest.into(),
-            project: project.into(),
+            at_any_depth: at_any_depth.map(|glob| case.fold(&glob).into()),
+            starts: starts.iter().map(|start| case.fold(start).into()).collect(),
+            rest: case.fold(rest).into(),
+            project: case.fold(project).into(),
         }
     }
 
     /// A relative glob matches from any folder down, but never on the names of the project and the folders above it.
     pub fn matches(&self, path: &str) -> bool {
+        let path = &self.case.fold(path);
         if let Some(glob) = &self.at_any_depth
             && glob_match(glob, self.without_project(path))
         {
@@ -80,15 +109,16 @@ impl Glob {
 
     /// Whether a folder lies above all that the glob names, taken from the project's root.
     pub fn lies_below(&self, folder: &str) -> bool {
-        self.text.contains('/') && self.starts.iter().any(|start| could_cover(folder, start))
+        let folder = self.case.fold(folder);
+        self.text.contains('/') && self.starts.iter().any(|start| could_cover(&folder, start))
     }
 
     /// The glob of the folder that it picks its files in, if that has a plain name: `db` for `db/**/*.sql`.
-    pub fn folder(&self) -> Option<&str> {
+    pub fn folder(&self, folders: &Folders) -> Option<Rc<Self>> {
         let (folder, _name) = self.text.rsplit_once('/')?;
         let folder = folder.trim_end_matches("/**");
         let name = last_name(folder);
-        (!matches!(name, "" | "~") && !name.contains(SPECIAL)).then_some(folder)
+        (!matches!(name, "" | "~") && !name.contains(SPECIAL)).then(|| folders.glob(folder, self.case))
     }
 
     /// Whether a path with globs or marks of its own could stand for a file that matches: `db/0*` for `db/*.sql`.
@@ -98,11 +128,12 @@ impl Glob {
         if !is_vague(path) {
             return false;
         }
-        let (Some(folder), Some((parent, name))) = (self.folder(), path.rsplit_once('/')) else {
+        let path = self.case.fold(path);
+        let (Some(folder), Some((parent, name))) = (self.folder(folders), path.rsplit_once('/')) else {
             return false;
         };
         let parent = parent.trim_end_matches([ANY_DEPTH, '/']);
-        names_could_agree(name, last_name(&self.text)) && folders.glob(folder).could_be(parent)
+        names_could_agree(name, &self.case.fold(last_name(&self.text))) && folder.could_be(parent)
     }
 
     fn could_be(&self, path: &str) -> bool {
@@ -110,6 +141,12 @@ impl Glob {
         let expands_to = |start: &String| depth(path) == depth(start) && could_cover(path, start);
         self.matches(path) || (self.rest.is_empty() && self.starts.iter().any(expands_to))
     }
+}
+
+/// A glob such as `[A-Z]*.py` is about case.
+fn has_class_of_letters(glob: &str) -> bool {
+    let mut classes = glob.split('[').skip(1).filter_map(|rest| rest.split_once(']'));
+    classes.any(|(class, _after)| class.contains(char::is_alphabetic))
 }
 
 fn last_name(path: &str) -> &str {
@@ -147,7 +184,7 @@ mod tests {
         for &(glob, path, expected) in cases {
             let marked = path.replace("**", &ANY_DEPTH.to_string());
             assert_eq!(
-                relation(&folders.glob(glob), &marked, &folders),
+                relation(&folders.glob(glob, Case::Exact), &marked, &folders),
                 expected,
                 "{glob} and {path}"
             );
@@ -211,5 +248,20 @@ mod tests {
                 ("*.sql", "/work/shop/build/*", false),
             ],
         );
+    }
+
+    #[test]
+    fn case_is_ignored_only_on_request() {
+        let folders = Folders::assumed("/Users/ana", "/tmp", "/Users/ana/Shop");
+        for (glob, path, if_ignored) in [
+            ("config/Vault.yml", "/Users/ana/Shop/Config/vault.YML", true),
+            ("db/[0-9]*.sql", "/users/ana/shop/DB/1.sql", true),
+            ("~/notes/", "/users/ana/Notes/a", true),
+            ("shop/**", "/Users/ana/Shop/a", false),
+            ("[A-Z]*.py", "/Users/ana/Shop/a.py", false),
+        ] {
+            assert_eq!(folders.glob(glob, Case::Ignored).matches(path), if_ignored, "{glob}");
+            assert!(!folders.glob(glob, Case::Exact).matches(path), "{glob}");
+        }
     }
 }

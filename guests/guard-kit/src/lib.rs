@@ -13,7 +13,7 @@ mod words;
 
 pub use command_pattern::CommandPattern;
 pub use folders::Folders;
-pub use globs::Glob;
+pub use globs::{Case, Glob};
 pub use messages::{escaped, quoted, subject, unparsed_question};
 pub use paths::{FinalSymlink, below_in_any_case, could_cover, is_vague, is_within, resolve, short_form};
 pub use pauses::PausedRules;

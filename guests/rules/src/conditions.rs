@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use guard_kit::{CommandPattern, wildcard_matches};
+use guard_kit::{Case, CommandPattern, wildcard_matches};
 use serde::Deserialize;
 use wasmhook_sdk::{Access, Result};
 
@@ -56,13 +56,26 @@ pub struct Conditions {
 /// The key of a condition.
 pub type Key = &'static str;
 
-/// How much of a path has to match.
+/// How much of a path has to match, and whether case counts.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     /// Some of it, for conditions that lead to an objection.
     Objects,
+    /// Some of it, for those that lead to another message or to an action.
+    Reacts,
     /// All of it, for those that lift one or approve.
     Permits,
+}
+
+impl Role {
+    /// On macOS, `NPM` runs npm and `.ENV` is `.env`, so an objection holds for both.
+    pub fn case(self) -> Case {
+        if self == Self::Objects {
+            Case::Ignored
+        } else {
+            Case::Exact
+        }
+    }
 }
 
 /// Subjects, by whether the conditions hold for them.
@@ -157,7 +170,7 @@ impl Conditions {
     /// Sorts a step's subjects by the conditions on commands and files. Its command and text are read once for all.
     pub fn sort<'a>(&self, call: &Call<'_>, step: &Step, subjects: Vec<Subject<'a>>, role: Role) -> Result<Sorted<'a>> {
         let mut sorted = Sorted::default();
-        let unmet_by_step = self.unmet_by_step(call, step, &mut sorted.unknown_variable)?;
+        let unmet_by_step = self.unmet_by_step(call, step, role, &mut sorted.unknown_variable)?;
         let mut new_text_holds = None;
         for subject in subjects {
             let mut unmet = unmet_by_step;
@@ -203,11 +216,12 @@ impl Conditions {
         &self,
         call: &Call<'_>,
         step: &Step,
+        role: Role,
         unknown_variable: &mut Option<String>,
     ) -> Result<Option<Key>> {
         let command = step.command.as_ref();
         if !unset_or_any(&self.command, |pattern| {
-            command.is_some_and(|command| pattern.matches(command))
+            command.is_some_and(|command| pattern.matches_in(role.case(), command))
         }) {
             return Ok(Some("command"));
         }
@@ -231,7 +245,9 @@ impl Conditions {
         }
         if !self.path.is_empty() {
             let holds = match role {
-                Role::Objects => !paths::hits(&self.path, subject, call.folders()).is_empty(),
+                Role::Objects | Role::Reacts => {
+                    !paths::hits(&self.path, role.case(), subject, call.folders()).is_empty()
+                }
                 Role::Permits => paths::lies_within(&self.path, subject, call.folders()),
             };
             if !holds {

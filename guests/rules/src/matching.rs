@@ -90,11 +90,19 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
+    fn role(&self) -> Role {
+        if self.rule.objects() {
+            Role::Objects
+        } else {
+            Role::Reacts
+        }
+    }
+
     fn match_any(&mut self) -> Result<Option<Match>> {
         let mut first = None;
         let mut paths = Vec::new();
         'steps: for step in self.call.steps(self.rule.granularity())? {
-            for subject in self.matching_subjects(step, Role::Objects)? {
+            for subject in self.matching_subjects(step, self.role())? {
                 let Some(fields) = self.look_up(step, &subject)? else {
                     continue;
                 };
@@ -170,10 +178,10 @@ impl<'a> Search<'a> {
             self.note(Miss::condition(key));
             subjects.clear();
         }
-        let opposite = if role == Role::Objects {
-            Role::Permits
-        } else {
+        let opposite = if role == Role::Permits {
             Role::Objects
+        } else {
+            Role::Permits
         };
         for exception in &rule.except {
             if subjects.is_empty() || exception.unmet_by_call(call)?.is_some() {
@@ -212,7 +220,7 @@ impl<'a> Search<'a> {
 
     fn names<'s>(&self, subject: &Subject<'s>) -> Vec<Hit<'s>> {
         if !self.rule.when.path.is_empty() {
-            return paths::hits(&self.rule.when.path, subject, self.call.folders());
+            return paths::hits(&self.rule.when.path, self.role().case(), subject, self.call.folders());
         }
         let as_written = subject.file.map(|file| Hit {
             path: &file.touch.path,

@@ -1,6 +1,6 @@
 //! The `path` condition: whether what a call touches lies in a rule's globs.
 
-use guard_kit::{Extent, FinalSymlink, Folders, Glob, is_vague};
+use guard_kit::{Case, Extent, FinalSymlink, Folders, Glob, is_vague};
 use wasmhook_sdk::Access;
 use wasmhook_shell::{Command, SOME_NAME};
 
@@ -26,7 +26,7 @@ pub struct Hit<'a> {
 }
 
 /// The names under which the subject's file lies in the globs: as written, and through its links.
-pub fn hits<'a>(globs: &[String], subject: &Subject<'a>, folders: &Folders) -> Vec<Hit<'a>> {
+pub fn hits<'a>(globs: &[String], case: Case, subject: &Subject<'a>, folders: &Folders) -> Vec<Hit<'a>> {
     let (Some(file), Some(real_path)) = (subject.file, subject.real_path(folders)) else {
         return Vec::new();
     };
@@ -35,7 +35,7 @@ pub fn hits<'a>(globs: &[String], subject: &Subject<'a>, folders: &Folders) -> V
     for path in std::iter::once(file.touch.path.as_str()).chain(through_links) {
         let overlaps = globs
             .iter()
-            .map(|glob| overlap(&folders.glob(glob), path, subject, folders));
+            .map(|glob| overlap(&folders.glob(glob, case), path, subject, folders));
         if let Some(overlap) = overlaps.max().flatten() {
             let is_folder = overlap != Overlap::Path || could_be_folder(path, subject);
             hits.push(Hit {
@@ -54,7 +54,7 @@ pub fn lies_within(globs: &[String], subject: &Subject<'_>, folders: &Folders) -
     };
     let mut overlaps = globs
         .iter()
-        .map(|glob| overlap(&folders.glob(glob), path, subject, folders));
+        .map(|glob| overlap(&folders.glob(glob, Case::Exact), path, subject, folders));
     overlaps.any(|overlap| overlap > Some(Overlap::Partial))
 }
 
@@ -90,7 +90,7 @@ fn overlap(glob: &Glob, path: &str, subject: &Subject<'_>, folders: &Folders) ->
         if glob.matches(&format!("{path}/{SOME_NAME}")) {
             return Some(Overlap::Contents);
         }
-        let is_its_folder = || glob.folder().is_some_and(|folder| folders.glob_matches(folder, path));
+        let is_its_folder = || glob.folder(folders).is_some_and(|folder| folder.matches(path));
         let reaches_some = match subject.file?.touch.access {
             // Or every search of the whole project would match.
             Access::Read => false,
@@ -137,7 +137,7 @@ mod tests {
             command: Some(&command),
             file: Some(&file),
         };
-        let found = overlap(&folders.glob(glob), &file.touch.path, &subject, &folders);
+        let found = overlap(&folders.glob(glob, Case::Ignored), &file.touch.path, &subject, &folders);
         assert_eq!(found, expected, "{line}");
     }
 
@@ -160,6 +160,8 @@ mod tests {
         check(glob, "rm -r api/db", Some(Partial));
         check(glob, "git restore db", Some(Partial));
         check(glob, "find db -name '*.sql' -delete", Some(Partial));
+        check(glob, "rm DB/A*", Some(Partial));
+        check(glob, "git restore DB", Some(Partial));
         check(glob, "rm db/*.md", None);
         check(glob, "grep -r word db", None);
     }

@@ -1,6 +1,6 @@
 //! The rule about what a call reads: `secret-file`.
 
-use guard_kit::{Objection, Touch, is_within, quoted};
+use guard_kit::{Case, Objection, Touch, is_within, quoted};
 use wasmhook_sdk::{Access, files};
 use wasmhook_shell::Command;
 
@@ -72,7 +72,7 @@ impl Inspection<'_> {
     fn is_listed(&self, path: &str) -> bool {
         self.secret_globs
             .iter()
-            .any(|glob| self.folders.glob_matches(glob, path))
+            .any(|glob| self.folders.glob(glob, Case::Ignored).matches(path))
     }
 }
 
