@@ -21,7 +21,7 @@ pub fn is_shown(index: usize, commands: &[Command]) -> bool {
                 .find(|(_, command)| command.stdin.as_ref().is_some_and(|stdin| is_made_by(stdin, index)))
                 .filter(|(_, command)| passes_on(command)),
             Output::Substitution => later.find(|(_, command)| {
-                let prints_words = matches!(command.program(), "echo" | "printf");
+                let prints_words = matches!(command.program(), "echo" | "printf" | "print");
                 let in_words = prints_words && command.args().iter().any(|word| is_made_by(word, index));
                 in_words || (passes_on(command) && command.stdin.as_ref().is_some_and(|stdin| is_made_by(stdin, index)))
             }),

@@ -12,6 +12,8 @@ pub const STEP: usize = 1100;
 pub const BYTE: usize = 40;
 /// To search a byte for quotes and expansions.
 pub const SCANNED_BYTE: usize = 110;
+/// To rewrite a byte of zsh as Bash.
+pub const REWRITTEN_BYTE: usize = 300;
 /// To split a byte of Python or the like into tokens.
 pub const CODE_BYTE: usize = 500;
 /// To copy a variable or a function, or to split off a word.

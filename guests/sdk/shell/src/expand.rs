@@ -11,7 +11,7 @@ mod tilde;
 use rable::{Node, NodeKind};
 
 use crate::walk::Walker;
-use crate::{Output, SOME_NAME, Word};
+use crate::{Output, SOME_NAME, Word, zsh};
 use fields::{Fields, Splitting};
 
 /// The file name that Bash gives the first process substitution of a command.
@@ -60,6 +60,8 @@ impl Walker<'_> {
     fn expand_word(&mut self, written: &str, parts: &[Node], splitting: Splitting) -> Vec<Word> {
         if parts.iter().any(is_unparsed_substitution) {
             self.parse_and_expand(written, splitting)
+        } else if let Some(bash) = zsh::word_as_bash(written) {
+            self.parse_and_expand(&bash, splitting)
         } else {
             self.expand_parts(written, parts, splitting)
         }

@@ -120,14 +120,24 @@ impl<'a> Walker<'a> {
                 lists::flatten(&mut nodes);
                 nodes
             }
-            Err(error) => match zsh::without_glob_qualifiers(source) {
-                Some(plain) => self.parse(&plain),
-                None => {
-                    self.note_unparsed(error.message());
-                    Vec::new()
-                }
-            },
+            Err(error) => self.parse_as_zsh(source).unwrap_or_else(|| {
+                self.note_unparsed(error.message());
+                Vec::new()
+            }),
         }
+    }
+
+    /// `None` if the text holds nothing that is known of zsh.
+    fn parse_as_zsh(&mut self, source: &str) -> Option<Vec<Node>> {
+        if !self.charge(source.len().saturating_mul(cost::REWRITTEN_BYTE)) {
+            return None;
+        }
+        let bash = zsh::as_bash(source)?;
+        // Its meaning is only guessed at, so it is no plain line that could be approved.
+        self.script.is_compound = true;
+        let mut nodes = Vec::new();
+        self.nested(|walker| nodes = walker.parse(&bash));
+        Some(nodes)
     }
 
     /// Notes that the script is not complete. The first reason is kept.

@@ -130,6 +130,8 @@ pub fn wipes(path: &str, folder: &str) -> bool {
     could_cover(path, folder)
         || is_within(&format!("{folder}/*"), path)
         || is_within(&format!("{folder}/{ANY_DEPTH}/*"), path)
+        // zsh's glob for all that is below a folder.
+        || path.strip_prefix(folder) == Some("/**/*")
 }
 
 fn harms_git_folder(path: &str, project: &str) -> bool {
@@ -277,5 +279,11 @@ mod tests {
         assert_eq!(remote_loss("/tmp/a"), None);
         assert_eq!(container_loss("/*"), Some(Loss::Container));
         assert_eq!(container_loss("/srv/a"), None);
+    }
+
+    #[test]
+    fn zshs_glob_for_every_depth() {
+        assert!(wipes("/shop/**/*", "/shop"));
+        assert!(!wipes("/shop/**/*.o", "/shop"));
     }
 }

@@ -60,7 +60,7 @@ pub const TOOLS: &[Tool] = &[
 /// As `echo $GITHUB_TOKEN` does. Its length, a part of it, or whether it is set, shows nothing.
 pub fn echoes_variable(command: &Command) -> bool {
     let has_unknown_word = || command.args().iter().any(|word| word.known().is_none());
-    if !matches!(command.program(), "echo" | "printf") || !has_unknown_word() {
+    if !matches!(command.program(), "echo" | "printf" | "print") || !has_unknown_word() {
         return false;
     }
     outside_single_quotes(command.typed())

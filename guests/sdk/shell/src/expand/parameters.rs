@@ -69,6 +69,9 @@ impl Walker<'_> {
 
     /// `${name}`, or `${name:-argument}` and its like. An operator that is not listed gives an unknown value.
     pub(super) fn expand_parameter(&mut self, name: &str, operator: Option<&str>, argument: &str) -> Vec<Word> {
+        if let Some((flags, inner)) = name.strip_prefix('(').and_then(|rest| rest.split_once(')')) {
+            return self.expand_with_flags(flags, inner);
+        }
         let value = self.variable(name);
         let Some(operator) = operator else {
             return value;
@@ -84,6 +87,19 @@ impl Walker<'_> {
             ("%" | "%%", Some(suffix)) => vec![first.with_text(text.strip_suffix(suffix).unwrap_or(text))],
             ("#" | "##", Some(prefix)) => vec![first.with_text(text.strip_prefix(prefix).unwrap_or(text))],
             _ => vec![first.with_text(UNKNOWN)],
+        }
+    }
+
+    /// zsh's `${(f)name}` and `${(f)"$(command)"}`, which give lines. Any other flag gives an unknown value.
+    fn expand_with_flags(&mut self, flags: &str, inner: &str) -> Vec<Word> {
+        let value = if inner.contains(['$', '`']) {
+            self.interpolate(inner.trim_matches('"'))
+        } else {
+            self.scalar(inner)
+        };
+        match flags {
+            "f" | "@f" | "f@" => self.lines_of(&value),
+            _ => vec![value.with_text(UNKNOWN)],
         }
     }
 }

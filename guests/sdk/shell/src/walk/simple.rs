@@ -9,13 +9,15 @@ use super::{Status, Walker};
 use crate::builtins::DECLARATION_COMMANDS;
 use crate::expand::as_written;
 use crate::variables::Variables;
-use crate::{Command, Redirect, Word, cost, names, output};
+use crate::{Command, Redirect, Word, cost, names, output, zsh};
 
 impl Walker<'_> {
     pub(super) fn simple_command(&mut self, assignments: &[Node], words: &[Node], redirections: &[Node]) {
         let typed = as_typed(&[assignments, words], redirections);
         self.charge_bytes(typed.len());
         let outer_typed = mem::replace(&mut self.typed, typed.into());
+        let (words, forced_files) = zsh::split_forced_files(words, redirections);
+        let words = &*words;
         let name = words.first().and_then(as_written);
         let is_declaration = name.is_some_and(|name| DECLARATION_COMMANDS.contains(&name));
         // The arguments of `export` and its like are assignments.
@@ -27,7 +29,8 @@ impl Walker<'_> {
 
         let mut expanded = self.expand_words(words);
         let outer_streams = (self.env.stdin.clone(), self.env.output);
-        let files = self.redirect(redirections);
+        let mut files = self.redirect(redirections);
+        files.extend(self.redirect(&forced_files));
         if is_declaration || words.is_empty() || assignments.is_empty() {
             expanded.extend(self.assign_all(assignments));
             if is_declaration {

@@ -50,6 +50,7 @@ const PREFIXES: &[Prefix] = &[
     Prefix::new("shx"),
     Prefix::new("noglob"),
     Prefix::new("nocorrect"),
+    Prefix::new("repeat").with_operand(),
     Prefix::new("fakeroot"),
     Prefix::new("ltrace").with_values("eops", &[]),
     Prefix::new("pkexec").with_values("", &["user"]),
@@ -247,6 +248,10 @@ impl Walker<'_> {
                 self.run([vec![program], owned(args)].concat(), Vec::new());
             }
             ("flock", [flag, code]) if flag.text() == "-c" => self.run_in_new_shell(code, &[]),
+            ("repeat", [open, body @ ..]) if open.text() == "{" => {
+                let first_command = body.split(|word| word.text() == "}").next().unwrap_or_default();
+                self.run(owned(first_command), Vec::new());
+            }
             ("sudo", []) if options.has("si", "") => self.run_stdin_in_new_shell(command, &[]),
             _ => self.run(owned(inner), Vec::new()),
         }
