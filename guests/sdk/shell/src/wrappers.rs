@@ -1,5 +1,6 @@
 //! Programs that run another command, given as their arguments or as text.
 
+mod applescript;
 mod fd;
 mod find;
 mod one_liners;
@@ -24,6 +25,7 @@ impl Walker<'_> {
             "ssh" => self.ssh(command),
             "su" | "runuser" => self.su(command),
             "at" | "batch" => self.run_stdin_in_new_shell(command, &[]),
+            "osascript" => self.osascript(command),
             "watch" => self.watch(command),
             "docker" | "podman" | "docker-compose" | "kubectl" => return self.try_container(command),
             "source" | "." => return self.try_source(command),
@@ -135,6 +137,9 @@ mod tests {
             "bash.exe -c 'a b'",
             "script -qc 'a b' /dev/null",
             "script -q /dev/null a b",
+            "arch -arm64e a b",
+            "arch -arch x86_64 a b",
+            "sandbox-exec -f build.sb a b",
             "unshare -r --net a b",
             "parallel 'a {}' ::: b",
             "parallel ::: 'a b'",

@@ -135,7 +135,7 @@ impl Walker<'_> {
     }
 
     /// The text was only guessed to be a command line, so it is no fault of the line's if it is not valid Bash.
-    fn run_from_code(&mut self, line: &str) {
+    pub(super) fn run_from_code(&mut self, line: &str) {
         let was_whole = self.script.unparsed.is_none();
         self.run_in_new_shell(&Word::new(line), &[]);
         if was_whole && !self.has_met_limit {

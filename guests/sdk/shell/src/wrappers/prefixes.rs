@@ -41,6 +41,9 @@ const PREFIXES: &[Prefix] = &[
     Prefix::new("chronic"),
     Prefix::new("unbuffer"),
     Prefix::new("caffeinate").with_values("tw", &[]),
+    // The `h` is the last letter of `-arch NAME`.
+    Prefix::new("arch").with_values("hd", &[]),
+    Prefix::new("sandbox-exec").with_values("fnpD", &[]),
     Prefix::new("xvfb-run").with_values("nsef", &[]),
     Prefix::new("strace").with_values("eops", &[]),
     Prefix::new("taskset").with_operand(),
