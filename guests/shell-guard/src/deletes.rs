@@ -156,5 +156,6 @@ impl<'a> Deletes<'a> {
 /// As against new text that the agent writes over a file, which is an edit. `sort a > a` empties the file.
 fn puts_other_file_there(step: Step<'_>, touch: &Touch) -> bool {
     let is_read_too = |other: &Touch| other.access == Access::Read && other.path == touch.path;
-    matches!(step.command.program(), "cp" | "mv" | "install" | "git") || step.touched.iter().take(16).any(is_read_too)
+    matches!(step.command.program(), "cp" | "mv" | "install" | "ditto" | "git")
+        || step.touched.iter().take(16).any(is_read_too)
 }

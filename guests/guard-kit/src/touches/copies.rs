@@ -21,6 +21,7 @@ impl Touches<'_> {
         let program = self.command.program();
         let options = match program {
             "scp" => Options::anywhere(args, "iPoFJlc", &[]),
+            "ditto" => Options::anywhere(args, "", &["arch", "bom"]),
             "rsync" => Options::anywhere(args, "ef", &["exclude", "include", "filter", "rsh", "exclude-from"]),
             _ => Options::anywhere(args, "tmog", &["target-directory", "exclude", "include"]),
         };
@@ -87,6 +88,7 @@ mod tests {
         check("mv a b", &["read -r a", "delete a", "write b/a", "write b"]);
         check("ln -s a b", &["write b/a", "write b"]);
         check("cp a /dev/stdout", &["read -r a", "write /dev/stdout"]);
+        check("ditto --arch arm64 a b", &["read -r a", "write b/a", "write b"]);
         check("cp", &[]);
     }
 

@@ -41,13 +41,20 @@ impl Touches<'_> {
         };
         let mut options = self.command.options(short_with_value, LONG_WITH_VALUE);
         options.operands.drain(..self.operands_before_script(&options));
-        let access = if options.has("i", "in-place") { Write } else { Read };
+        let letters = if self.command.program() == "sed" { "iI" } else { "i" };
+        let access = if options.has(letters, "in-place") { Write } else { Read };
         self.add_all(access, Single, files(&options));
     }
 
-    /// yq's subcommand, and the name and value of each of jq's `--arg`.
+    /// The suffix of BSD's `sed -i`, yq's subcommand, and the name and value of each of jq's `--arg`.
     fn operands_before_script(&self, options: &Options<'_>) -> usize {
         let count = match self.command.program() {
+            "sed" => {
+                // No script starts with a dot, but a file after `-e SCRIPT` can.
+                let is_named_suffix =
+                    options.operand(0).starts_with('.') && !options.has("ef", "expression") && !options.has("", "file");
+                usize::from(options.has("iI", "") && (options.operand(0).is_empty() || is_named_suffix))
+            }
             "yq" => usize::from(matches!(options.operand(0), "eval" | "e" | "eval-all" | "ea")),
             "jq" => {
                 2 * self
@@ -100,6 +107,9 @@ mod tests {
     fn editing_in_place() {
         check("sed s/a/b/ a", &["read a"]);
         check("sed -i s/a/b/ a", &["write a"]);
+        check("sed -i '' s/a/b/ a", &["write a"]);
+        check("sed -I .bak s/a/b/ a", &["write a"]);
+        check("sed -i -e s/a/b/ .a", &["write .a"]);
         check("perl -pi -e s/a/b/ a", &["write a"]);
     }
 }

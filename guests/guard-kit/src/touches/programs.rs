@@ -9,7 +9,7 @@ use crate::WordList;
 
 /// Programs that show, convert or pack the files that they are given.
 const READERS: WordList = WordList(
-    "cat tac nl head tail less more bat batcat view strings xxd od hexdump hd base64 base32 basenc uniq cut \
+    "cat tac nl head tail less more bat batcat view strings xxd od hexdump hd base32 basenc uniq cut \
      paste join column fold fmt rev pr expand diff sdiff colordiff comm zcat gzip bzip2 xz zstd gpg age iconv xclip \
      xsel mail pygmentize highlight xmllint dasel gron bzcat xzcat zless uuencode batgrep most look unexpand",
 );
@@ -34,12 +34,19 @@ impl Touches<'_> {
                 self.add_all(Read, Single, options.operands.iter().copied());
                 self.add_all(Write, Single, options.values("o", "output"));
             }
+            "base64" => {
+                // On macOS, `-i` names the input. It is left as an operand, since GNU's `-i` takes no value.
+                let options = command.options("obw", &["input", "output"]);
+                self.add_all(Read, Single, options.operands.iter().copied());
+                self.add_all(Read, Single, options.values("", "input"));
+                self.add_all(Write, Single, options.values("o", "output"));
+            }
             "chmod" | "chown" | "chgrp" | "touch" => self.change_attributes(),
             "vi" | "vim" | "nvim" | "nano" | "emacs" | "ed" | "code" => {
                 self.add_all(Read, Single, operands());
                 self.add_all(Write, Single, operands());
             }
-            "cp" | "mv" | "install" | "ln" | "scp" | "rsync" => self.copy(command.args()),
+            "cp" | "mv" | "install" | "ln" | "scp" | "rsync" | "ditto" => self.copy(command.args()),
             "docker" | "podman" | "kubectl" | "aws" | "gsutil" | "gcloud" | "rclone" => self.copy_subcommand(),
             "dd" => self.dd(),
             "tar" => self.tar(),
@@ -155,6 +162,8 @@ mod tests {
     fn reads_and_writes() {
         check("sort -k 2 -o b a", &["read a", "write b"]);
         check("cat a - b", &["read a", "read b"]);
+        check("base64 -D -i a -o b", &["read a", "write b"]);
+        check("base64 --input=a", &["read a"]);
         check("tee -a log", &["write log"]);
         check("truncate -s 0 log", &["write log"]);
         check("vim a", &["read a", "write a"]);

@@ -8,16 +8,15 @@ use crate::{ANY_DEPTH, Command, SOME_NAME, Word};
 
 /// Tests that leave some files out by what they are, unlike `-type f` and `-mindepth`.
 #[rustfmt::skip]
-const FILTERS: [&str; 23] = [
+const FILTERS: [&str; 25] = [
     "-path", "-ipath", "-wholename", "-regex", "-iregex", "-lname", "-size", "-mtime", "-mmin", "-atime",
     "-amin", "-ctime", "-cmin", "-newer", "-newermt", "-user", "-group", "-perm", "-links", "-inum", "-xtype",
-    "-samefile", "-executable",
+    "-samefile", "-executable", "-Btime", "-Bmin",
 ];
 
 impl Walker<'_> {
     pub(super) fn find(&mut self, command: &Command) {
-        let is_option = |text: &str| matches!(text, "-H" | "-L" | "-P" | "-E" | "-x");
-        let (_options, args) = split_while(command.args(), is_option);
+        let (_options, args) = split_while(command.args(), is_leading_option);
         let (starting_points, expression) = split_while(args, |text| !text.starts_with(['-', '(', '!']));
         for (action, names) in Expression::parse(expression) {
             let found = self.paths_below(starting_points, &names);
@@ -150,6 +149,12 @@ impl<'a> Expression<'a> {
     }
 }
 
+/// BSD's can be bundled. The value of its `-f` is a starting point, and is left to be read as one.
+fn is_leading_option(text: &str) -> bool {
+    let letters = text.strip_prefix('-').unwrap_or_default();
+    !letters.is_empty() && letters.chars().all(|letter| "HLPEXdfsx".contains(letter))
+}
+
 /// Splits words before the first one that fails the test.
 fn split_while(words: &[Word], test: impl Fn(&str) -> bool) -> (&[Word], &[Word]) {
     let count = words.iter().take_while(|word| test(word.text())).count();
@@ -179,6 +184,8 @@ mod tests {
     #[test]
     fn starting_points() {
         check("find -delete", &["rm -r ./<depth>/*"]);
+        check("find -dsx a -delete", &["rm -r a/<depth>/*"]);
+        check("find -E -f a -delete", &["rm -r a/<depth>/*"]);
         check("find -L a b -delete", &["rm -r a/<depth>/*", "rm -r b/<depth>/*"]);
     }
 

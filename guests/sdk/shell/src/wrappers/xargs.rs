@@ -4,7 +4,7 @@ use crate::walk::Walker;
 use crate::word::owned;
 use crate::{Command, Options, Word};
 
-const SHORT_WITH_VALUE: &str = "aEdILnPsj";
+const SHORT_WITH_VALUE: &str = "aEdIJLnPRSsj";
 const LONG_WITH_VALUE: &[&str] = &["arg-file", "delimiter", "max-args", "max-procs", "jobs"];
 
 impl Walker<'_> {
@@ -22,9 +22,11 @@ impl Walker<'_> {
         if !self.charge_split(input.text()) {
             return;
         }
+        // BSD's `-J` has a placeholder too, but takes words.
+        let takes_lines = placeholder.is_some() && !options.has("J", "");
         let items = match list_start {
             Some(at) => owned(&operands[at + 1..]),
-            None if placeholder.is_some() || command.program() == "parallel" || options.has("0d", "null") => {
+            None if takes_lines || command.program() == "parallel" || options.has("0d", "null") => {
                 split_items(&input, &['\n'])
             }
             None => split_items(&input, &['\n', ' ']),
@@ -76,7 +78,8 @@ impl Walker<'_> {
 
 /// The text that stands for each item in the command. With none, the items are added at its end.
 fn placeholder<'a>(command: &Command, options: &'a Options<'_>, template: &[Word]) -> Option<&'a str> {
-    if let Some(named) = options.values("I", "replace").last()
+    let letters = if command.program() == "xargs" { "IJ" } else { "I" };
+    if let Some(named) = options.values(letters, "replace").last()
         && !named.text().is_empty()
     {
         return Some(named.text());
@@ -113,6 +116,8 @@ mod tests {
     #[test]
     fn a_placeholder_takes_one_line_at_a_time() {
         check(r"printf '1 2\n3\n' | xargs -I % a %.txt", &["a 1 2.txt", "a 3.txt"]);
+        check("echo 1 | xargs -I % -R 1 -S 512 a %", &["a 1"]);
+        check("echo 1 2 | xargs -J % a % b", &["a 1 b", "a 2 b"]);
         check("echo 1 | xargs -i a {} {}", &["a 1 1"]);
         check("parallel a {} b ::: 1 2", &["a 1 b", "a 2 b"]);
     }
