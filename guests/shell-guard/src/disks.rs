@@ -15,7 +15,16 @@ const DISK_NAMES: [&str; 14] = [
     "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "loop", "nbd", "root",
 ];
 /// How the verbs of `diskutil` that destroy data start, in lower case.
-const DISKUTIL_VERBS: [&str; 5] = ["erase", "zero", "partition", "secureerase", "reformat"];
+const DISKUTIL_VERBS: [&str; 8] = [
+    "erase",
+    "zero",
+    "random",
+    "deletevolume",
+    "deletecontainer",
+    "partition",
+    "secureerase",
+    "reformat",
+];
 
 pub fn check(command: &Command, touched: &[Touch]) -> Option<Objection> {
     let harms_disk = formats_disk(command) || writes_to_disk(command, touched);
@@ -44,10 +53,14 @@ fn formats_disk(command: &Command) -> bool {
         "ddrescue" => is_disk(command.options("", &[]).operand(1)),
         "cryptsetup" => names_device(command) && has_any(&["luksFormat", "luksErase", "erase"]),
         "diskutil" => {
-            let verb = command.args().first().map_or("", |word| word.text()).to_lowercase();
+            let mut words = command.args().iter().map(|word| word.text().to_lowercase());
+            let verb = words
+                .find(|word| !matches!(word.as_str(), "quiet" | "apfs" | "ap"))
+                .unwrap_or_default();
             DISKUTIL_VERBS.iter().any(|start| verb.starts_with(start))
                 || has_any(&["deleteVolume", "deleteContainer", "eraseVolume"])
         }
+        "asr" => has_any(&["--erase", "-erase"]),
         "nvme" => has_any(&["format", "sanitize"]),
         "mdadm" => has_any(&["--create", "-C", "--zero-superblock"]),
         "zpool" | "zfs" => has_any(&["destroy", "labelclear"]) && !command.options("", &[]).has("n", ""),
@@ -122,6 +135,10 @@ mod tests {
         check("wipefs -a /dev/sda", Stopped);
         check("wipefs -a -n /dev/sda", Passed);
         check("diskutil eraseDisk APFS a disk2", Stopped);
+        check("diskutil quiet randomDisk 1 disk2", Stopped);
+        check("diskutil apfs deletevolume disk2s1", Stopped);
+        check("asr restore --source a.dmg --target /Volumes/a --erase", Stopped);
+        check("diskutil apfs list", Passed);
         check("diskutil list", Passed);
     }
 }
