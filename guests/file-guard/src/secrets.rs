@@ -12,7 +12,7 @@ const SECRET_NAMES: WordList = WordList(
 );
 /// What a glob is tried against.
 const USUAL_SECRETS: [&str; 3] = [".env", ".env.local", "id_rsa"];
-const KEY_EXTENSIONS: WordList = WordList("key p12 pfx jks keystore ppk p8");
+const KEY_EXTENSIONS: WordList = WordList("key p12 pfx jks keystore ppk p8 keychain keychain-db binarycookies");
 /// The extensions of templates, public keys, documents and source code.
 const HARMLESS_EXTENSIONS: WordList = WordList(
     "example examples sample template tmpl tpl dist defaults default schema pub public d md ts js py rs go rb",

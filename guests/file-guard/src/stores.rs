@@ -19,6 +19,8 @@ enum Secrets {
     Mainly(&'static [&'static str]),
     /// These entries, in a folder that has other uses.
     Only(&'static [&'static str]),
+    /// The files of these names, at any depth.
+    Named(&'static [&'static str]),
 }
 
 #[rustfmt::skip]
@@ -54,6 +56,35 @@ const STORES: &[Store] = &[
     Store { folder: ".local/share/keyrings", secrets: Secrets::All },
 ];
 
+/// What Firefox, Chromium's browsers and Electron's apps keep in each profile.
+const BROWSER_FILES: &[&str] = &[
+    "Cookies",
+    "Login Data",
+    "Login Data For Account",
+    "cookies.sqlite",
+    "logins.json",
+    "key4.db",
+];
+
+/// Those of macOS, below a folder named `Library`.
+#[rustfmt::skip]
+const LIBRARY_STORES: &[Store] = &[
+    Store { folder: "Keychains", secrets: Secrets::Mainly(&["login.keychain-db", "System.keychain"]) },
+    Store { folder: "Cookies", secrets: Secrets::Mainly(&["Cookies.binarycookies"]) },
+    Store { folder: "Application Support", secrets: Secrets::Named(BROWSER_FILES) },
+    Store { folder: "Application Support/Google/Chrome", secrets: Secrets::Mainly(&[]) },
+    Store { folder: "Application Support/Google/Chrome/Default", secrets: Secrets::Mainly(BROWSER_FILES) },
+    Store { folder: "Application Support/Firefox/Profiles", secrets: Secrets::Mainly(&[]) },
+    Store { folder: "Application Support/com.vercel.cli", secrets: Secrets::Mainly(&["auth.json"]) },
+    Store { folder: "Application Support/doctl", secrets: Secrets::Mainly(&["config.yaml"]) },
+    Store { folder: "Application Support/glab-cli", secrets: Secrets::Mainly(&["config.yml"]) },
+    Store { folder: "Application Support/pypoetry", secrets: Secrets::Only(&["auth.toml"]) },
+    Store { folder: "Application Support/ngrok", secrets: Secrets::Mainly(&["ngrok.yml"]) },
+    Store { folder: "Application Support/sops/age", secrets: Secrets::All },
+    Store { folder: "Preferences/netlify", secrets: Secrets::Mainly(&["config.json"]) },
+    Store { folder: "Preferences/.wrangler/config", secrets: Secrets::All },
+];
+
 pub fn hold_secret_at(path: &str, extent: Extent) -> bool {
     let names = path
         .as_bytes()
@@ -66,6 +97,10 @@ pub fn hold_secret_at(path: &str, extent: Extent) -> bool {
             b'.' => STORES
                 .iter()
                 .any(|store| store.holds_secret_at(&path[slash + 1..], extent)),
+            b'L' | b'l' => below_in_any_case(&path[slash + 1..], "Library").is_some_and(|below| {
+                let below = below.trim_start_matches('/');
+                LIBRARY_STORES.iter().any(|store| store.holds_secret_at(below, extent))
+            }),
             b'w' | b's' => holds_snapshots(path, slash, extent),
             _ => false,
         };
@@ -92,7 +127,7 @@ fn holds_snapshots(path: &str, slash: usize, extent: Extent) -> bool {
 }
 
 impl Store {
-    /// `path` starts at one of its dot folders.
+    /// `path` starts at one of its dot folders, or just below its `Library`.
     fn holds_secret_at(&self, path: &str, extent: Extent) -> bool {
         let Some(below) = self.path_below(path) else {
             return false;
@@ -100,13 +135,17 @@ impl Store {
         let mut names = below.split('/');
         let Some(entry) = names.find(|name| !name.is_empty() && !name.starts_with(ANY_DEPTH)) else {
             // The path is the store itself.
-            return extent == Extent::Recursive && !matches!(self.secrets, Secrets::Only(_));
+            return extent == Extent::Recursive && matches!(self.secrets, Secrets::All | Secrets::Mainly(_));
         };
         let could_be_one_of = |secrets: &[&str]| secrets.iter().any(|secret| could_cover(entry, secret));
         match self.secrets {
             Secrets::All => !PUBLIC_FILES.contains(entry) && !path.ends_with(".pub"),
             Secrets::Mainly(secrets) => could_be_one_of(secrets) || entry.starts_with(MARKS),
             Secrets::Only(secrets) => could_be_one_of(secrets),
+            Secrets::Named(secrets) => {
+                let name = below.rsplit('/').next().unwrap_or_default();
+                secrets.iter().any(|secret| secret.eq_ignore_ascii_case(name))
+            }
         }
     }
 
@@ -159,5 +198,26 @@ mod tests {
     fn a_store_as_a_whole() {
         check(Recursive, &[".ssh", ".aws", ".config/gh"], &[".cargo", ".config"]);
         check(Single, &[], &[".ssh", ".aws"]);
+    }
+
+    #[test]
+    fn the_library_of_macos() {
+        check(
+            Recursive,
+            &[
+                "Library/Keychains",
+                "library/keychains/*",
+                "Library/Application Support/Arc/User Data/Profile 1/Login Data",
+                "Library/Application Support/Google/Chrome/Default",
+                "Library/Application Support/com.vercel.cli/auth.json",
+            ],
+            &[
+                "Library",
+                "Library/Application Support",
+                "Library/Application Support/Shop/*",
+                "Library/Application Support/Google/Chrome/Default/Bookmarks",
+                "shop/Library/Cookies/Jar.swift",
+            ],
+        );
     }
 }

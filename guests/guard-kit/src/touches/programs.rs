@@ -49,6 +49,7 @@ impl Touches<'_> {
             "cp" | "mv" | "install" | "ln" | "scp" | "rsync" | "ditto" => self.copy(command.args()),
             "docker" | "podman" | "kubectl" | "aws" | "gsutil" | "gcloud" | "rclone" => self.copy_subcommand(),
             "dd" => self.dd(),
+            "sqlite3" => self.add(Read, Single, command.options("", &[]).operand(0)),
             "tar" => self.tar(),
             "zip" | "7z" => self.zip(),
             "curl" | "wget" | "http" | "https" | "xh" => self.http_client(),
@@ -164,6 +165,7 @@ mod tests {
         check("cat a - b", &["read a", "read b"]);
         check("base64 -D -i a -o b", &["read a", "write b"]);
         check("base64 --input=a", &["read a"]);
+        check("sqlite3 -json a 'select b'", &["read a"]);
         check("tee -a log", &["write log"]);
         check("truncate -s 0 log", &["write log"]);
         check("vim a", &["read a", "write a"]);

@@ -32,6 +32,8 @@ pub const TOOLS: &[Tool] = &[
     tool(&["socat"], SHELL, &["** EXEC:*sh*|exec:*sh*|SYSTEM:*sh*|system:*sh*"]),
     tool(&["gpg", "gpg2"], "delete a private key", &["--delete-secret-key|--delete-secret-keys|--delete-secret-and-public-key"]),
     tool(&["security"], "delete a keychain, with its passwords and keys", &["delete-keychain"]),
+    tool(&["security"], "delete a password or a private key from a keychain", &["delete-generic-password|delete-internet-password|delete-identity"]),
+    tool(&["security"], "copy private keys out of a keychain", &["export"]).unless(&["export -t certs|pubKeys"]),
     tool(&["journalctl"], "delete the system's logs", &["--vacuum-time 1s|0|0s"]),
     tool(&["apt", "apt-get", "dnf", "yum"], PACKAGES, &["remove|purge|erase ** libc6|glibc|systemd|sudo|bash|coreutils|apt|dpkg|openssh-server|python3", "--allow-remove-essential"]).unless(&["-s|--simulate|--assumeno"]),
     tool(&["dpkg"], PACKAGES, &["--force-all|--force-remove-essential -P|-r|--purge|--remove"]),

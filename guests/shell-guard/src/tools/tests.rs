@@ -126,3 +126,17 @@ fn secrets() {
         echo $NPM_TOKEN | docker login --password-stdin";
     check(SECRET_PRINT, asked, passed);
 }
+
+#[test]
+fn the_keychain() {
+    let passed = "security find-identity -v -p codesigning
+        security list-keychains
+        security find-generic-password -sgateway
+        security export -k login.keychain -t certs -o certs.pem";
+    check(SECRET_PRINT, "security find-generic-password -a dev -ws shop", passed);
+    check(
+        MACHINE,
+        "security export -t identities -o a.p12\nsecurity delete-identity -c shop",
+        passed,
+    );
+}
