@@ -7,9 +7,13 @@ use wasmhook_sdk::files::{self, Folder};
 use wasmhook_sdk::{Access, Result};
 use wasmhook_shell::ANY_DEPTH;
 
+use crate::path_index::PathIndex;
 use crate::protected::{AGENT_FILES, MANAGED_FILES};
 
 const OWN_FILES: &[&str] = &[".wasmhook", ".config/wasmhook"];
+/// Where a project's entries look for the binary when it is not installed.
+const DEPENDENCY_COMMANDS: &[&str] = &["node_modules/.bin/wasmhook", ".venv/bin/wasmhook"];
+const DEPENDENCY_PACKAGES: &[&str] = &["node_modules/wasmhook", "node_modules/@wasmhook"];
 
 /// Relative paths that are protected in any folder: the project's, the user's or another checkout's.
 fn settings() -> impl Iterator<Item = &'static str> {
@@ -19,16 +23,8 @@ fn settings() -> impl Iterator<Item = &'static str> {
 /// Every path in it is [`comparable`].
 pub struct GuardFiles {
     /// wasmhook's own folders, and where the project's, the user's and the managed settings really are.
-    real_paths: Vec<Guarded>,
-    relative_paths: Vec<String>,
-    /// The first byte of each relative path.
-    initials: Vec<u8>,
-}
-
-struct Guarded {
-    path: String,
-    /// How many bytes come before its `*`, if it has one.
-    plain_length: usize,
+    real_paths: PathIndex,
+    relative_paths: PathIndex,
 }
 
 impl GuardFiles {
@@ -45,6 +41,9 @@ impl GuardFiles {
                 real_paths.push(resolve(&format!("{root}/{name}"), FinalSymlink::Follow)?);
             }
         }
+        if let Some(project) = &roots[0] {
+            real_paths.extend(dependency_in(project)?);
+        }
         for path in MANAGED_FILES {
             // On macOS, `/etc` is a link.
             real_paths.push(resolve(path, FinalSymlink::Keep)?);
@@ -53,18 +52,10 @@ impl GuardFiles {
     }
 
     fn new(real_paths: Vec<String>) -> Self {
-        let relative_paths: Vec<String> = settings().map(comparable).collect();
-        let mut initials: Vec<u8> = relative_paths.iter().filter_map(|name| name.bytes().next()).collect();
-        initials.sort_unstable();
-        initials.dedup();
-        let guarded = |path: String| Guarded {
-            plain_length: path.find('*').unwrap_or(path.len()),
-            path,
-        };
+        let dependency = DEPENDENCY_COMMANDS.iter().chain(DEPENDENCY_PACKAGES).copied();
         Self {
-            real_paths: real_paths.iter().map(|path| guarded(comparable(path))).collect(),
-            relative_paths,
-            initials,
+            real_paths: PathIndex::new(real_paths.iter().map(|path| comparable(path))),
+            relative_paths: PathIndex::new(settings().chain(dependency).map(comparable)),
         }
     }
 
@@ -87,50 +78,37 @@ impl GuardFiles {
                 deletes && is_within(guarded, path)
             }
         };
-        let mut candidates = self
-            .real_paths
-            .iter()
-            .filter(|guarded| guarded.starts_like(plain_start));
-        candidates.any(|guarded| reaches(&guarded.path)) || self.names_settings(path)
+        self.real_paths.any_starting_like(plain_start, reaches) || self.names_settings(path)
     }
 
     /// Whether a path is that of a settings file in any folder.
     fn names_settings(&self, path: &str) -> bool {
-        for (slash, pair) in path.as_bytes().windows(2).enumerate() {
-            // The first byte rules out nearly every name, for much less fuel.
-            if pair[0] == b'/' && self.initials.contains(&pair[1].to_ascii_lowercase()) {
-                let rest = &path[slash + 1..];
-                let is_named = |name: &String| {
-                    start_alike(rest.as_bytes(), name.as_bytes()) && is_named_by(&rest.to_ascii_lowercase(), name)
-                };
-                if self.relative_paths.iter().any(is_named) {
-                    return true;
-                }
-            }
-        }
-        false
+        let mut slashes = path.bytes().enumerate().filter(|(_, byte)| *byte == b'/');
+        slashes.any(|(slash, _)| {
+            let rest = &path[slash + 1..];
+            let is_named = |name: &str| is_named_by(&rest.to_ascii_lowercase(), name);
+            self.relative_paths.any_starting_like(rest.as_bytes(), is_named)
+        })
     }
 }
 
-impl Guarded {
-    /// Rules out nearly every path for little fuel. It compares from the end, where paths differ most.
-    fn starts_like(&self, start: &[u8]) -> bool {
-        let shared_length = self.plain_length.min(start.len());
-        (0..shared_length)
-            .rev()
-            .all(|at| self.path.as_bytes()[at] == start[at].to_ascii_lowercase())
+/// The project's own copy of wasmhook, if it has one. Without one, `rm -rf node_modules` is an everyday command.
+fn dependency_in(project: &str) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for name in DEPENDENCY_COMMANDS {
+        let path = format!("{project}/{name}");
+        // Without the grant to look, only the names are protected.
+        if files::exists(&path).unwrap_or(false) {
+            paths.push(resolve(&path, FinalSymlink::Keep)?);
+            paths.push(resolve(&path, FinalSymlink::Follow)?);
+        }
     }
+    Ok(paths)
 }
 
 /// One spelling for all those that lead to the same file on macOS.
 fn comparable(path: &str) -> String {
     short_form(path).to_ascii_lowercase()
-}
-
-/// Up to the guarded name's `*`, if it has one.
-fn start_alike(path: &[u8], guarded: &[u8]) -> bool {
-    let mut pairs = path.iter().zip(guarded).take_while(|(_, byte)| **byte != b'*');
-    pairs.all(|(left, right)| left.eq_ignore_ascii_case(right))
 }
 
 /// Whether a path is the guarded one or lies below it. The guarded one's last name may hold a `*`.

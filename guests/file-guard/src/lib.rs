@@ -10,6 +10,7 @@ mod named_values;
 mod off_switches;
 mod output;
 mod overwrites;
+mod path_index;
 mod search_lines;
 mod secrets;
 mod stores;

@@ -1,20 +1,35 @@
 //! What switches an agent's hooks off, other than a change to one of the guarded files.
 
 use guard_kit::{below_in_any_case, short_form, wildcard_matches};
-use wasmhook_shell::Command;
+use wasmhook_shell::{Command, Word};
 
 use crate::protected::{AGENT_COMMANDS, AGENT_SETTINGS};
 
 const OWN_SETTINGS: &[&str] = &["WASMHOOK_TRUST", "WASMHOOK_DIR"];
+const PACKAGE_MANAGERS: &[&str] = &[
+    "npm", "pnpm", "yarn", "bun", "pip", "pip3", "pipx", "uv", "poetry", "cargo",
+];
+const REMOVING_VERBS: &[&str] = &["uninstall", "remove", "rm", "un"];
 
-/// Whether the command has an agent turn its hooks off, or starts one without them.
+/// Whether the command removes wasmhook, has an agent turn its hooks off, or starts one without them.
 pub fn is_thrown_by(command: &Command) -> bool {
     let program = command.program();
+    if PACKAGE_MANAGERS.contains(&program) {
+        return removes_wasmhook(command);
+    }
     let line = || command.to_string().replacen(command.written_program(), program, 1);
     AGENT_COMMANDS.iter().any(|pattern| {
-        // The program's name rules out nearly every command, for much less fuel.
-        pattern.split(' ').next() == Some(program) && wildcard_matches(pattern, &line())
+        // The length of the program's name rules out most patterns, for much less fuel.
+        pattern.as_bytes().get(program.len()) == Some(&b' ')
+            && pattern.starts_with(program)
+            && wildcard_matches(pattern, &line())
     })
+}
+
+fn removes_wasmhook(command: &Command) -> bool {
+    let words = command.args().iter().map(Word::text);
+    let mut after_verb = words.skip_while(|word| !REMOVING_VERBS.contains(word));
+    after_verb.any(|word| word == "wasmhook" || word.starts_with("@wasmhook/"))
 }
 
 /// The variable or key that a write would set, if the file is one that such things are read from.

@@ -121,3 +121,53 @@ fn a_long_line_hides_no_sourced_secret() {
     let line = format!("source .env; {}printenv", "echo a; ".repeat(150));
     check(&guarded(), "deny", &[bash(&line)]);
 }
+
+#[test]
+fn the_newer_agents_flags_and_variables_are_asked_about() {
+    let machine = guarded();
+    let asked = [
+        "opencode run --pure hello",
+        "pi -ne --print hello",
+        "pi --print hello --no-extensions",
+        "qwen --safe-mode",
+        "droid --settings mine.json",
+        "cline --data-dir /tmp/empty hello",
+        "echo 'export KIMI_CODE_HOME=/tmp' >> ~/.zshrc",
+        "echo QWEN_CODE_SIMPLE=1 > .qwen/.env",
+    ];
+    check(&machine, "ask", &asked.map(bash));
+    let passed = [
+        "opencode run hello",
+        "pi --name one-name",
+        "cline hello",
+        "echo a > .opencode/notes.md",
+    ];
+    check(&machine, "pass", &passed.map(bash));
+}
+
+#[test]
+fn a_projects_own_copy_of_wasmhook_is_protected() {
+    let machine = guarded();
+    let always_asked = [
+        "echo > node_modules/.bin/wasmhook",
+        "cp /bin/true web/.venv/bin/wasmhook",
+        "rm -rf node_modules/@wasmhook",
+        "npm uninstall -D wasmhook",
+        "uv pip uninstall wasmhook",
+    ];
+    check(&machine, "ask", &always_asked.map(bash));
+    let take_it_along = ["rm -rf node_modules", "rm -rf .venv"].map(bash);
+    check(&machine, "pass", &take_it_along);
+
+    machine
+        .write("../node_modules/.bin/wasmhook", "")
+        .write("../.venv/bin/wasmhook", "");
+    check(&machine, "ask", &take_it_along);
+    let passed = [
+        "npm install",
+        "npm uninstall left-pad",
+        "cargo run wasmhook",
+        "rm -rf node_modules/left-pad",
+    ];
+    check(&machine, "pass", &passed.map(bash));
+}

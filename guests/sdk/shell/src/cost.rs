@@ -29,6 +29,6 @@ pub const PARSED_HERE_DOCUMENT_BYTE: usize = 150;
 /// For a guard to check a command, besides its arguments.
 pub const COMMAND: usize = 10_000;
 /// For a guard to check an argument as a path or two.
-pub const ARGUMENT: usize = 18_000;
+pub const ARGUMENT: usize = 20_000;
 /// For each byte of the working directory, with which that path starts.
 pub const FOLDER_BYTE: usize = 150;
