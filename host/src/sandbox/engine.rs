@@ -43,6 +43,8 @@ impl Sandbox {
             .native_unwind_info(false)
             .generate_address_map(false)
             .debug_symbols(false);
+        // Signals take no thread, and reach the watchdog when a fault is not a guest's.
+        config.macos_use_mach_ports(false);
         // Host calls run on what the guest leaves of this, and the SQL parser recurses.
         config.async_stack_size(8 << 20);
         // By default, each memory reserves more than 4 GiB of addresses.

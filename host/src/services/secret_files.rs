@@ -32,11 +32,18 @@ impl SecretFiles {
     }
 
     pub fn refuse(&self, real: &Path, as_given: &str) -> Result<(), Refused> {
+        // Some file systems ignore case.
+        let lower_case = |path: &Path| PathBuf::from(path.as_os_str().to_ascii_lowercase());
+        let real = lower_case(real);
         let is_of_some_project = real.ends_with(Path::new(PROJECT_DIR).join(".env"));
-        if is_of_some_project || self.real_paths.iter().any(|file| file == real) {
+        if is_of_some_project || self.real_paths.iter().any(|file| lower_case(file) == real) {
             return Err(Refused::Denied(format!("{as_given} holds wasmhook's own secrets")));
         }
-        if self.snapshots.as_ref().is_some_and(|folder| real.starts_with(folder)) {
+        if self
+            .snapshots
+            .as_ref()
+            .is_some_and(|folder| real.starts_with(lower_case(folder)))
+        {
             return Err(Refused::Denied(format!(
                 "{as_given} is a snapshot, which no policy may read"
             )));

@@ -225,7 +225,7 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     for _ in 0..=MAX_LINKS {
         match walk_to_link(&mut real, &rest) {
             Some(through_link) => rest = through_link,
-            None => return Ok(real),
+            None => return Ok(os::names::as_on_disk(real)),
         }
     }
     Err(os::files::too_many_links())
@@ -234,7 +234,7 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
 /// The same, but a link that the path ends in stands for itself.
 pub fn real_path_of_entry(path: &Path) -> io::Result<PathBuf> {
     match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) => Ok(real_path(folder)?.join(name)),
+        (Some(folder), Some(name)) if path.is_symlink() => Ok(real_path(folder)?.join(name)),
         _ => real_path(path),
     }
 }

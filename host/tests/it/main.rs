@@ -36,6 +36,7 @@ mod judged_once;
 mod labelled_commands;
 mod large_calls;
 mod limits;
+mod linked_folders;
 mod lockouts;
 mod manual;
 mod missing_binary;

@@ -336,3 +336,28 @@ fn a_case_gives_the_state_or_gets_the_verdict_of_the_text() {
     machine.write("tests/shell-guard.toml", cases.replace("saves = ['a", "saves = ['b"));
     machine.cli(&["test"]).exits(1).says("saves");
 }
+
+#[test]
+fn the_file_that_macos_leaves_in_a_folder_is_no_work() {
+    let machine = Machine::guarded_in("clean");
+    machine.write("../docs/.DS_Store", "x").write("../empty/.DS_Store", "x");
+    machine.run(&bash("rm -rf docs empty")).is_silent();
+}
+
+/// As on a Mac whose `git` only says that Xcode's tools are missing.
+#[test]
+fn a_broken_git_is_not_taken_for_a_missing_branch() {
+    let machine = Machine::guarded_in("clean");
+    machine
+        .write(
+            "../../../broken/git",
+            "#!/bin/sh\necho 'no developer tools' >&2; exit 1",
+        )
+        .sh("chmod +x ~/broken/git");
+    let payload = with(bash("git branch -D topic"), json!({ "cwd": machine.project }));
+    let ran = Ran::start(
+        machine.hook().env("PATH", machine.home.join("broken")),
+        payload.to_string().as_bytes(),
+    );
+    assert_ne!(ran.decision(), "pass", "{ran:?}");
+}

@@ -64,6 +64,7 @@ fn files_are_read_only_below_their_roots() {
         ("exists = '../../secret'", "not below a granted root"),
         ("read = '/dev/zero'", "not below a granted root"),
         ("read = '.wasmhook/.env'", "own secrets"),
+        ("read = '.WASMHOOK/.Env'", "own secrets"),
         ("read = 'fifo'", "not a regular file"),
         ("read = 'loop'", "symbolic links"),
         ("read = 'big'", "larger than 4.0 MiB"),

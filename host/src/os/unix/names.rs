@@ -37,6 +37,30 @@ pub fn from_text(text: &str) -> PathBuf {
     from_bytes(&bytes)
 }
 
+/// macOS opens `SRC` for `src`, but git and our own comparisons do not. `real` holds no links.
+pub fn as_on_disk(real: PathBuf) -> PathBuf {
+    if cfg!(target_os = "macos") {
+        with_case_of_disk(&real)
+    } else {
+        real
+    }
+}
+
+/// Only the case is taken over. The disk may store an accent in another form than git reports it in.
+fn with_case_of_disk(path: &Path) -> PathBuf {
+    let existing = path.ancestors().find_map(|part| part.canonicalize().ok());
+    let mut names_on_disk = existing.iter().flatten();
+    let lower_case = |name: &OsStr| name.to_str().map(str::to_lowercase);
+    let mut respelt = PathBuf::new();
+    for name in path {
+        match names_on_disk.next() {
+            Some(stored) if name.to_str().is_some() && lower_case(stored) == lower_case(name) => respelt.push(stored),
+            _ => respelt.push(name),
+        }
+    }
+    respelt
+}
+
 /// For `#[serde(with)]`.
 pub mod as_text {
     use std::path::{Path, PathBuf};
@@ -55,6 +79,22 @@ pub mod as_text {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_path_takes_its_case_from_the_disk_as_far_as_it_exists() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        std::fs::create_dir(root.join("Äpfel")).unwrap();
+        // Links imitate a disk that ignores case. One that really does has the first name already.
+        for name in ["äPFEL", "other"] {
+            std::os::unix::fs::symlink("Äpfel", root.join(name)).ok();
+        }
+        assert_eq!(
+            with_case_of_disk(&root.join("äPFEL/New.txt")),
+            root.join("Äpfel/New.txt")
+        );
+        assert_eq!(with_case_of_disk(&root.join("other/a")), root.join("other/a"));
+    }
 
     #[test]
     fn any_name_comes_back_from_its_text() {

@@ -12,12 +12,15 @@ use rustix::io::Errno;
 const GRACE: Duration = Duration::from_millis(250);
 /// The same for a process that was not running at its deadline, and for the output itself.
 const FRESH_GRACE_SECONDS: u32 = 1;
-const FATAL_SIGNALS: [libc::c_int; 6] = [
+const FATAL_SIGNALS: [libc::c_int; 8] = [
     libc::SIGALRM,
     libc::SIGABRT,
     libc::SIGSEGV,
     libc::SIGBUS,
     libc::SIGILL,
+    // On Arm, an abort and a failed assertion in the system's libraries raise this in the place of SIGILL.
+    libc::SIGTRAP,
+    libc::SIGFPE,
     libc::SIGTERM,
 ];
 

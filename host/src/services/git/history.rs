@@ -67,7 +67,8 @@ async fn resolve(git: &GitProgram<'_>, options: &[&str], revision: &str) -> Resu
     .concat();
     match git.run(&arguments).await {
         Ok(name) => Ok(Some(name.trim().into())),
-        Err(GitError::Failed(_)) => Ok(None),
+        // With `--quiet`, only a git that is broken has anything to say, as on a Mac without Xcode's tools.
+        Err(GitError::Failed(said)) if said.is_empty() => Ok(None),
         Err(error) => Err(error),
     }
 }

@@ -22,6 +22,8 @@ use listing::{IndexEntry, Lister, Status};
 
 /// One more than a snapshot takes.
 const MAX_FILES: usize = 10_001;
+/// macOS leaves one in each folder that has been looked at. It is nobody's work.
+const FINDERS_FILE: &str = ".DS_Store";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -176,6 +178,9 @@ impl<'a> Search<'a> {
             // The other policies, and the timers, share this thread.
             tokio::task::consume_budget().await;
             let Ok(meta) = path.symlink_metadata() else { continue };
+            if path.ends_with(FINDERS_FILE) {
+                continue;
+            }
             if meta.is_file() || meta.is_symlink() {
                 self.add(path, kind);
             } else if meta.is_dir() && self.should_enter(&path, kind) {
