@@ -1,5 +1,6 @@
 //! The cost of a whole hook call, on a warm cache with the audit log on. Run it with `scripts/bench`.
 
+mod installs;
 mod measure;
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
@@ -51,6 +52,11 @@ fn on_postgres(sslmode: &str) -> (Machine, Command) {
     let mut script = machine.command("python");
     script.arg(repo("host/benches/calls/on_postgres.py")).arg(url);
     (machine, script)
+}
+
+/// Stamps are trusted once their files are two seconds old.
+fn wait_for_stamps_to_settle() {
+    std::thread::sleep(Duration::from_millis(2100));
 }
 
 fn print_ratios(cases: &[Case]) {
@@ -161,7 +167,10 @@ fn main() {
         Case::new("cc-safety-net on `git status`", net, &status, 0),
     ];
     let copies = Machine::cold();
-    for (label, built) in [("", Some(BINARY.into())), (" (wheel)", env::var("WHEEL_BINARY").ok())] {
+    for (label, built) in [
+        ("", Some(BINARY.into())),
+        (" (packaged)", env::var("PACKAGED_BINARY").ok()),
+    ] {
         let Some(built) = built else { continue };
         let binary = fresh_copy(&built, &copies.home.join(format!("bin{label}")));
         for (name, machine, payload, exit) in &rows {
@@ -171,8 +180,7 @@ fn main() {
             cases.push(Case::new(&format!("{name}{label}"), command, payload, *exit));
         }
     }
-    // Stamps are trusted once their files are two seconds old.
-    std::thread::sleep(Duration::from_millis(2100));
+    wait_for_stamps_to_settle();
     interleave(&mut cases, 400);
     println!("| Call | Median, ms | 99th, ms | Floors | Peak, MiB |\n|---|---|---|---|---|");
     for case in &cases {
@@ -187,6 +195,7 @@ fn main() {
     }
     print_ratios(&cases);
     replay(&tasks);
+    installs::compare();
 }
 
 fn replay(machine: &Machine) {

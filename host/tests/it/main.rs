@@ -44,6 +44,7 @@ mod mistakes;
 mod mysql;
 mod off_switches;
 mod operators;
+mod packages;
 mod paused_rules;
 mod payloads;
 mod postgres;

@@ -4,6 +4,7 @@
 pub mod clients;
 pub mod entries;
 mod guards;
+mod installers;
 mod keeper;
 pub mod postgres;
 pub mod relay;
@@ -25,6 +26,14 @@ pub const TASKS: &str = "mcp__mcp-tasks__tasks_status";
 /// A path from the repository's root.
 pub fn repo(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
+}
+
+/// The tests' scripts use GNU's options. On macOS, `scripts/test` names the folders that hold those programs.
+pub fn system_path() -> String {
+    match std::env::var("GNU_PATH") {
+        Ok(folders) => format!("{folders}:/usr/bin:/bin"),
+        Err(_) => "/usr/bin:/bin".into(),
+    }
 }
 
 pub fn guest(name: &str) -> Vec<u8> {
@@ -312,12 +321,9 @@ impl Machine {
 
     pub fn path(&self) -> String {
         let [node, python] = [".tools/node_modules/.bin", ".tools/venv/bin"].map(repo);
-        format!(
-            "{}:{}:{}:/usr/bin:/bin",
-            Path::new(BINARY).parent().unwrap().display(),
-            node.display(),
-            python.display()
-        )
+        let binary_folder = Path::new(BINARY).parent().unwrap();
+        let own = [binary_folder, &node, &python].map(|folder| folder.display().to_string());
+        format!("{}:{}", own.join(":"), system_path())
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -374,6 +380,12 @@ impl Machine {
     /// Runs the test's own set-up script in the project.
     pub fn sh(&self, script: &str) -> Ran {
         Ran::start(self.command("sh").args(["-ec", script]), b"").exits(0)
+    }
+
+    /// A process that has ended counts as gone, even before its parent has noticed.
+    pub fn is_running(&self, pid: &str) -> bool {
+        let state = Ran::start(self.command("ps").args(["-o", "stat=", "-p", pid]), b"").stdout;
+        !state.trim().is_empty() && !state.trim().starts_with('Z')
     }
 
     pub fn audit_dir(&self) -> PathBuf {
