@@ -16,12 +16,26 @@ apt_install() {
 }
 
 need_packages() {
+  if [ "$(uname -s)" = Darwin ]; then need_homebrew_packages; else need_debian_packages; fi
+}
+
+need_homebrew_packages() {
+  local brew
+  brew=$(brew --prefix)
+  brew install --quiet coreutils findutils gnu-sed openssl@3 mariadb postgresql@17 pgbouncer
+  export GNU_PATH="$brew/opt/openssl@3/bin" POSTGRES_PREFIX="${POSTGRES_PREFIX:-$brew/opt/postgresql@17}"
+  for formula in coreutils findutils gnu-sed; do GNU_PATH="$GNU_PATH:$brew/opt/$formula/libexec/gnubin"; done
+  # Without a locale, PostgreSQL's server refuses to start there.
+  export PATH="$brew/opt/openssl@3/bin:$brew/sbin:$PATH" LC_ALL=C
+}
+
+need_debian_packages() {
   local missing=()
   [ -x /usr/sbin/mariadbd ] || missing+=(mariadb-server)
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
   [ -x /usr/sbin/pgbouncer ] || missing+=(pgbouncer)
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
-  for pair in npm:npm /usr/bin/time:time openssl:openssl git:git cc:build-essential unshare:util-linux zsh:zsh; do
+  for pair in npm:npm /usr/bin/time:time openssl:openssl git:git cc:build-essential unshare:util-linux ps:procps zsh:zsh; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   [ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"
@@ -74,6 +88,20 @@ use_conda_rust_for() {
   export PATH="$TOOLS/cross/bin:$PATH"
   # For the other targets, conda-forge's standard library is too old for wasmtime, so cargo builds one.
   has_standard_library "$1" || export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std
+}
+
+# Puts actionlint and shellcheck on the PATH.
+need_script_linters() {
+  export PATH="$TOOLS/linters/bin:$PATH"
+  if command -v actionlint >/dev/null && command -v shellcheck >/dev/null; then return; fi
+  if command -v micromamba >/dev/null; then
+    micromamba create -y -q -p "$TOOLS/linters" -c conda-forge actionlint=1.7.12 shellcheck=0.11.0
+  elif command -v brew >/dev/null; then
+    brew install --quiet actionlint shellcheck
+  else
+    echo "Install actionlint and shellcheck, or micromamba or Homebrew, with which this script would." >&2
+    return 1
+  fi
 }
 
 need_node_tools() {

@@ -82,7 +82,7 @@ fn the_answer_is_about_the_agents_that_the_person_has() {
     );
 
     doctor(&machine, &["--agent", "codex"]).exits(1);
-    machine.sh("mkdir ~/.codex; ln -s /bin/true ~/bin/gemini");
+    machine.sh("mkdir ~/.codex; ln -s /usr/bin/true ~/bin/gemini");
     let last_line = "You are not guarded in codex, gemini until the problems above are mended.";
     assert_ends(doctor(&machine, &[]), 1, last_line).says("wasmhook init --agent gemini");
     assert_ends(doctor(&machine, &["--agent", "claude"]), 0, GUARDED);

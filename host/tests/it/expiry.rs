@@ -33,6 +33,7 @@ fn write_day(machine: &Machine, day: &str, lines: &str) -> PathBuf {
 }
 
 /// The `/proc` folder of the worker on this machine's log.
+#[cfg(target_os = "linux")]
 fn worker(machine: &Machine) -> Option<PathBuf> {
     let arguments = format!("__expire\0{}\0", machine.audit_dir().display());
     let mut processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
@@ -40,13 +41,14 @@ fn worker(machine: &Machine) -> Option<PathBuf> {
 }
 
 /// Whether it has written anything yet.
+#[cfg(target_os = "linux")]
 fn is_rewriting(worker: &Path) -> bool {
     !fs::read_to_string(worker.join("io")).unwrap().contains("wchar: 0\n")
 }
 
 /// A worker holds the folder's lock for as long as it lives.
 fn wait_for_worker(machine: &Machine) {
-    machine.sh("flock ~/.local/state/wasmhook/audit true");
+    fs::File::open(machine.audit_dir()).unwrap().lock().unwrap();
 }
 
 fn call_and_wait_for_worker(machine: &Machine) {
@@ -54,6 +56,7 @@ fn call_and_wait_for_worker(machine: &Machine) {
     wait_for_worker(machine);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_large_shared_day_expires_behind_the_calls_and_a_kill_leaves_nothing() {
     let machine = expiring();

@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fs, thread};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use crate::support::entries::{Entry, NO_NPM};
@@ -130,13 +131,10 @@ fn the_call_after_a_kill_is_right() {
         thread::sleep(Duration::from_micros(
             rng.u64(..if compiles { 400_000 } else { 25_000 }),
         ));
-        let workers = fs::read_to_string(format!("/proc/{0}/task/{0}/children", child.id())).unwrap_or_default();
-        workers.split_whitespace().for_each(|id| {
-            _ = rustix::process::kill_process(
-                rustix::process::Pid::from_raw(id.parse().unwrap()).unwrap(),
-                rustix::process::Signal::KILL,
-            )
-        });
+        let workers = Ran::start(machine.command("pgrep").args(["-P", &child.id().to_string()]), b"").stdout;
+        for id in workers.split_whitespace() {
+            kill_process(Pid::from_raw(id.parse().unwrap()).unwrap(), Signal::KILL).ok();
+        }
         child.kill().and_then(|()| child.wait()).unwrap();
         machine.run(&bash("ls")).exits(2).says("[p] no");
         let count = json_lines(&machine.cli(&["log", "--json", "--policy", "p"]).stdout)
@@ -184,19 +182,22 @@ fn a_hostile_machine_loses_no_denial() {
             "exec unshare --mount --map-root-user sh -ec 'mount -t tmpfs -o {options} none $TMPDIR; export HOME=$TMPDIR; {more} {run}'"
         )
     };
-    for (script, audited) in [
-        (
-            mounted("size=64k", "cat /dev/zero >$TMPDIR/full 2>/dev/null || true;"),
-            false,
-        ),
-        (mounted("ro", ""), false),
+    let mut scripts = vec![
         (format!("unset HOME; {run}"), false),
         (format!("ulimit -f 0; {run}"), false),
-        (format!("ulimit -v 1000000; {run}"), true),
         (format!("ulimit -n 16; {run}"), true),
         (format!("{run} >&- 2>&-"), true),
-        (format!("{run} >/dev/full 2>/dev/full"), true),
-    ] {
+    ];
+    if cfg!(target_os = "linux") {
+        let fill = "cat /dev/zero >$TMPDIR/full 2>/dev/null || true;";
+        scripts.extend([
+            (mounted("size=64k", fill), false),
+            (mounted("ro", ""), false),
+            (format!("ulimit -v 1000000; {run}"), true),
+            (format!("{run} >/dev/full 2>/dev/full"), true),
+        ]);
+    }
+    for (script, audited) in scripts {
         let machine = denying();
         let ran = Ran::start(
             machine.command("sh").args(["-c", &script]),
@@ -245,7 +246,13 @@ fn input_that_never_ends_is_given_up_on() {
 
 #[test]
 fn a_crash_ends_in_a_refusal_under_block_and_a_message_otherwise() {
-    for (toml, exit) in [("on_failure = 'block'", 2), ("", 0)] {
+    let blocking = "on_failure = 'block'";
+    for (toml, signal, exit) in [
+        (blocking, Signal::ABORT, 2),
+        (blocking, Signal::TRAP, 2),
+        (blocking, Signal::FPE, 2),
+        ("", Signal::ABORT, 0),
+    ] {
         let machine = Machine::new();
         machine.write("wasmhook.toml", PATIENT).probe(
             "p",
@@ -260,8 +267,7 @@ fn a_crash_ends_in_a_refusal_under_block_and_a_message_otherwise() {
             .write_all(bash("ls").to_string().as_bytes())
             .unwrap();
         eventually(|| machine.home.join(".local/state/wasmhook/state.db").exists());
-        rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::ABORT)
-            .unwrap();
+        kill_process(Pid::from_child(&child), signal).unwrap();
         assert_has(&Ran::wait(child).exits(exit).message(), "could not check this call");
     }
 }

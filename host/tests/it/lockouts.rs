@@ -17,6 +17,7 @@ fn shop() -> Machine {
 }
 
 /// Runs a script after `mounts`, in a namespace of its own. In it, `call` prints the reply to `npm ci` and its exit code.
+#[cfg(target_os = "linux")]
 fn under_mounts(machine: &Machine, mounts: &str, script: &str) -> String {
     machine.write("../payload.json", bash("npm ci").to_string());
     let script = format!(
@@ -30,6 +31,7 @@ fn under_mounts(machine: &Machine, mounts: &str, script: &str) -> String {
     Ran::start(&mut unshare, b"").exits(0).stdout
 }
 
+#[cfg(target_os = "linux")]
 fn verdicts(output: &str) -> Vec<&str> {
     output
         .lines()
@@ -37,6 +39,7 @@ fn verdicts(output: &str) -> Vec<&str> {
         .collect()
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn allow_and_pause_work_while_the_state_folder_is_read_only_or_full() {
     let script = "call; wasmhook allow --last --reason x; call; call; wasmhook pause team --reason x; call";
@@ -57,6 +60,7 @@ fn allow_and_pause_work_while_the_state_folder_is_read_only_or_full() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn with_nowhere_to_write_the_refusal_and_allow_give_the_cause_and_another_way() {
     let machine = shop();
@@ -122,7 +126,12 @@ fn a_rewrite_that_the_agent_cannot_carry_is_refused_in_its_policys_name() {
 
 #[test]
 fn the_hinted_commands_work_in_a_project_with_any_name() {
-    for name in [&b"caf\xe9"[..], b"two\nlines", b"it's 100% $HOME"] {
+    let mut names = vec![&b"two\nlines"[..], b"it's 100% $HOME"];
+    // macOS takes only UTF-8.
+    if cfg!(target_os = "linux") {
+        names.push(b"caf\xe9");
+    }
+    for name in names {
         let mut machine = Machine::new();
         machine.project = machine.home.join(OsStr::from_bytes(name));
         machine.dir = machine.project.join(".wasmhook");

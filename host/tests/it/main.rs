@@ -7,18 +7,10 @@ mod authoring;
 mod borrowed_entries;
 mod breaker;
 mod built_guests;
-mod cache;
-mod client_abilities;
-mod client_checks;
-mod client_plugins;
-mod client_protection;
-mod clients;
-mod clients_anywhere;
 mod completion_guard;
 mod databases;
 mod dialects;
 mod doctor;
-mod doctor_trials;
 mod effects;
 mod endpoints;
 mod every_agent;
@@ -55,7 +47,6 @@ mod protect;
 mod recipes;
 mod records;
 mod redaction;
-mod release_0_1;
 mod replay;
 mod reports;
 mod repositories;
@@ -75,3 +66,23 @@ mod verdicts;
 mod waiting;
 mod ways_out;
 mod wrap;
+
+// These start real clients or mount folders, in namespaces of their own.
+#[cfg(target_os = "linux")]
+mod cache;
+#[cfg(target_os = "linux")]
+mod client_abilities;
+#[cfg(target_os = "linux")]
+mod client_checks;
+#[cfg(target_os = "linux")]
+mod client_plugins;
+#[cfg(target_os = "linux")]
+mod client_protection;
+#[cfg(target_os = "linux")]
+mod clients;
+#[cfg(target_os = "linux")]
+mod clients_anywhere;
+#[cfg(target_os = "linux")]
+mod doctor_trials;
+#[cfg(target_os = "linux")]
+mod release_0_1;

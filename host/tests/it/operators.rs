@@ -219,7 +219,13 @@ fn log_and_stats_stream_within_64_mib() {
         machine.audit_dir().join("2020-01-01.jsonl").to_str().unwrap(),
         line.repeat(records),
     );
-    let limited = |command| machine.sh(&format!("ulimit -d {}; wasmhook {command}", 24 << 10));
+    // macOS has no such limit.
+    let limit = if cfg!(target_os = "linux") {
+        "ulimit -d 24576;"
+    } else {
+        ""
+    };
+    let limited = |command| machine.sh(&format!("{limit} wasmhook {command}"));
     limited("stats --policy a").says(&format!("{} runs", records + 3));
     limited("log --json --policy a | wc -l").says(&(records + 3).to_string());
 }

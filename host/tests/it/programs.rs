@@ -20,11 +20,10 @@ fn machine_with(command: &str, steps: &str) -> Machine {
 
 /// Whether any process whose id a test's program has put in the file `pids` is still running.
 fn any_is_alive(machine: &Machine) -> bool {
-    let is_alive = |pid: &str| {
-        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat"));
-        stat.is_ok_and(|stat| !stat.contains(") Z "))
-    };
-    machine.read("../pids").split_whitespace().any(is_alive)
+    machine
+        .read("../pids")
+        .split_whitespace()
+        .any(|pid| machine.is_running(pid))
 }
 
 #[test]

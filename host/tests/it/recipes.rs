@@ -93,6 +93,10 @@ fn notify_picks_the_systems_program_and_keeps_the_text_as_text() {
     let waiting = with(event("Notification"), json!({ "message": "-\"a\" $(touch b)" }));
     let text = format!("< -\"a\" $(touch b) (claude, in {})>\n", machine.project.display());
     for (program, start) in [("notify-send", "<notify-send><Agent>"), ("osascript", "<-e><end run>")] {
+        // macOS always has osascript, which comes first.
+        if cfg!(target_os = "macos") && program != "osascript" {
+            continue;
+        }
         install_tool(&machine, program, "");
         machine.run(&waiting).is_silent();
         assert_has(&machine.read("../../../log"), &format!("{start}{text}"));

@@ -221,6 +221,7 @@ fn a_search_that_is_aimed_at_secrets_is_denied() {
 }
 
 /// What the model gets back from each call, in a guarded project that has a `.env`.
+#[cfg(target_os = "linux")]
 fn results_under_real(agent: &str, calls: Value) -> (Machine, Vec<String>) {
     let machine = Machine::new();
     machine.sh(&format!(
@@ -233,6 +234,7 @@ fn results_under_real(agent: &str, calls: Value) -> (Machine, Vec<String>) {
     (machine, results)
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn real_claude_code_prints_no_secret_and_discards_no_worktree() {
     let grep = |glob| json!(["Grep", { "pattern": "KEY=", "glob": glob, "output_mode": "content" }]);
@@ -250,6 +252,7 @@ fn real_claude_code_prints_no_secret_and_discards_no_worktree() {
     assert!(machine.project.join(".claude/worktrees/w/draft").exists());
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn real_gemini_prints_no_secret_and_edits_no_policy() {
     let edit =
@@ -265,6 +268,7 @@ fn real_gemini_prints_no_secret_and_edits_no_policy() {
     assert_has(&results[2], "guard-files");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn real_copilot_prints_no_secret() {
     let calls = json!([

@@ -28,11 +28,12 @@ fn everything_comes_back_byte_for_byte() {
     let machine = Machine::guarded_in("clean");
     machine.sh(
         r#"mkdir -p work/private; cd work
+        if [ "$(uname)" = Linux ]; then not_utf8=$(printf '\351\377'); fi
         printf 'a\r\n\0\377' >binary; printf '#!/bin/sh' >run; chmod 750 run; : >empty; echo a >read-only; chmod 444 read-only
         echo a >private/a; chmod 700 private
         ln -s ../src//./cart.py link; ln -s nowhere dangling; ln -s ../docs/ to-folder
-        for name in 'a b' '-rf' '*' '"q"' 'é' "$(printf 'new\nline')" "$(printf 'latin\351')" ':(top)' '\'; do echo "$name" >"./$name"; done
-        echo staged >both; echo staged >deleted; echo staged >"$(printf 'odd\377')"; git add both deleted odd* run link
+        for name in 'a b' '-rf' '*' '"q"' 'é' "$(printf 'new\nline')" "latin$not_utf8" ':(top)' '\'; do echo "$name" >"./$name"; done
+        echo staged >both; echo staged >deleted; echo staged >"odd$not_utf8"; git add both deleted odd* run link
         echo changed >both; rm deleted"#,
     );
     let before = machine.sh(DESCRIBE).stdout;
@@ -145,6 +146,7 @@ fn work_past_the_limits_is_refused_by_name() {
     assert_eq!(snapshots(&machine).len(), 2);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn on_a_full_disk_the_command_is_refused_and_nothing_is_left() {
     let machine = Machine::guarded_in("clean");
@@ -228,6 +230,7 @@ fn a_damaged_or_later_snapshot_changes_nothing() {
 }
 
 /// The text stands for every snapshot of format 1. Never write it anew.
+#[cfg(target_os = "linux")]
 #[test]
 fn format_1_is_read() {
     let machine = Machine::guarded_in("clean");

@@ -74,8 +74,7 @@ fn a_timeout_ends_the_whole_process_group() {
         &machine.last("decision"),
         json!({ "timedOut": true, "exitCode": 124, "gate": "timeout_block" }),
     );
-    let status = format!("/proc/{}/status", machine.read("../pid").trim());
-    eventually(|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie")));
+    eventually(|| !machine.is_running(machine.read("../pid").trim()));
 }
 
 #[test]

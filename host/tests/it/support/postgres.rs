@@ -54,7 +54,7 @@ ssl_key_file = '$1/server.key'
 END
 $unprivileged "$bin/postgres" -D data -p "$2" &
 server=$!
-$unprivileged /usr/sbin/pgbouncer pgbouncer.ini &
+$unprivileged "$(PATH=$PATH:/usr/sbin command -v pgbouncer)" pgbouncer.ini &
 read -r _ || true
 kill -QUIT $server || true
 kill -9 $! || true

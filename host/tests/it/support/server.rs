@@ -19,7 +19,7 @@ if [ -n "$MYSQL_PREFIX" ]; then
   server="$MYSQL_PREFIX/bin/mysqld $common --mysqlx=OFF"
 else
   mariadb-install-db $common --auth-root-authentication-method=normal --skip-test-db
-  server="/usr/sbin/mariadbd $common"
+  server="$(PATH=$PATH:/usr/sbin command -v mariadbd) $common"
 fi
 $server --bind-address=127.0.0.1 --port="$2" --socket="$1/socket" --pid-file="$1/pid" --character-set-server=utf8mb4 \
   --innodb-flush-log-at-trx-commit=0 OPTIONS &
@@ -30,8 +30,8 @@ rm -rf "$1"
 "#;
 
 const WITH_TLS: &str = r#"--ssl-ca="$1/ca.pem" --ssl-cert="$1/server.pem" --ssl-key="$1/server.key""#;
-/// MySQL would make a certificate for itself.
-const WITHOUT_TLS: &str = "${MYSQL_PREFIX:+--tls-version=}";
+/// MySQL and newer versions of MariaDB would make a certificate for themselves.
+const WITHOUT_TLS: &str = r#"$([ -n "$MYSQL_PREFIX" ] && echo --tls-version= || echo --skip-ssl)"#;
 
 pub struct Server {
     pub folder: PathBuf,
