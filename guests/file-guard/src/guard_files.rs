@@ -14,6 +14,13 @@ const OWN_FILES: &[&str] = &[".wasmhook", ".config/wasmhook"];
 /// Where a project's entries look for the binary when it is not installed.
 const DEPENDENCY_COMMANDS: &[&str] = &["node_modules/.bin/wasmhook", ".venv/bin/wasmhook"];
 const DEPENDENCY_PACKAGES: &[&str] = &["node_modules/wasmhook", "node_modules/@wasmhook"];
+/// Where the entries look before that. A file there would run in the place of the project's copy.
+const INSTALLED_COMMANDS: &[&str] = &[
+    ".cargo/bin/wasmhook",
+    ".local/bin/wasmhook",
+    "usr/local/bin/wasmhook",
+    "opt/homebrew/bin/wasmhook",
+];
 
 /// Relative paths that are protected in any folder: the project's, the user's or another checkout's.
 fn settings() -> impl Iterator<Item = &'static str> {
@@ -52,10 +59,10 @@ impl GuardFiles {
     }
 
     fn new(real_paths: Vec<String>) -> Self {
-        let dependency = DEPENDENCY_COMMANDS.iter().chain(DEPENDENCY_PACKAGES).copied();
+        let binaries = [DEPENDENCY_COMMANDS, DEPENDENCY_PACKAGES, INSTALLED_COMMANDS].concat();
         Self {
             real_paths: PathIndex::new(real_paths.iter().map(|path| comparable(path))),
-            relative_paths: PathIndex::new(settings().chain(dependency).map(comparable)),
+            relative_paths: PathIndex::new(settings().chain(binaries).map(comparable)),
         }
     }
 

@@ -22,7 +22,13 @@ pub const PLACEHOLDER_IN_FILE: Rule = Rule::denying("placeholder-in-file");
 pub const GUARD_FILES: Rule = Rule::asking("guard-files");
 
 /// The fields with which the agents' search tools pick files.
-const GLOB_FIELDS: [&str; 3] = ["/glob", "/include", "/include_pattern"];
+const GLOB_FIELDS: [&str; 5] = [
+    "/glob",
+    "/glob_pattern",
+    "/include",
+    "/include_pattern",
+    "/includePattern",
+];
 
 pub struct Inspection<'a> {
     secret_globs: &'a [String],

@@ -4,6 +4,7 @@ use guard_kit::{Objection, Rule};
 use wasmhook_shell::{Command, Script, Word};
 
 use crate::objection;
+use crate::tools::launched_by;
 
 pub const RULE: Rule = Rule::denying("guard-off");
 pub const SETUP: Rule = Rule::asking("guard-setup");
@@ -43,6 +44,10 @@ fn sets_trust(command: &Command) -> bool {
 }
 
 pub fn check(command: &Command) -> Option<Objection> {
+    // As a dev dependency, it can be started as `yarn wasmhook`.
+    if matches!(command.program(), "yarn" | "pnpm" | "bun") {
+        return check(&launched_by(command).filter(|tool| tool.program() == "wasmhook")?);
+    }
     if command.program() != "wasmhook" {
         return None;
     }
@@ -78,6 +83,9 @@ mod tests {
         check("wasmhook --dir x allow 12ab", Stopped);
         check("~/bin/wasmhook uninstall", Stopped);
         check("wasmhook trust", Stopped);
+        check("yarn run wasmhook allow --last", Stopped);
+        check("pnpm wasmhook uninstall", Stopped);
+        check("pnpm wasmhook doctor", Passed);
         check("wasmhook trust --revoke", Stopped);
         check("wasmhook add rules", Stopped);
         check("wasmhook init --user", Stopped);

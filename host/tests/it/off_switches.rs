@@ -151,6 +151,7 @@ fn a_projects_own_copy_of_wasmhook_is_protected() {
     let always_asked = [
         "echo > node_modules/.bin/wasmhook",
         "cp /bin/true web/.venv/bin/wasmhook",
+        "cp /bin/true ~/.local/bin/wasmhook",
         "rm -rf node_modules/@wasmhook",
         "npm uninstall -D wasmhook",
         "uv pip uninstall wasmhook",

@@ -204,6 +204,9 @@ fn a_search_that_is_aimed_at_secrets_is_denied() {
             check(&machine, rule, &[
                 ("claude", "Grep", json!({ "pattern": "KEY", "glob": glob })),
                 ("copilot", "rg", json!({ "pattern": "KEY", "glob": glob })),
+                ("droid", "Grep", json!({ "pattern": "KEY", "glob_pattern": glob })),
+                ("opencode", "grep", json!({ "pattern": "KEY", "include": glob })),
+                ("vscode", "grep_search", json!({ "query": "KEY", "includePattern": glob })),
                 ("gemini", "grep_search", json!({ "pattern": "KEY", "include_pattern": glob })),
             ]);
         }

@@ -220,7 +220,7 @@ fn is_for_tests(command: &Command) -> bool {
 }
 
 /// The tool in `pnpm prisma`, `python manage.py` or `php artisan`. The shell library follows `npx`, `uv run` and the like.
-fn launched_by(command: &Command) -> Option<Command> {
+pub fn launched_by(command: &Command) -> Option<Command> {
     let args = command.args();
     let words: Vec<&Word> = match command
         .program()

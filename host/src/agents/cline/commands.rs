@@ -1,13 +1,11 @@
 //! The commands of one `run_commands` call, as a single line for the policies to judge.
 
-use regex_lite::Regex;
 use serde_json::Value;
 
 /// `None` if the input holds no command. Cline takes the first key whose value suits it, so all of them count.
 pub fn as_one_line(input: &Value) -> Option<String> {
     let mut commands = Vec::new();
     collect(input, &mut commands);
-    let mut commands = join_here_documents(commands);
     if commands.len() <= 1 {
         return commands.pop();
     }
@@ -19,7 +17,10 @@ pub fn as_one_line(input: &Value) -> Option<String> {
 fn collect(input: &Value, commands: &mut Vec<String>) {
     match input {
         Value::String(line) => commands.push(line.clone()),
-        Value::Array(items) => items.iter().for_each(|item| collect(item, commands)),
+        Value::Array(items) => match items.iter().map(Value::as_str).collect::<Option<Vec<&str>>>() {
+            Some(lines) => commands.extend(join_here_documents(&lines)),
+            None => items.iter().for_each(|item| collect(item, commands)),
+        },
         Value::Object(_) => {
             collect(&input["commands"], commands);
             match (input["command"].as_str(), input["args"].as_array()) {
@@ -35,22 +36,30 @@ fn collect(input: &Value, commands: &mut Vec<String>) {
     }
 }
 
-/// Cline puts a here-document back together that the model has sent line by line.
-fn join_here_documents(commands: Vec<String>) -> Vec<String> {
-    if !commands.iter().any(|command| command.contains("<<")) {
-        return commands;
-    }
-    let opening = Regex::new(r#"<<-?\s*['"]?(\w+)"#).expect("the pattern is valid");
+/// Cline puts a here-document back together that the model has sent line by line. Joining more than it does would
+/// make text of a command that it runs.
+fn join_here_documents(mut rest: &[&str]) -> Vec<String> {
     let mut joined = Vec::new();
-    let mut rest = commands.as_slice();
     while let Some(first) = rest.first() {
-        let end_word = opening.captures(first).map(|found| found[1].to_owned());
-        let end = end_word.and_then(|word| rest.iter().position(|line| line.trim() == word));
+        let end = delimiter(first).and_then(|word| rest.iter().position(|line| line.trim_ascii() == word));
         let (lines, later) = rest.split_at(end.unwrap_or(0) + 1);
         joined.push(lines.join("\n"));
         rest = later;
     }
     joined
+}
+
+/// The word that would end the first here-document in a command.
+fn delimiter(command: &str) -> Option<&str> {
+    let (_, after) = command.split_once("<<")?;
+    let word = after.strip_prefix('-').unwrap_or(after).trim_ascii_start();
+    let delimiter = match word.chars().next()? {
+        quote @ ('"' | '\'') => word[1..].split_once(quote)?.0,
+        _ => word
+            .split(|c: char| !c.is_ascii_alphanumeric() && !"_./-".contains(c))
+            .next()?,
+    };
+    (!delimiter.is_empty()).then_some(delimiter)
 }
 
 /// A subshell reads best. A command that could swallow the next one, as with an open quote, is quoted whole.
@@ -83,6 +92,10 @@ mod tests {
             (json!({ "commands": ["echo \"", "ls"] }), Some("bash -c 'echo \"' &\n( ls\n)")),
             (json!({ "commands": ["cat <<E", "hi", "E"] }), Some("cat <<E\nhi\nE")),
             (json!({ "commands": ["cat <<E", "ls"] }), Some("bash -c 'cat <<E' &\n( ls\n)")),
+            (json!({ "commands": ["cat <<-'A B'", "hi", "A B"] }), Some("cat <<-'A B'\nhi\nA B")),
+            (json!({ "commands": ["cat <<E-X", "ls", "E"] }), Some("bash -c 'cat <<E-X' &\n( ls\n) &\n( E\n)")),
+            (json!({ "commands": ["cat <<<E", "ls", "E"] }), Some("bash -c 'cat <<<E' &\n( ls\n) &\n( E\n)")),
+            (json!({ "commands": ["cat <<E", { "command": "ls" }, "E"] }), Some("bash -c 'cat <<E' &\n( ls\n) &\n( E\n)")),
             (json!({ "commands": [] }), None),
             (json!({ "script": "ls" }), None),
         ] {

@@ -1,5 +1,6 @@
 import { writeSync } from "node:fs";
 
+// What `setup` was given. Cline also sets up a copy that has no session and no folder.
 let host = {};
 
 // Cline gives a plugin no way to show a message, and swallows its console.

@@ -71,7 +71,8 @@ pub fn flatten_input(tool: &Tool, input: &str) -> Option<Value> {
         "create_and_run_task" => Some(task_as_command(&parsed())),
         "multi_replace_string_in_file" => Some(replacements_as_one_edit(&parsed())),
         "edit_notebook_file" => Some(cell_as_one_text(parsed())),
-        "grep_search" => Some(json!({ "path": searched_path(&parsed()) })),
+        // It searches the whole workspace, and narrows that only by a glob.
+        "grep_search" => Some(json!({})),
         "fetch_webpage" => Some(json!({ "localFiles": local_files(&parsed()) })),
         _ => None,
     }
@@ -104,12 +105,6 @@ fn cell_as_one_text(mut input: Value) -> Value {
         input["newCode"] = texts(&input["newCode"]).join("\n").into();
     }
     input
-}
-
-/// `includePattern` is a glob, and often just one file's name.
-fn searched_path(input: &Value) -> &str {
-    let pattern = input["includePattern"].as_str().unwrap_or_default();
-    if pattern.contains(['*', '?', '{']) { "" } else { pattern }
 }
 
 /// It also fetches `file:` URLs.
@@ -166,7 +161,6 @@ mod tests {
             (call("insert_edit_into_file", json!({ "filePath": "/a", "code": "x" })), "PreToolUse Edit Write(/a) +x"),
             (call("multi_replace_string_in_file", json!({ "replacements": replacements })), "PreToolUse MultiEdit Write(/a) +x\ny Write(/b) +x\ny"),
             (call("edit_notebook_file", json!({ "filePath": "/a", "newCode": ["x", "y"] })), "PreToolUse NotebookEdit Write(/a) +x\ny"),
-            (call("grep_search", json!({ "query": "x", "includePattern": ".env" })), "PreToolUse Grep Read(/shop/.env)"),
             (call("grep_search", json!({ "query": "x", "includePattern": "**/*.ts" })), "PreToolUse Grep Read(/shop)"),
             (call("fetch_webpage", json!({ "urls": ["http://localhost/a", "file:///b"] })), "PreToolUse WebFetch Read(/b)"),
             (call("memory", json!({ "command": "view" })), "PreToolUse memory"),
