@@ -20,15 +20,25 @@ take_shortcut() {
   ln -s "${link%/bin/launcher.sh}/$1" "$0.$$" && mv -f "$0.$$" "$0"
 }
 
+# A call that starts just as the link changes can fail, so that happens only before the agent uses any tool.
+case "$*" in
+"run "*[Ss]essionStart) may_change_link=yes ;;
+"run "* | "wrap "*) may_change_link= ;;
+*) may_change_link=yes ;;
+esac
+
 link=$(readlink "$0")
 script=$(readlink -f "$0")
+case $script in
+*/bin/wasmhook) exec "$script" "$@" ;; # Another call has just changed the link.
+esac
 package=${script%/bin/launcher.sh}
 
-# A package manager puts the dependency inside this package, or beside it.
-for folder in node_modules ..; do
+# The dependency is inside this package or beside it. pnpm keeps this package three folders further down.
+for folder in node_modules .. ../../../..; do
   binary=$folder/@wasmhook/$platform/bin/wasmhook
   if [ -x "$package/$binary" ]; then
-    take_shortcut "$binary" 2>/dev/null
+    [ -z "$may_change_link" ] || take_shortcut "$binary" 2>/dev/null
     exec "$package/$binary" "$@"
   fi
 done

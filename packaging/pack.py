@@ -59,7 +59,9 @@ def pack_archive(target: str, binary: Path, out: Path) -> list[Path]:
 
 
 def without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+    member.uid = member.gid = 0
+    member.uname = member.gname = ""
+    return member
 
 
 def pack_wheel(platform: Platform, binary: Path, out: Path) -> Path:

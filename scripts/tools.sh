@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2030,SC2031 # cross_cargo runs in a subshell, so that its PATH does not last.
 # Installs what the tests and the builds need, under .tools/. Source it from the project's root.
 
 TOOLS="$PWD/.tools"

@@ -1,7 +1,7 @@
 //! The entries that start wasmhook on the directory under examination, and what is wrong with each.
 
 use super::examination::Subject;
-use crate::agents::settings::{Hook, Invocation, Obstacle, Origin, Reach, Source, is_stopped};
+use crate::agents::settings::{Hook, Invocation, Obstacle, Origin, Reach, Source, is_stopped, search_path};
 use crate::model::{EventName, Finding, Findings, Level, Mode, Topic};
 use crate::project::{self, Consent, Standing, Withheld};
 use crate::state_folder::trusted::Permit;
@@ -164,12 +164,21 @@ pub fn note_limits(
         }
     }
 
-    let has_only_the_projects = entries.iter().all(|entry| entry.source.origin == Origin::Project);
+    // The user's entries find no binary that is only a project's dependency.
+    let is_installed = search_path::is_installed();
+    let works_below =
+        |entry: &&OurEntry<'_>| entry.source.origin != Origin::Project && (is_installed || !entry.hook.is_from_init());
+    let has_only_the_projects = !entries.iter().any(works_below);
     let is_lost_below = !agent.layout().loads_project_file_in_subfolder;
     if !working.is_empty() && has_only_the_projects && is_lost_below && !subject.is_one_file {
         let message =
             format!("{agent} is not guarded when it starts in a subfolder, or in a worktree that lacks the entries");
-        let fix = format!("Run `wasmhook init --user --agent {agent}`.");
+        let first = if is_installed {
+            "Run"
+        } else {
+            "Install wasmhook outside the project, and run"
+        };
+        let fix = format!("{first} `wasmhook init --user --agent {agent}`.");
         findings.note(Topic::Subfolder, message, &fix);
     }
 }

@@ -1,10 +1,9 @@
 //! `keep_days` in the folder that policy directories share. `LONG=1` makes the expired day 1 GB.
 
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use crate::support::*;
@@ -59,6 +58,10 @@ fn call_and_wait_for_worker(machine: &Machine) {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_large_shared_day_expires_behind_the_calls_and_a_kill_leaves_nothing() {
+    use std::os::unix::fs::PermissionsExt;
+
+    use rustix::process::{Pid, Signal, kill_process};
+
     let machine = expiring();
     let (others, groups) = (anothers_record().repeat(4), scale(40_000, 800_000));
     let whole = (record_of(&machine.dir) + &others).repeat(groups);

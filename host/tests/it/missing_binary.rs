@@ -48,7 +48,8 @@ fn only_a_projects_entry_falls_back_on_its_dependency() {
         run_dependency(&machine, folder, &["init", "--agent", "claude"]).says("outside this project too");
         run_dependency(&machine, folder, &["doctor", "--agent", "claude"])
             .exits(0)
-            .says("entry reaches wasmhook");
+            .says("entry reaches wasmhook")
+            .says("Install wasmhook outside the project");
         // Only the user's entry is loaded there, and the agent will not have the PATH that doctor has.
         let mut in_subfolder = machine.command(BINARY);
         in_subfolder
@@ -108,4 +109,15 @@ fn a_hint_is_one_short_line() {
             .exits(1)
             .says("expected a command on one line");
     }
+}
+
+#[test]
+fn an_environment_in_the_home_folder_counts_as_an_install() {
+    let machine = Machine::new();
+    machine.sh(&format!(
+        "mkdir -p ~/.venv/bin; ln -s {BINARY} ~/.venv/bin; wasmhook init --agent claude"
+    ));
+    let mut doctor = machine.command(BINARY);
+    let path = format!("{}/.venv/bin:{BARE_PATH}", machine.home.display());
+    Ran::start(doctor.args(["doctor", "--agent", "claude"]).env("PATH", path), b"").exits(0);
 }

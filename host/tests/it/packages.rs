@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::entries::Entry;
+use crate::support::entries::{Entry, event};
 use crate::support::*;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -89,7 +89,20 @@ fn a_dev_dependency_guards_a_project() {
         .exits(0)
         .says("entry reaches wasmhook")
         .says("You are guarded");
-    assert_guarded_by_native_binary(&machine, &machine.project.join("node_modules/.bin/wasmhook"));
+    let command = machine.project.join("node_modules/.bin/wasmhook");
+    assert_guarded_by_native_binary(&machine, &command);
+
+    // A teammate has run nothing but npm. Their first calls may come at the same time.
+    type_in(&machine, &format!("npm ci {OFFLINE}")).exits(0);
+    let fire = |payload: &Value| {
+        let text = machine.entry_text(Entry::Project, payload["hook_event_name"].as_str().unwrap());
+        let mut entry = machine.entry_shell(&text, &machine.project);
+        Ran::start(entry.env("PATH", "/usr/bin:/bin"), payload.to_string().as_bytes())
+    };
+    in_parallel(8, |_| fire(&bash("rm -rf ~")).exits(2).says("shell-guard"));
+    assert!(fs::read(&command).unwrap().starts_with(b"#!"));
+    fire(&event("SessionStart")).is_silent();
+    assert_guarded_by_native_binary(&machine, &command);
 }
 
 #[test]

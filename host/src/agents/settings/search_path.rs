@@ -19,7 +19,12 @@ pub(super) const DEPENDENCY_FOLDERS: [&str; 2] = ["node_modules/.bin", ".venv/bi
 /// The PATH without what `npx`, `uv run` and their like add for one command, since the agent will not have that.
 pub fn of_person() -> OsString {
     let path = env::var_os("PATH").unwrap_or_default();
-    let is_for_this_command = |folder: &PathBuf| DEPENDENCY_FOLDERS.iter().any(|ending| folder.ends_with(ending));
+    let home = folders::home().unwrap_or_default();
+    // One in the home folder belongs to no project.
+    let is_for_this_command = |folder: &PathBuf| {
+        let is_a_projects = |ending: &&str| folder.ends_with(ending) && *folder != home.join(ending);
+        DEPENDENCY_FOLDERS.iter().any(is_a_projects)
+    };
     env::join_paths(env::split_paths(&path).filter(|folder| !is_for_this_command(folder))).unwrap_or_default()
 }
 
