@@ -41,6 +41,18 @@ fn print(step: Step, out: &mut Out) -> io::Result<()> {
             "{agent} has no project settings, so these are your own entries. They judge every project that you trust, \
              and each teammate needs their own."
         )),
+        Step::NotRequiredBy(agent) => out.line(format!(
+            "Warning: a project's --require does not reach {agent}. For every project, run \
+             `wasmhook init --user --require --agent {agent}`."
+        )),
+        Step::NotFoundBy(agent) => out.line(format!(
+            "Warning: {agent} will not run this directory, since your own entries find only one named .wasmhook."
+        )),
+        Step::Displaced { agent, dir } => out.line(format!(
+            "Warning: {agent} has one file for the whole repository, and its entries no longer run {}. \
+             To guard both projects, run `wasmhook init --user`.",
+            dir.display()
+        )),
         Step::Hides(hidden) => out.line(format!(
             "Warning: the new directory hides {}, whose policies will not judge agents that start here. \
              To keep them, copy them into it.",

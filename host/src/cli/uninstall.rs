@@ -29,6 +29,12 @@ fn print(step: Step, out: &mut Out) -> io::Result<()> {
         Step::KeptByHand { path, command } => {
             remark(format!("{} keeps an entry written by hand: {command}", path.display()))
         }
+        Step::KeptForOther { path, dir } => {
+            remark(format!("{} belongs to {}, and stays", path.display(), dir.display()))
+        }
+        Step::RemovedUsersEntry(agent) => out.line(format!(
+            "{agent} has only your own entries, so it is now not guarded in any project."
+        ))?,
         Step::Distrusted(dir) => out.line(format!(
             "{} is no longer trusted, so your own entry skips it too.",
             dir.display()

@@ -8,7 +8,7 @@ use crate::agents::settings::{Hook, Invocation, Registration, SettingsFile, Sett
 use crate::agents::{AGENTS, AgentRef, entry_owner};
 use crate::catalog::Catalog;
 use crate::config::{Draft, HOST};
-use crate::model::{Findings, HOST_FILE};
+use crate::model::{Findings, HOST_FILE, PROJECT_DIR};
 use crate::os::folders;
 use crate::project::{self, Standing};
 use crate::state_folder::trusted;
@@ -53,6 +53,15 @@ pub enum Step {
     Settings(SettingsChange),
     /// The agent has no project settings, so the entries just written are the user's own.
     UsedUsersEntry(AgentRef),
+    /// Those take no `--require` from a project.
+    NotRequiredBy(AgentRef),
+    /// Nor do they find a directory that has another name than `.wasmhook`.
+    NotFoundBy(AgentRef),
+    /// The entries just replaced ran the directory of another project in this repository.
+    Displaced {
+        agent: AgentRef,
+        dir: PathBuf,
+    },
     LeftToDo(Vec<&'static str>),
 }
 
@@ -79,7 +88,7 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
             .any(|draft| draft.config.blocks_on_failure(&catalog.host_config));
     for AgentSettings { agent, file } in &mut settings {
         agent.check_before_init(file.path())?;
-        if needs_users_entry(target, *agent) {
+        if target.needs_users_entry(*agent) {
             register_for_user(*agent, file.as_mut())?;
             continue;
         }
@@ -112,15 +121,14 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
         }
     }
     for AgentSettings { agent, file } in &settings {
+        let displaced = target.other_project_in(file.as_ref());
         let change = target.save(*agent, file.as_ref())?;
-        let has_new_users_entry = needs_users_entry(target, *agent) && change.change != Change::None;
+        let is_changed = change.change != Change::None;
         report(Step::Settings(change))?;
-        if has_new_users_entry {
-            if !target.dry_run {
-                policy_dir::create(&folders::config()?)?;
-                judged::enable();
-            }
-            report(Step::UsedUsersEntry(*agent))?;
+        if target.needs_users_entry(*agent) {
+            finish_users_entry(target, options, *agent, is_changed, report)?;
+        } else if let Some(dir) = displaced {
+            report(Step::Displaced { agent: *agent, dir })?;
         }
     }
     report(Step::LeftToDo(left_to_do(target, &settings)))?;
@@ -156,10 +164,6 @@ fn open_settings(scope: &SettingsScope, agent: AgentRef) -> Result<Box<dyn Setti
     Ok(agent.open_settings(&path)?)
 }
 
-fn needs_users_entry(target: &Target, agent: AgentRef) -> bool {
-    *target.scope.for_agent(agent) != target.scope
-}
-
 /// The entry serves every project, so it takes none of this one's settings, and one that is there stays as it is.
 fn register_for_user(agent: AgentRef, file: &mut dyn SettingsFile) -> Result<(), CommandError> {
     if has_entry_that_finds_project(agent) {
@@ -172,10 +176,35 @@ fn register_for_user(agent: AgentRef, file: &mut dyn SettingsFile) -> Result<(),
         scope: &SettingsScope::User,
         dir: &dir,
         deadline: host_config.deadline,
+        // As for any entry of the user's, since a project that it finds may block on failure.
         fail_closed: true,
         require: false,
         install_hint: host_config.install_hint.as_deref(),
     })?)
+}
+
+/// Makes the directory that a new entry names, and says what such an entry cannot do for this project.
+fn finish_users_entry(
+    target: &Target,
+    options: &Options,
+    agent: AgentRef,
+    is_new: bool,
+    report: Sink<'_, Step>,
+) -> Result<(), CommandError> {
+    if is_new && !target.dry_run {
+        policy_dir::create(&folders::config()?)?;
+        judged::enable();
+    }
+    if is_new {
+        report(Step::UsedUsersEntry(agent))?;
+    }
+    if options.require {
+        report(Step::NotRequiredBy(agent))?;
+    }
+    if !target.dir.ends_with(PROJECT_DIR) {
+        report(Step::NotFoundBy(agent))?;
+    }
+    Ok(())
 }
 
 /// Only a first `init` adds the guards: later, their absence is somebody's choice.

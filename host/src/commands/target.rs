@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::CommandError;
 use crate::agents::AgentRef;
-use crate::agents::settings::{SettingsFile, SettingsScope};
+use crate::agents::settings::{Hook, Invocation, SettingsFile, SettingsScope};
 use crate::model::PROJECT_DIR;
 use crate::os::folders;
 use crate::project;
@@ -68,6 +68,22 @@ impl Target {
             agents: Vec::new(),
             dry_run: false,
         })
+    }
+
+    /// Whether these are a project's settings, and the agent has only the user's.
+    pub(super) fn needs_users_entry(&self, agent: AgentRef) -> bool {
+        self.scope.project().is_some() && !agent.reads_project_hooks()
+    }
+
+    /// Another project's directory that the entries in a file run. Some agents have one file for a whole repository.
+    pub(super) fn other_project_in(&self, settings: &dyn SettingsFile) -> Option<PathBuf> {
+        if !self.dir.ends_with(PROJECT_DIR) {
+            return None;
+        }
+        let ours = settings.hooks().into_iter().find(Hook::is_from_init)?;
+        let dir = Invocation::of(&ours, &self.scope)?.dir?;
+        let is_this_one = self.dir.canonicalize().is_ok_and(|this| this == dir);
+        (dir.ends_with(PROJECT_DIR) && dir.is_dir() && !is_this_one).then_some(dir)
     }
 
     /// Writes an edited file, unless this is a dry run.

@@ -16,6 +16,13 @@ pub enum Step {
         path: PathBuf,
         command: String,
     },
+    /// The file's entries run the directory of another project in this repository.
+    KeptForOther {
+        path: PathBuf,
+        dir: PathBuf,
+    },
+    /// The agent has no project settings, so the entries were the user's own.
+    RemovedUsersEntry(AgentRef),
     Unreadable(SettingsError),
     /// The user's own entry would have gone on running this directory.
     Distrusted(PathBuf),
@@ -65,11 +72,18 @@ fn clean_file(
             return Ok(report(Step::Unreadable(error))?);
         }
     };
+    if let Some(dir) = target.other_project_in(settings.as_ref()) {
+        let path = path.into();
+        return Ok(report(Step::KeptForOther { path, dir })?);
+    }
     settings.unregister();
     let saved = target.save(agent, settings.as_ref())?;
     if saved.change != Change::None {
         summary.changed_files += 1;
         report(Step::Changed(saved))?;
+        if target.needs_users_entry(agent) {
+            report(Step::RemovedUsersEntry(agent))?;
+        }
     }
     for hook in settings.hooks() {
         if hook.starts_wasmhook() && !hook.is_from_init() {

@@ -107,15 +107,14 @@ fn start(subject: &Subject<'_>, entry: &OurEntry<'_>, command: &str) -> io::Resu
     let agent = subject.agent;
     let root = agent.layout().root_expands_to.resolve(subject.start);
     let mut shell = os::process::shell(command);
-    for other in AGENTS {
-        let Some(variable) = other.layout().root_variable else {
-            continue;
-        };
-        let names_project = agent.layout().root_variable.is_some();
-        if names_project && (*other == agent || agent.also_runs_entries_of().contains(other)) {
+    for variable in AGENTS.iter().filter_map(|any| any.layout().root_variable) {
+        shell.env_remove(variable);
+    }
+    // An agent that sets a variable of its own also sets those of the entries that it borrows.
+    if let Some(own) = agent.layout().root_variable {
+        let borrowed = agent.also_runs_entries_of().iter();
+        for variable in borrowed.filter_map(|other| other.layout().root_variable).chain([own]) {
             shell.env(variable, root);
-        } else {
-            shell.env_remove(variable);
         }
     }
     // An agent that names the project to its hooks also starts them there.

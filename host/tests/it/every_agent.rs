@@ -21,6 +21,19 @@ fn init_doctor_and_uninstall_agree() {
     }
 }
 
+#[test]
+fn an_entry_reaches_a_project_that_is_a_subfolder_of_its_repository() {
+    // VS Code reads hooks only in the folder that is open, and Copilot's file is at the top.
+    for agent in AGENTS.iter().filter(|agent| entry_owner(**agent) == **agent) {
+        let machine = Machine::new();
+        machine.sh("git init -q ..");
+        machine.cli(&["init", "--bare", "--agent", agent.name()]).exits(0);
+        machine
+            .cli(&["doctor", "--agent", agent.name()])
+            .says(&format!("{agent}'s entry reaches wasmhook"));
+    }
+}
+
 /// This also fails if file-guard has not been rebuilt since an agent was added.
 #[test]
 fn file_guard_asks_before_any_of_its_settings_is_changed() {

@@ -18,7 +18,11 @@ fn kimis_file_gets_the_users_entries_and_comes_back_as_it_was() {
     machine
         .cli(&["init", "--agent", "kimi", "--require"])
         .exits(0)
-        .says("kimi has no project settings");
+        .says("kimi has no project settings")
+        .says("--require does not reach kimi");
+    machine
+        .cli(&["init", "--agent", "kimi", "--dir", "elsewhere"])
+        .says("kimi will not run");
     let once = machine.read(KIMI);
     assert_eq!(once.matches("WASMHOOK_FIND_PROJECT=1").count(), 9);
     // With the user's empty directory, the project's `--require` would refuse every tool everywhere.
@@ -38,13 +42,21 @@ fn kimis_file_gets_the_users_entries_and_comes_back_as_it_was() {
 #[test]
 fn kimis_hooks_may_be_written_in_any_way_that_toml_allows() {
     for (original, others) in [
-        ("hooks = []\n", 0),
-        ("hooks = [{ event = 'Stop', command = 'a' }]\n[b]\n", 1),
+        ("# none yet\nhooks = [] # keep\n", 0),
+        (
+            "# mine\nhooks = [\n  # why\n  { event = 'Stop', command = 'a' },\n]\n[b]\n",
+            1,
+        ),
     ] {
         let machine = Machine::new();
         machine.write(KIMI, original).sh("wasmhook init --agent kimi");
         let settings: toml::Table = machine.read(KIMI).parse().unwrap();
         assert_eq!(settings["hooks"].as_array().unwrap().len(), 9 + others);
+        machine
+            .cli(&["init", "--user", "--agent", "kimi"])
+            .says("already registered");
+        machine.cli(&["uninstall", "--agent", "kimi"]).says("in any project");
+        assert_eq!(machine.read(KIMI), original);
     }
     for (original, problem) in [
         ("hooks = 5", "not a list of tables"),
@@ -117,4 +129,20 @@ fn a_plugin_can_be_committed_and_replaces_only_its_own_kind() {
     assert_eq!(machine.read(plugin), written);
     machine.cli(&["uninstall"]).says("pi: removed");
     assert!(!machine.dir.join(plugin).exists());
+}
+
+#[test]
+fn two_projects_in_one_repository_are_told_that_they_share_a_file() {
+    let machine = Machine::new();
+    std::fs::remove_dir(&machine.dir).unwrap();
+    let agents = "--agent cline --agent copilot";
+    machine.sh(&format!("git init -q; mkdir a b; cd a; wasmhook init --bare {agents}"));
+    let second = machine.sh(&format!("cd b; wasmhook init --bare {agents}"));
+    assert_eq!(second.stdout.matches("no longer run").count(), 2, "{second:?}");
+
+    machine.sh("cd a; wasmhook uninstall").says("belongs to");
+    for file in [".cline/plugins/wasmhook.js", ".github/hooks/wasmhook.json"] {
+        assert_has(&machine.sh(&format!("cat {file}")).stdout, "b/.wasmhook");
+    }
+    machine.sh("cd b; wasmhook uninstall").says("cline: removed");
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, TableLike, value};
 
 use crate::agents::settings::json::items;
 use crate::agents::settings::{
@@ -58,28 +58,49 @@ impl ConfigFile {
             is_edited: false,
         })
     }
+}
 
-    /// A list that is written on one line becomes tables.
-    fn tables(&mut self) -> Option<&mut ArrayOfTables> {
-        let is_empty_list = |item: &Item| item.as_array().is_some_and(|list| list.is_empty());
-        match self.document.get(KEY) {
-            Some(item) if item.is_array_of_tables() => {}
-            Some(item) if !is_empty_list(item) => {
-                let tables = item.clone().into_array_of_tables().ok()?;
-                self.document.remove(KEY);
-                self.document.insert(KEY, Item::ArrayOfTables(tables));
-            }
-            _ => {
-                self.document.remove(KEY);
-                self.document.insert(KEY, Item::ArrayOfTables(ArrayOfTables::new()));
-            }
+fn is_ours(table: &dyn TableLike) -> bool {
+    table.get("command").and_then(Item::as_str).is_some_and(is_from_init)
+}
+
+/// Each hook, whether the file has `[[hooks]]` or `hooks = [{ … }]`.
+fn tables_in(hooks: &mut Item) -> Vec<&mut dyn TableLike> {
+    match hooks {
+        Item::ArrayOfTables(tables) => tables.iter_mut().map(|table| table as &mut dyn TableLike).collect(),
+        Item::Value(toml_edit::Value::Array(list)) => {
+            let tables = list.iter_mut().filter_map(toml_edit::Value::as_inline_table_mut);
+            tables.map(|table| table as &mut dyn TableLike).collect()
         }
-        self.document[KEY].as_array_of_tables_mut()
+        _ => Vec::new(),
     }
 }
 
-fn is_ours(table: &Table) -> bool {
-    table.get("command").and_then(Item::as_str).is_some_and(is_from_init)
+/// Replaces our hook for an event, or adds it in the form that the file uses. Gives `false` if `hooks` is no list.
+fn put_hook(hooks: &mut Item, event: &str, new: InlineTable) -> bool {
+    let is_for_event = |table: &dyn TableLike| table.get("event").and_then(Item::as_str) == Some(event);
+    if let Some(old) = tables_in(hooks)
+        .into_iter()
+        .find(|table| is_ours(*table) && is_for_event(*table))
+    {
+        let is_current = |(key, field): (&str, &toml_edit::Value)| {
+            old.get(key)
+                .is_some_and(|present| present.to_string().trim() == field.to_string().trim())
+        };
+        if old.len() != new.len() || !new.iter().all(is_current) {
+            old.clear();
+            for (key, field) in new {
+                old.insert(&key, value(field));
+            }
+        }
+        return true;
+    }
+    match hooks {
+        Item::ArrayOfTables(tables) => tables.push(new.into_table()),
+        Item::Value(toml_edit::Value::Array(list)) => list.push(new),
+        _ => return false,
+    }
+    true
 }
 
 impl SettingsFile for ConfigFile {
@@ -104,25 +125,22 @@ impl SettingsFile for ConfigFile {
     }
 
     fn register(&mut self, registration: &Registration<'_>) -> Result<(), SettingsError> {
-        let not_a_list = SettingsError::Shape {
-            path: self.path.clone(),
-            line: line_at(&self.text, self.text.find(KEY).unwrap_or(0)),
-            problem: format!("`{KEY}` is not a list of tables"),
-        };
-        let tables = self.tables().ok_or(not_a_list)?;
+        let hooks = self
+            .document
+            .entry(KEY)
+            .or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
         for event in Registration::events(registration.agent) {
             let name = event.to_string();
-            let is_ours_here =
-                |table: &Table| is_ours(table) && table.get("event").and_then(Item::as_str) == Some(&name);
-            let position = tables.iter().position(is_ours_here).unwrap_or(tables.len());
-            if position == tables.len() {
-                tables.push(Table::new());
-            }
-            if let Some(table) = tables.get_mut(position) {
-                table.clear();
-                table["event"] = value(&name);
-                table["command"] = value(registration.command(event));
-                table["timeout"] = value(registration.timeout_seconds(event) as i64);
+            let mut hook = InlineTable::new();
+            hook.insert("event", name.as_str().into());
+            hook.insert("command", registration.command(event).into());
+            hook.insert("timeout", (registration.timeout_seconds(event) as i64).into());
+            if !put_hook(hooks, &name, hook) {
+                return Err(SettingsError::Shape {
+                    path: self.path.clone(),
+                    line: line_at(&self.text, self.text.find(KEY).unwrap_or(0)),
+                    problem: format!("`{KEY}` is not a list of tables"),
+                });
             }
         }
         self.is_edited = true;
@@ -133,8 +151,12 @@ impl SettingsFile for ConfigFile {
         if !self.hooks().iter().any(Hook::is_from_init) {
             return;
         }
-        if let Some(tables) = self.tables() {
-            tables.retain(|table| !is_ours(table));
+        match self.document.get_mut(KEY) {
+            Some(Item::ArrayOfTables(tables)) => tables.retain(|table| !is_ours(table)),
+            Some(Item::Value(toml_edit::Value::Array(list))) => {
+                list.retain(|hook| !hook.as_inline_table().is_some_and(|table| is_ours(table)));
+            }
+            _ => {}
         }
         self.is_edited = true;
     }

@@ -5,6 +5,7 @@ use crate::agents::claude::startup::is_switched_on;
 use crate::agents::plugin::{ROOT_EXPRESSIONS, ROOT_VARIABLE, hidden_by_neighbours};
 use crate::agents::settings::json::read_value;
 use crate::agents::settings::{Anchor, Layout, Obstacle, Reach, Source};
+use crate::model::{Finding, Topic};
 use crate::os::folders;
 
 pub static LAYOUT: Layout = Layout {
@@ -28,6 +29,21 @@ pub fn obstacles(sources: &[Source]) -> Vec<Obstacle> {
         let package = read_value(file);
         package["main"].is_string() || !package["exports"]["./server"].is_null()
     });
+    for source in sources
+        .iter()
+        .filter(|source| source.path.to_string_lossy().contains('?'))
+    {
+        let message = format!(
+            "opencode skips {} in silence, since its path holds a `?`",
+            source.path.display()
+        );
+        let finding = Finding::problem(
+            Topic::Disabled,
+            message,
+            "Rename the folder, or run `wasmhook init --user`.",
+        );
+        obstacles.push(Obstacle::stopping(Reach::File(source.path.clone()), finding));
+    }
     for (variable, reach) in [
         ("OPENCODE_PURE", Reach::All),
         ("OPENCODE_DISABLE_PROJECT_CONFIG", Reach::Project),

@@ -3,6 +3,8 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const ROOT = resolve(fileURLToPath(import.meta.url), "../../..");
+// An agent that gave up on the entry before we do would go ahead in silence.
+const MARGIN_MS = 300;
 
 /** Gives wasmhook's answer to one event. It never throws. */
 async function callWasmhook(event, payload) {
@@ -21,8 +23,7 @@ function runEntry(entry, payload) {
   const options = {
     cwd: payload.cwd,
     env: { ...process.env, WASMHOOK_PLUGIN_ROOT: ROOT },
-    // An agent that gave up first would go ahead in silence.
-    timeout: entry.timeout * 1000 - 300,
+    timeout: entry.timeout * 1000 - MARGIN_MS,
     killSignal: "SIGKILL",
     maxBuffer: 64 * 1024 * 1024,
   };

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::entry::{IF_INSTALLED, split_terms};
-use super::{Hook, SettingsScope, running_hooks};
+use super::{Hook, SettingsScope, agent_of_file, running_hooks};
 use crate::agents::{self, AGENTS, AgentRef, Event, entry_owner};
 use crate::os::folders;
 
@@ -26,7 +26,8 @@ impl Invocation {
     /// `None` if the hook does not start `wasmhook run`.
     pub fn of(hook: &Hook, scope: &SettingsScope) -> Option<Self> {
         let (terms, command) = split_terms(hook.command.as_deref()?);
-        let words = expanded_words(command.strip_prefix(IF_INSTALLED).unwrap_or(command), scope);
+        let expansions = expansions(agent_of_file(&hook.file), scope);
+        let words = expanded_words(command.strip_prefix(IF_INSTALLED).unwrap_or(command), &expansions);
         let [program, subcommand, flags @ ..] = words.as_slice() else {
             return None;
         };
@@ -82,8 +83,7 @@ struct Expansion {
 }
 
 /// The command's words, with the expressions for the home folder and the project expanded.
-fn expanded_words(command: &str, scope: &SettingsScope) -> Vec<String> {
-    let expansions = expansions(scope);
+fn expanded_words(command: &str, expansions: &[Expansion]) -> Vec<String> {
     // Placeholders stand in for the folders until the words are split, since a folder's name may hold anything.
     let placeholder = |index: usize| format!("\u{1}{index}\u{1}");
     let mut command = command.to_owned();
@@ -100,7 +100,8 @@ fn expanded_words(command: &str, scope: &SettingsScope) -> Vec<String> {
     words
 }
 
-fn expansions(scope: &SettingsScope) -> Vec<Expansion> {
+/// Where two agents share an expression, it means what it does to the one whose file holds the entry.
+fn expansions(file_owner: AgentRef, scope: &SettingsScope) -> Vec<Expansion> {
     let mut expansions = Vec::new();
     for expression in ["${HOME}", "$HOME"] {
         expansions.push(Expansion {
@@ -109,7 +110,7 @@ fn expansions(scope: &SettingsScope) -> Vec<Expansion> {
         });
     }
     if let Some(project) = scope.project() {
-        for layout in AGENTS.iter().map(|agent| agent.layout()) {
+        for layout in [file_owner].iter().chain(AGENTS).map(|agent| agent.layout()) {
             let root = layout.root_expands_to.resolve(project);
             for expression in layout.root_expressions {
                 expansions.push(Expansion {

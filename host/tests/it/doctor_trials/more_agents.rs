@@ -24,6 +24,7 @@ pub static OPENCODE: Client = Client {
         (&[], "", Guarded),
         (&[StartIn("web")], "", Guarded),
         (&[Sh("sed -i 's/$/\\r/' .opencode/plugins/wasmhook.js")], "", Guarded),
+        (&[Sh("cp -r . '../what?'"), StartIn("~/work/what?")], "holds a `?`", Unguarded),
         (&[Env("OPENCODE_PURE", "1")], "OPENCODE_PURE", Unguarded),
         (&[Env("OPENCODE_DISABLE_PROJECT_CONFIG", "true")], "OPENCODE_DISABLE_PROJECT_CONFIG", Unguarded),
         (&[Env("OPENCODE_DISABLE_PROJECT_CONFIG", "true"), INIT_USER], "", Guarded),
