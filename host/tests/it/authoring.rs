@@ -234,3 +234,13 @@ fn explain_shows_each_policy_and_changes_nothing() {
     machine.cli(&["explain", "--bash", "ls"]).says("plain refuses ls");
     assert!(!machine.home.join(".local").exists() && !machine.cache.join("index").exists());
 }
+
+#[test]
+fn the_python_scaffold_of_release_0_1_builds_and_its_cases_pass() {
+    let machine = Machine::new();
+    let archive = repo("host/tests/data/release-0.1/python-scaffold.tar.gz");
+    Ran::start(machine.command("tar").arg("-xzf").arg(archive), b"").exits(0);
+    machine.cli(&["build"]).exits(0);
+    machine.cli(&["test"]).exits(0).says("2 passed");
+    machine.run(&bash("npm publish")).exits(2).says("CI publishes");
+}

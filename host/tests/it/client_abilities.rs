@@ -78,7 +78,8 @@ fn does_it_or_says_that_it_cannot(agent: &str) {
     );
 
     let goes_back_to_work = !matches!(agent, "opencode" | "cline");
-    assert_eq!(told.contains("Look again."), goes_back_to_work);
+    let tries = last_request.matches("Look again.").count();
+    assert_eq!(tries, usize::from(goes_back_to_work), "though both entries have run");
     if agent == "cline" {
         assert!(is_degraded(&machine, "cannot block at Stop"));
     }

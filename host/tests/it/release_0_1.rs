@@ -530,13 +530,3 @@ fn the_guest_of_wit_1_1_0_uses_every_service() {
         .says("all looked up");
     assert_eq!(upgraded.newly_shown(), lookups_answers(1));
 }
-
-#[test]
-fn the_python_scaffold_builds_and_its_cases_pass() {
-    let machine = Machine::new();
-    let archive = pinned("python-scaffold.tar.gz");
-    Ran::start(machine.command("tar").arg("-xzf").arg(archive), b"").exits(0);
-    machine.cli(&["build"]).exits(0);
-    machine.cli(&["test"]).exits(0).says("2 passed");
-    machine.run(&bash("npm publish")).exits(2).says("CI publishes");
-}

@@ -4,7 +4,7 @@ const headless = process.argv.includes("run");
 async function server({ client, directory }) {
   const sessionStarts = new Map();
   const subagents = new Set();
-  const sentBack = new Set();
+  const stoppedSincePrompt = new Set();
 
   async function call(event, session, fields) {
     const answer = await callWasmhook(event, { session_id: session, cwd: directory, headless, ...fields });
@@ -46,7 +46,7 @@ async function server({ client, directory }) {
     const isOurs = parts.every((part) => part.metadata?.wasmhook);
     if (subagents.has(sessionID) || isOurs) return;
 
-    sentBack.delete(sessionID);
+    stoppedSincePrompt.delete(sessionID);
     const answer = await call("UserPromptSubmit", sessionID, { prompt: parts.filter((part) => !part.synthetic) });
     if (answer.decision === "deny") {
       tell(answer.reason);
@@ -59,9 +59,10 @@ async function server({ client, directory }) {
   }
 
   async function atStop(session) {
-    const answer = await call("Stop", session, { stop_hook_active: sentBack.has(session) });
+    const isRepeat = stoppedSincePrompt.has(session);
+    stoppedSincePrompt.add(session);
+    const answer = await call("Stop", session, { stop_hook_active: isRepeat });
     if (answer.decision !== "deny") return;
-    sentBack.add(session);
     const parts = [{ type: "text", text: answer.reason, metadata: { wasmhook: true } }];
     await client.session.promptAsync({ path: { id: session }, body: { parts } });
   }

@@ -60,7 +60,8 @@ mod tests {
     #[test]
     fn any_split_selects_an_mcp_tool() {
         let tool = event(&OpenCode, &call("my-demo_echo_text", json!({}))).tool.unwrap();
-        assert!(tool.fits("mcp__my-demo__echo_text"));
+        assert_eq!(tool.name, "mcp__my-demo__echo_text");
+        assert!(tool.fits("mcp__my-demo_echo__text"));
         assert!(!tool.fits("mcp__demo__*"));
     }
 

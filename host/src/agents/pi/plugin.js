@@ -16,7 +16,7 @@ function toolFields({ toolName, toolCallId, input }) {
 
 export default function (pi) {
   const contextForPrompt = [];
-  let sentBack = false;
+  let hasStoppedSincePrompt = false;
 
   pi.on("tool_call", async (event, session) => {
     const { decision, reason, input } = await call("PreToolUse", session, toolFields(event));
@@ -43,7 +43,7 @@ export default function (pi) {
   });
 
   pi.on("input", async (event, session) => {
-    sentBack = false;
+    hasStoppedSincePrompt = false;
     const { decision, reason, context } = await call("UserPromptSubmit", session, { prompt: event.text });
     if (decision === "deny") {
       tell(session, reason);
@@ -59,9 +59,9 @@ export default function (pi) {
 
   pi.on("agent_before_settle", async (event, session) => {
     if (event.outcome !== "completed") return;
-    const { decision, reason } = await call("Stop", session, { stop_hook_active: sentBack });
+    const { decision, reason } = await call("Stop", session, { stop_hook_active: hasStoppedSincePrompt });
+    hasStoppedSincePrompt = true;
     if (decision !== "deny") return;
-    sentBack = true;
     const message = { type: "custom_message", customType: "wasmhook", content: reason, display: true };
     return { continue: true, entries: [...event.entries, message] };
   });

@@ -53,8 +53,13 @@ pub fn identify(agent: AgentRef, native_event: &str, payload: &Object<'_>) -> Op
 
 /// Names an MCP tool whose server and own name are joined by a separator that both may hold. Any split can select it.
 pub fn name_mcp_tool(tool: &mut Tool, joined: &str, separator: &str) {
+    let mut splits: Vec<usize> = joined.match_indices(separator).map(|(at, _)| at).collect();
+    // Underscores are common in a tool's name, and other marks in a server's.
+    if !separator.starts_with('_') {
+        splits.reverse();
+    }
     let mut readings = Vec::new();
-    for (at, _) in joined.rmatch_indices(separator).take(MAX_MCP_READINGS) {
+    for at in splits.into_iter().take(MAX_MCP_READINGS) {
         readings.push(Tool::mcp_name(&joined[..at], &joined[at + separator.len()..]));
     }
     if let Some((likeliest, others)) = readings.split_first() {
