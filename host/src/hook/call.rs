@@ -81,8 +81,8 @@ impl Call {
 /// Such an agent starts the hook at the top of the project.
 fn meant_dir(dir: &Path, request: &Request) -> PathBuf {
     let lacks_its_root = request.is_from_init() && dir == Path::new("/").join(PROJECT_DIR) && !dir.exists();
-    match std::env::current_dir() {
-        Ok(project) if lacks_its_root => project.join(PROJECT_DIR),
-        _ => dir.into(),
+    if lacks_its_root && let Ok(project) = std::env::current_dir() {
+        return project.join(PROJECT_DIR);
     }
+    dir.into()
 }
