@@ -1,6 +1,5 @@
 //! Starts our own entry as the agent would, to see that it reaches wasmhook and this directory.
 
-use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -75,15 +74,14 @@ fn locate_program(entry: &OurEntry<'_>, registration: Option<&Registration<'_>>)
     if program != "wasmhook" {
         return which::which(program).ok().map(Program::At);
     }
-    let find_in = |path: OsString| which::which_in(program, Some(path), "/").ok();
-    if find_in(search_path::of_person()).is_some() {
+    if search_path::is_on_path_of_person() {
         return Some(Program::Installed);
     }
     // Entries of release 0.1, and those written by hand, look no further.
     if !entry.hook.is_from_init() || entry.invocation.time_limit.is_none() {
         return None;
     }
-    if find_in(search_path::usual_folders()).is_some() {
+    if search_path::is_in_usual_folder() {
         return Some(Program::Installed);
     }
     search_path::dependency_in(registration?.project()?).map(Program::At)

@@ -28,9 +28,13 @@ pub fn of_person() -> OsString {
     env::join_paths(env::split_paths(&path).filter(|folder| !is_for_this_command(folder))).unwrap_or_default()
 }
 
-pub fn usual_folders() -> OsString {
+pub fn is_on_path_of_person() -> bool {
+    holds_binary(of_person())
+}
+
+pub fn is_in_usual_folder() -> bool {
     let home = folders::home().unwrap_or_default();
-    USUAL_FOLDERS.join(":").replace("$HOME", &home.to_string_lossy()).into()
+    holds_binary(USUAL_FOLDERS.join(":").replace("$HOME", &home.to_string_lossy()).into())
 }
 
 /// The binary among a project's dependencies.
@@ -43,6 +47,9 @@ pub fn dependency_in(project: &Path) -> Option<PathBuf> {
 
 /// Whether an entry finds a binary that belongs to no project.
 pub fn is_installed() -> bool {
-    let holds_it = |path: &OsString| which::which_in("wasmhook", Some(path), "/").is_ok();
-    [of_person(), usual_folders()].iter().any(holds_it)
+    is_on_path_of_person() || is_in_usual_folder()
+}
+
+fn holds_binary(path: OsString) -> bool {
+    which::which_in("wasmhook", Some(path), "/").is_ok()
 }
