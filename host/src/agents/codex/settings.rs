@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::agents::settings::json::{Consequence, FailClosedSwitch, JsonFormat, JsonType, Schema, Syntax};
-use crate::agents::settings::{Anchor, Layout, MatcherRules, RegexDialect};
+use crate::agents::settings::{Anchor, Layout, MatcherRules, REPOSITORY_ROOT, RegexDialect};
 use crate::os::folders;
 
 pub static LAYOUT: Layout = Layout {
@@ -14,7 +14,7 @@ pub static LAYOUT: Layout = Layout {
     user_folder: ".codex",
     moved_user_folder: || folders::from_env("CODEX_HOME"),
     entries_file: "hooks.json",
-    root_expressions: &["$(git rev-parse --show-toplevel 2>/dev/null || pwd)"],
+    root_expressions: &[REPOSITORY_ROOT],
     root_expands_to: Anchor::Repository,
     root_variable: None,
     root_variable_names_project: false,

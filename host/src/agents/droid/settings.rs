@@ -6,7 +6,9 @@ use serde_json::json;
 
 use super::Droid;
 use crate::agents::settings::json::{Consequence, JsonFormat, JsonType, Schema, Syntax, items, read_value};
-use crate::agents::settings::{Anchor, Layout, MatcherRules, RegexDialect, Registration, SettingsError};
+use crate::agents::settings::{
+    Anchor, Layout, MatcherRules, REPOSITORY_ROOT, RegexDialect, Registration, SettingsError,
+};
 use crate::os::folders;
 
 pub const HOOKS_FILE: &str = "hooks.json";
@@ -25,7 +27,7 @@ pub static LAYOUT: Layout = Layout {
     moved_user_folder: || Some(folders::from_env("FACTORY_HOME_OVERRIDE")?.join(".factory")),
     entries_file: HOOKS_FILE,
     // Its own variable names the subfolder that it has started in.
-    root_expressions: &["$(git rev-parse --show-toplevel 2>/dev/null || pwd)"],
+    root_expressions: &[REPOSITORY_ROOT],
     root_expands_to: Anchor::Repository,
     root_variable: None,
     root_variable_names_project: false,

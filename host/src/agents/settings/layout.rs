@@ -6,6 +6,9 @@ use crate::agents::{AGENTS, AgentRef, default_agent};
 use crate::model::PROJECT_DIR;
 use crate::os::folders;
 
+/// The shell expression for [`Anchor::Repository`], for an agent that names its project in no variable.
+pub const REPOSITORY_ROOT: &str = "$(git rev-parse --show-toplevel 2>/dev/null || pwd)";
+
 /// One agent's folders and files.
 pub struct Layout {
     /// Its settings folder in a project.

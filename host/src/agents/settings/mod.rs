@@ -15,7 +15,7 @@ mod terms;
 pub use entry::{Registration, is_from_init};
 pub use file::{Hook, HookId, SettingsError, SettingsFile, read_or_empty};
 pub use invocation::{Invocation, has_own_entry};
-pub use layout::{Anchor, Layout, SettingsScope, agent_of_file, project_from_environment};
+pub use layout::{Anchor, Layout, REPOSITORY_ROOT, SettingsScope, agent_of_file, project_from_environment};
 pub use matcher::{MatcherRules, RegexDialect, listed_names};
 pub use missing_binary::print_line;
 pub use obstacle::{Obstacle, Reach, is_stopped};
