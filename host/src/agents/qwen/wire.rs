@@ -87,10 +87,7 @@ fn reply_after_tool(event: &Event, answer: &Answer) -> ReplyBody {
     if let Some(text) = output::edited_text(event, answer, &["/llmContent"]) {
         let context = context.unwrap_or_default();
         json.set("continue", false);
-        json.set(
-            "stopReason",
-            format!("The tool has run, and this is its output:\n{text}\n\n{context}"),
-        );
+        json.set("stopReason", format!("{}\n\n{context}", output::introduced(&text)));
     }
     json.into()
 }

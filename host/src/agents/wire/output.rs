@@ -65,10 +65,15 @@ pub fn as_refusal(event: &Event, answer: &Answer, pointers: &[&str]) -> Answer {
         answer.hidden.clear();
         answer.verdict = Verdict::Deny(match &answer.verdict {
             Verdict::Deny(reason) => format!("{text}\n\n{reason}"),
-            _ => format!("The tool has run, and this is its output:\n{text}"),
+            _ => introduced(&text),
         });
     }
     answer
+}
+
+/// An output that reaches the model as a refusal has to say that the tool ran all the same.
+pub fn introduced(text: &str) -> String {
+    format!("The tool has run, and this is its output:\n{text}")
 }
 
 /// A tool that has failed has only an `error`.
