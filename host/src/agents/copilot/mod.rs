@@ -1,7 +1,7 @@
 //! Copilot CLI.
 
-pub(super) mod settings;
-pub(super) mod startup;
+mod settings;
+mod startup;
 pub(super) mod wire;
 
 use std::path::{Path, PathBuf};
