@@ -15,7 +15,7 @@ mod load;
 mod loader;
 mod module;
 mod policy;
-mod sources;
+mod source_code;
 
 pub use cache::Cache;
 pub use compiler::{WORKER_COMMAND, run_worker};
@@ -26,4 +26,4 @@ pub use load::CompileWait;
 pub use loader::Loader;
 pub use module::Module;
 pub use policy::{Compiled, Policy};
-pub use sources::{NotBuilt, Source};
+pub use source_code::{NotBuilt, SourceCode};

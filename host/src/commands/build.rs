@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{CommandError, Sink, add};
 use crate::author::{self, Installable, Installed, Pin};
-use crate::catalog::{Catalog, Source};
+use crate::catalog::{Catalog, SourceCode};
 use crate::config::{canonical_name, check_name};
 
 pub struct Options {
@@ -31,7 +31,7 @@ pub async fn run(catalog: &Catalog, options: &Options, report: Sink<'_, Step>) -
             .as_deref()
             .is_none_or(|wanted| canonical_name(wanted) == name)
     };
-    let mut sources = catalog.sources()?;
+    let mut sources = catalog.source_code()?;
     sources.retain(|source| is_wanted(&source.policy));
     if sources.is_empty() {
         if !catalog.all_drafts().policies.iter().any(|draft| is_wanted(&draft.name)) {
@@ -43,7 +43,7 @@ pub async fn run(catalog: &Catalog, options: &Options, report: Sink<'_, Step>) -
         }
         report(Step::NothingToBuild)?;
     }
-    for Source { policy, folder } in sources {
+    for SourceCode { policy, folder } in sources {
         let name = check_name(&policy)?;
         report(Step::Building(name.clone()))?;
         let module = author::build(&folder)?;

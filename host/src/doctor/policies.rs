@@ -96,7 +96,7 @@ fn fix_for(catalog: &Catalog, draft: &Draft, problem: &Failure) -> &'static str 
 
 /// Source with neither a module nor a TOML is no policy yet, so nothing else speaks of it.
 fn note_unbuilt_sources(catalog: &Catalog, findings: &mut Findings) {
-    for source in catalog.sources().unwrap_or_default() {
+    for source in catalog.source_code().unwrap_or_default() {
         if catalog.draft(&source.policy).is_none()
             && let Some(not_built) = catalog.not_built(&source.policy)
         {

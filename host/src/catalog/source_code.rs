@@ -1,4 +1,4 @@
-//! The source that a directory keeps under `src/`, which `wasmhook build` turns into modules.
+//! The source code that a directory keeps under `src/`, which `wasmhook build` turns into modules.
 
 use std::io;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use crate::config::{BUILTIN_PREFIX, Draft, canonical_name};
 use crate::util::disk;
 use crate::util::text::shell_word;
 
-pub struct Source {
+pub struct SourceCode {
     pub policy: String,
     pub folder: PathBuf,
 }
@@ -24,12 +24,12 @@ pub struct NotBuilt {
 
 impl Catalog {
     /// In order of name.
-    pub fn sources(&self) -> io::Result<Vec<Source>> {
+    pub fn source_code(&self) -> io::Result<Vec<SourceCode>> {
         let mut sources = Vec::new();
         for folder in disk::list(&self.dir.join("src"))? {
             if folder.is_dir() {
                 let policy = canonical_name(&folder.file_name().unwrap_or_default().to_string_lossy());
-                sources.push(Source { policy, folder });
+                sources.push(SourceCode { policy, folder });
             }
         }
         Ok(sources)
@@ -37,7 +37,7 @@ impl Catalog {
 
     /// `None` unless building is what the policy lacks.
     pub fn not_built(&self, policy: &str) -> Option<NotBuilt> {
-        let has_source = self.sources().ok()?.iter().any(|source| source.policy == policy);
+        let has_source = self.source_code().ok()?.iter().any(|source| source.policy == policy);
         if !has_source || self.draft(policy).is_some_and(|draft| self.has_module(&draft)) {
             return None;
         }
