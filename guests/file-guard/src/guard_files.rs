@@ -11,6 +11,7 @@ use crate::path_index::PathIndex;
 use crate::protected::{AGENT_FILES, MANAGED_FILES};
 
 const OWN_FILES: &[&str] = &[".wasmhook", ".config/wasmhook"];
+const MANAGED_DIRECTORIES: &[&str] = &["/etc/wasmhook", "/Library/Application Support/wasmhook"];
 /// Where a project's entries look for the binary when it is not installed.
 const DEPENDENCY_COMMANDS: &[&str] = &["node_modules/.bin/wasmhook", ".venv/bin/wasmhook"];
 const DEPENDENCY_PACKAGES: &[&str] = &["node_modules/wasmhook", "node_modules/@wasmhook"];
@@ -51,7 +52,7 @@ impl GuardFiles {
         if let Some(project) = &roots[0] {
             real_paths.extend(dependency_in(project)?);
         }
-        for path in MANAGED_FILES {
+        for path in MANAGED_FILES.iter().chain(MANAGED_DIRECTORIES) {
             // On macOS, `/etc` is a link.
             real_paths.push(resolve(path, FinalSymlink::Keep)?);
         }

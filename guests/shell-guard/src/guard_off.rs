@@ -51,7 +51,7 @@ pub fn check(command: &Command) -> Option<Objection> {
     if command.program() != "wasmhook" {
         return None;
     }
-    let options = command.options("", &["dir"]);
+    let options = command.options("", &["dir", "to"]);
     let changes_nothing = options.has("h", "help") || options.has("", "dry-run");
     if changes_nothing {
         return None;
@@ -61,6 +61,8 @@ pub fn check(command: &Command) -> Option<Objection> {
         "allow" | "pause" | "uninstall" => (RULE, MESSAGE),
         "trust" => (RULE, TRUST_MESSAGE),
         "add" | "init" => (SETUP, SETUP_MESSAGE),
+        // A plain `sync` only fetches what the person has chosen.
+        "sync" if options.has("", "update") || options.has("", "to") => (SETUP, SETUP_MESSAGE),
         _ => return None,
     };
     Some(objection(rule, command, message))
@@ -89,6 +91,11 @@ mod tests {
         check("wasmhook trust --revoke", Stopped);
         check("wasmhook add rules", Stopped);
         check("wasmhook init --user", Stopped);
+        check("wasmhook sync --update", Stopped);
+        check("wasmhook sync company --to v11", Stopped);
+        check("wasmhook sync --to=v11", Stopped);
+        check("wasmhook sync", Passed);
+        check("wasmhook sync --update --dry-run", Passed);
         check("wasmhook init --dry-run", Passed);
         check("wasmhook pause --end", Passed);
         check("wasmhook uninstall --dry-run", Passed);
