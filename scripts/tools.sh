@@ -24,6 +24,8 @@ need_homebrew_packages() {
   local brew
   brew=$(brew --prefix)
   brew install --quiet coreutils findutils gnu-sed openssl@3 mariadb postgresql@17 pgbouncer
+  export CHROMIUM="${CHROMIUM:-/Applications/Google Chrome.app/Contents/MacOS/Google Chrome}"
+  [ -x "$CHROMIUM" ] || brew install --quiet --cask google-chrome
   export GNU_PATH="$brew/opt/openssl@3/bin" POSTGRES_PREFIX="${POSTGRES_PREFIX:-$brew/opt/postgresql@17}"
   for formula in coreutils findutils gnu-sed; do GNU_PATH="$GNU_PATH:$brew/opt/$formula/libexec/gnubin"; done
   # Without a locale, PostgreSQL's server refuses to start there.
@@ -36,7 +38,8 @@ need_debian_packages() {
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
   [ -x /usr/sbin/pgbouncer ] || missing+=(pgbouncer)
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
-  for pair in npm:npm /usr/bin/time:time openssl:openssl git:git cc:build-essential unshare:util-linux ps:procps zsh:zsh; do
+  for pair in npm:npm /usr/bin/time:time openssl:openssl git:git cc:build-essential unshare:util-linux ps:procps zsh:zsh \
+    ssh-keygen:openssh-client chromium:chromium; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   [ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"
