@@ -28,6 +28,11 @@ impl UnreadLines {
         }
     }
 
+    pub fn add(&mut self, more: Self) {
+        self.torn += more.torn;
+        self.later_format += more.later_format;
+    }
+
     pub fn total(self) -> u64 {
         self.torn + self.later_format
     }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use super::Lines;
 use crate::config::HostConfig;
 use crate::os::{self, folders};
-use crate::util::clock;
 use crate::util::disk::{self, RegularFile};
+use crate::util::{clock, digest};
 
 const MAX_LOCK_WAIT_MS: u32 = 100;
 
@@ -19,29 +19,30 @@ pub struct Journal {
     pub keep_days: Option<NonZeroU32>,
     /// In the folder that all policy directories share: the directory whose records this journal is about.
     pub owner: Option<PathBuf>,
+    /// If its records are forwarded: the file that says how far. No day expires before it has been sent.
+    pub progress_file: Option<PathBuf>,
 }
 
 impl Journal {
     /// The audit log of a policy directory.
     pub fn audit(policy_dir: &Path, host: &HostConfig) -> io::Result<Self> {
-        let keep_days = host.audit.keep_days;
-        Ok(match &host.audit.dir {
-            Some(own) => Self {
-                dir: policy_dir.join(own),
-                keep_days,
-                owner: None,
-            },
-            None => Self {
-                dir: folders::state()?.join("audit"),
-                keep_days,
-                owner: Some(policy_dir.into()),
-            },
+        let (dir, owner) = match &host.audit.dir {
+            Some(own) => (policy_dir.join(own), None),
+            None => (folders::state()?.join("audit"), Some(policy_dir.into())),
+        };
+        let progress_file = || dir.join("forwarded").join(digest::of_path(policy_dir));
+        Ok(Self {
+            progress_file: host.audit.forward.is_some().then(progress_file),
+            keep_days: host.audit.keep_days,
+            dir,
+            owner,
         })
     }
 
     pub fn recordings(&self) -> Self {
         Self {
             dir: self.dir.join("recordings"),
+            progress_file: None,
             ..self.clone()
         }
     }
@@ -67,12 +68,21 @@ impl Journal {
         Lines::new(self.clone(), since.map(clock::date).unwrap_or_default())
     }
 
-    pub(super) fn file(&self, day: &str) -> PathBuf {
+    pub fn file(&self, day: &str) -> PathBuf {
         self.dir.join(format!("{day}.jsonl"))
     }
 
+    /// A day's file, with a length that ends no call's records halfway.
+    pub fn open_between_appends(&self, day: &str) -> io::Result<RegularFile> {
+        let RegularFile { file, .. } = RegularFile::open(&self.file(day))?;
+        disk::lock_briefly(&file, MAX_LOCK_WAIT_MS);
+        let meta = file.metadata();
+        file.unlock().ok();
+        Ok(RegularFile { file, meta: meta? })
+    }
+
     /// The dates that have a file, in order.
-    pub(super) fn days(&self) -> io::Result<Vec<String>> {
+    pub fn days(&self) -> io::Result<Vec<String>> {
         Ok(disk::list(&self.dir)?.iter().filter_map(|path| day_of(path)).collect())
     }
 }

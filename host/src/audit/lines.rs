@@ -14,6 +14,7 @@ use crate::util::text::BOM;
 pub struct Lines {
     journal: Journal,
     first_day: String,
+    last_day: Option<String>,
     /// More may still be written, so a last line with no end is left until it has one.
     is_following: bool,
     /// The days that this pass has yet to open. `None` between passes.
@@ -37,6 +38,7 @@ impl Lines {
         Self {
             journal,
             first_day,
+            last_day: None,
             is_following: false,
             days_left: None,
             open: None,
@@ -44,6 +46,12 @@ impl Lines {
             line: Vec::new(),
             bytes_read: 0,
         }
+    }
+
+    /// Leaves out the days after that of `time`.
+    pub fn until(mut self, time: Option<u64>) -> Self {
+        self.last_day = time.map(clock::date);
+        self
     }
 
     /// For a reader that will ask again after it has reached the end.
@@ -110,7 +118,7 @@ impl Lines {
 
     fn start_pass(&mut self) -> io::Result<VecDeque<String>> {
         let mut days = self.journal.days()?;
-        days.retain(|day| *day >= self.first_day);
+        days.retain(|day| *day >= self.first_day && self.last_day.as_ref().is_none_or(|last| day <= last));
         self.offsets.retain(|day, _| days.binary_search(day).is_ok());
         Ok(days.into())
     }
@@ -135,12 +143,12 @@ impl Lines {
 }
 
 /// A line without its end, or the byte-order mark that an editor has put before it.
-pub(super) fn trim(line: &[u8]) -> &[u8] {
+pub fn trim(line: &[u8]) -> &[u8] {
     line.strip_prefix(BOM.as_bytes()).unwrap_or(line).trim_ascii()
 }
 
 /// No call lasts a day, so none adds to a day before yesterday.
-fn may_still_grow(day: &str) -> bool {
+pub fn may_still_grow(day: &str) -> bool {
     *day >= *clock::date(clock::now().saturating_sub(clock::DAY))
 }
 
@@ -157,6 +165,7 @@ mod tests {
             dir: folder.path().into(),
             keep_days: None,
             owner: None,
+            progress_file: None,
         };
         let (old, today, future) = ("2001-01-01", &*clock::date(clock::now()), "2999-01-01");
         let mut lines = journal.lines(None);

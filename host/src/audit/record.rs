@@ -7,9 +7,9 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Journal;
 use super::format::VERSION;
 use super::mask::mask;
+use super::{Journal, Session};
 use crate::agents::Event;
 use crate::config::GATE;
 use crate::decide::{Enforcement, Ruling};
@@ -49,7 +49,7 @@ struct Record<'a, T> {
     body: T,
 }
 
-/// What a person did to get past a policy, or to take a command back.
+/// What a person did by a command.
 #[derive(Serialize)]
 #[serde(tag = "name", content = "data", rename_all = "snake_case")]
 pub enum Action<'a> {
@@ -72,6 +72,29 @@ pub enum Action<'a> {
     Undo {
         snapshot: &'a str,
     },
+    Trust {
+        /// A sentence for each.
+        grants: Vec<String>,
+    },
+    TrustRevoke {},
+    Sync {
+        source: &'a str,
+        git: &'a str,
+        /// The commit that ran before, and the one that runs now.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        from: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        to: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        error: Option<&'a str>,
+        /// The start of a session did it.
+        automatic: bool,
+    },
+    Uninstall {
+        agents: Vec<&'a str>,
+        /// Every agent's entries were taken out, and not only those of some that were named.
+        all: bool,
+    },
 }
 
 /// The body of an `action` record.
@@ -87,6 +110,7 @@ struct ByPerson<'a, T> {
     #[serde(flatten)]
     body: T,
     user: String,
+    host: String,
     dir: &'a str,
 }
 
@@ -116,7 +140,24 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// A record of what a person did by a command.
+    pub fn add_session(&mut self, event: &Event, session: &Session) {
+        let body = json!({
+            "kind": "session",
+            "version": env!("CARGO_PKG_VERSION"),
+            "user": os::process::user_name(),
+            "host": os::process::host_name(),
+            "dir": self.dir.to_string_lossy(),
+            "agent": event.agent,
+            "session": event.session.as_deref().map(short),
+            "cwd": event.cwd.as_deref().map(short),
+            "policies": session.policies,
+            "sources": (!session.sources.is_empty()).then_some(&session.sources),
+            "problem": session.problem,
+        });
+        self.add(None, without_nulls(body));
+    }
+
+    /// A record that belongs to no hook call: what a person did by a command, or has changed in a policy's files.
     pub fn add_by_person(&mut self, policy: &str, body: impl Serialize) {
         let dir = self.dir.to_string_lossy();
         self.add(
@@ -124,6 +165,7 @@ impl<'a> Batch<'a> {
             ByPerson {
                 body,
                 user: os::process::user_name(),
+                host: os::process::host_name(),
                 dir: &dir,
             },
         );

@@ -2,18 +2,21 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::index::{Index, LastGood};
-use super::{Cache, Loader, Module};
+use super::source::Membership;
+use super::{Cache, Loader, Module, Source};
 use crate::config::{self, GATE, HostConfig, PolicyFiles};
-use crate::model::{Failure, HOST_FILE};
+use crate::model::source_names::{qualified, unqualified};
+use crate::model::{Failure, HOST_FILE, PROJECT_DIR};
 use crate::os::folders;
-use crate::util::disk;
 use crate::util::mistake::Mistake;
 use crate::util::toml_file::TomlFile;
+use crate::util::{digest, disk};
 
 pub(super) const EMPTIED: &str = "is empty, as if half copied; leave a comment in it if that is meant";
 
@@ -30,12 +33,19 @@ pub struct Catalog {
     /// A mistake in `wasmhook.toml`, because of which `host_config` holds the last good version.
     pub config_stale: Option<Mistake>,
     pub loader: Rc<Loader>,
+    /// It is the administrator's. Its policies are locked, and need no trust.
+    pub is_managed: bool,
+    /// In order of name.
+    pub sources: Vec<Source>,
+    /// `None` unless this is itself the revision of a source.
+    pub(super) membership: Option<Membership>,
     /// `None` if the directory cannot be read.
     pub(super) listing: Option<BTreeMap<String, PolicyFiles>>,
     /// The directory's own failure gate.
     gate: Option<PathBuf>,
     /// What earlier calls learnt.
     pub(super) index: Index,
+    index_name: String,
     /// What this call has learnt, until [`Self::save_index`]. `None` forgets a policy.
     index_changes: RefCell<BTreeMap<String, Option<LastGood>>>,
     last_good_host_text: Option<String>,
@@ -52,10 +62,52 @@ impl Catalog {
         Self::open_with(Rc::clone(&self.loader), dir)
     }
 
+    /// The same directory as it stands now.
+    pub fn reopen(&self) -> Self {
+        let listing = match config::list(&self.dir) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && self.listing.is_some() => Ok(BTreeMap::new()),
+            listing => listing,
+        };
+        let reopened = Self {
+            is_managed: self.is_managed,
+            ..Self::unread(Rc::clone(&self.loader), &self.opened_as, self.dir.clone())
+        };
+        reopened.read(listing)
+    }
+
+    /// The managed directory of the machine, or the package, whose root folder is `root`.
+    pub fn open_managed(root: &Path) -> Self {
+        let dir = folders::managed_policies(root);
+        let managed = Self {
+            is_managed: true,
+            ..Self::unread(new_loader(), &dir, absolute(&dir))
+        };
+        managed.read(config::list(&dir))
+    }
+
     fn open_with(loader: Rc<Loader>, dir: &Path) -> Self {
         let real = absolute(dir);
         let listing = config::list(&real);
-        Self::with_listing(loader, dir, real, listing)
+        Self::unread(loader, dir, real).read(listing)
+    }
+
+    /// A revision of one of this directory's sources.
+    pub(super) fn open_revision(&self, source: &str, skip: &[String], folder: &Path) -> io::Result<Self> {
+        let mut listing = config::list(folder)?;
+        let gate = take_gate(&mut listing);
+        let listing = listing
+            .into_iter()
+            .map(|(name, files)| (qualified(source, &name), files));
+        // Each revision has an index of its own, so that no last good version comes from another.
+        let skipped: Vec<&str> = skip.iter().map(String::as_str).collect();
+        let revision = Self {
+            is_managed: self.is_managed,
+            membership: Some(Membership { skip: skip.into() }),
+            gate,
+            index_name: digest::of_path_and(folder, &skipped),
+            ..Self::blank(Rc::clone(&self.loader), folder, folder.into())
+        };
+        Ok(revision.read(Ok(listing.collect())))
     }
 
     /// A directory that is missing holds no policies.
@@ -65,7 +117,7 @@ impl Catalog {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeMap::new()),
             listing => listing,
         };
-        Self::with_listing(new_loader(), dir, real, listing)
+        Self::unread(new_loader(), dir, real).read(listing)
     }
 
     /// The user's own directory, which need not exist.
@@ -73,39 +125,53 @@ impl Catalog {
         Self::open_if_present(&folders::config().unwrap_or_else(|_| "/nonexistent/wasmhook".into()))
     }
 
-    fn with_listing(
-        loader: Rc<Loader>,
-        opened_as: &Path,
-        dir: PathBuf,
-        listing: io::Result<BTreeMap<String, PolicyFiles>>,
-    ) -> Self {
-        let index = Index::read(&loader.cache, &dir);
-        let mut catalog = Self {
+    fn unread(loader: Rc<Loader>, opened_as: &Path, dir: PathBuf) -> Self {
+        Self {
+            is_managed: !opened_as.ends_with(PROJECT_DIR) && folders::is_managed_policies(&dir),
+            index_name: digest::of_path(&dir),
+            ..Self::blank(loader, opened_as, dir)
+        }
+    }
+
+    fn blank(loader: Rc<Loader>, opened_as: &Path, dir: PathBuf) -> Self {
+        Self {
             dir,
             opened_as: opened_as.into(),
             host_config: HostConfig::default(),
             config_mistake: None,
             config_stale: None,
             loader,
+            is_managed: false,
+            sources: Vec::new(),
+            membership: None,
             listing: None,
             gate: None,
+            index: Index::default(),
+            index_name: String::new(),
             index_changes: RefCell::default(),
-            last_good_host_text: index.host.clone(),
-            index,
-        };
+            last_good_host_text: None,
+        }
+    }
+
+    fn read(mut self, listing: io::Result<BTreeMap<String, PolicyFiles>>) -> Self {
+        self.index = Index::read(&self.loader.cache, &self.index_name);
+        self.last_good_host_text = self.index.host.clone();
         match listing {
             Ok(mut listing) => {
-                catalog.gate = take_gate(&mut listing);
-                catalog.reconcile_with_index(&mut listing);
-                catalog.load_host_config(&listing);
-                catalog.listing = Some(listing);
+                self.gate = take_gate(&mut listing).or(self.gate);
+                self.reconcile_with_index(&mut listing);
+                self.load_host_config(&listing);
+                self.listing = Some(listing);
             }
             Err(error) => {
                 let problem = format!("cannot read the policy directory: {error}");
-                catalog.config_mistake = Some(Mistake::in_file(&catalog.dir, problem));
+                self.config_mistake = Some(Mistake::in_file(&self.dir, problem));
             }
         }
-        catalog
+        if self.membership.is_none() {
+            self.open_sources();
+        }
+        self
     }
 
     /// Looks again for the files that the index knows and the listing lacks, and forgets the policies that are gone.
@@ -116,7 +182,8 @@ impl Catalog {
                 continue;
             }
             // A listing can miss a file that is being renamed into place.
-            let find = |extension| Some(self.dir.join(format!("{name}.{extension}"))).filter(|path| path.is_file());
+            let stem = unqualified(name);
+            let find = |extension| Some(self.dir.join(format!("{stem}.{extension}"))).filter(|path| path.is_file());
             let toml = find("toml");
             let wasm = listed.and_then(|files| files.wasm.clone()).or_else(|| find("wasm"));
             if toml.is_none() && wasm.is_none() {
@@ -138,17 +205,16 @@ impl Catalog {
         let Err(mistake) = self.load_host_file(listing) else {
             return;
         };
-        let last_good = self
-            .index
-            .host
-            .as_ref()
-            .map(|text| HostConfig::parse(&TomlFile::with_text(HOST_FILE, text)));
-        if let Some(Ok(last_good)) = last_good {
+        if let Some(last_good) = self.last_good_host_config() {
             self.host_config = last_good;
             self.config_stale = Some(mistake);
         } else {
             self.config_mistake = Some(mistake);
         }
+    }
+
+    fn last_good_host_config(&self) -> Option<HostConfig> {
+        HostConfig::parse(&TomlFile::with_text(HOST_FILE, self.index.host.as_ref()?)).ok()
     }
 
     fn load_host_file(&mut self, listing: &BTreeMap<String, PolicyFiles>) -> Result<(), Mistake> {
@@ -166,13 +232,24 @@ impl Catalog {
                     "is missing, and policies use its databases or endpoints",
                 ));
             }
+            if self
+                .last_good_host_config()
+                .is_some_and(|last| !last.sources.is_empty())
+            {
+                let problem = "is missing, and had sources; leave a comment in it if they are meant to go";
+                return Err(Mistake::in_file(&path, problem));
+            }
             self.last_good_host_text = None;
             return Ok(());
         };
         if had_text && file.is_blank() {
             return Err(Mistake::in_file(&path, EMPTIED));
         }
-        self.host_config = HostConfig::parse(&file)?;
+        let host_config = HostConfig::parse(&file)?;
+        if self.membership.is_some() && !host_config.sources.is_empty() {
+            return Err(file.mistake(&["sources"], "a source cannot have sources of its own"));
+        }
+        self.host_config = host_config;
         self.last_good_host_text = Some(file.text);
         Ok(())
     }
@@ -222,8 +299,23 @@ impl Catalog {
         self.index_changes.borrow_mut().insert(name.into(), None);
     }
 
+    /// Adds the digest of each module that is known by now, in its sources too. [`Self::save_index`] forgets the new ones.
+    pub fn hash_modules(&self, hasher: &mut impl Hasher) {
+        let changes = self.index_changes.borrow();
+        for name in self.listing.iter().flat_map(BTreeMap::keys) {
+            let known = changes.get(name).map_or(self.index.policies.get(name), Option::as_ref);
+            known.map(|last_good| &last_good.sha256).hash(hasher);
+        }
+        for (_, revision) in self.revisions() {
+            revision.hash_modules(hasher);
+        }
+    }
+
     /// Keeps what was learnt for the next call.
     pub fn save_index(&self) {
+        for (_, revision) in self.revisions() {
+            revision.save_index();
+        }
         let changes = self.index_changes.take();
         let policies_are_same = changes
             .iter()
@@ -232,7 +324,7 @@ impl Catalog {
             return;
         }
         // Read again, so as not to undo what a call at the same time has learnt about other policies.
-        let mut index = Index::read(&self.loader.cache, &self.dir);
+        let mut index = Index::read(&self.loader.cache, &self.index_name);
         index.host = self.last_good_host_text.clone();
         for (name, change) in changes {
             match change {
@@ -240,7 +332,7 @@ impl Catalog {
                 None => index.policies.remove(&name),
             };
         }
-        index.write(&self.loader.cache, &self.dir);
+        index.write(&self.loader.cache, &self.index_name);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reading the TOML of the policies that a call may need.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use super::Catalog;
 use super::directory::EMPTIED;
 use crate::agents::Event;
@@ -13,6 +15,16 @@ pub struct Drafts {
     pub policies: Vec<Draft>,
     /// The one policy that may rewrite a tool's input.
     pub rewriter: Option<String>,
+    /// Changes with the name or the TOML of any policy, also of those that are left out.
+    pub checksum: u64,
+}
+
+/// The drafts of a directory and its sources, while they are being read.
+#[derive(Default)]
+struct Reading<'a> {
+    policies: Vec<Draft>,
+    claimants: Vec<Claimant<'a>>,
+    hasher: DefaultHasher,
 }
 
 /// An enforced policy that has the `rewrite` grant.
@@ -42,51 +54,62 @@ impl Catalog {
     }
 
     fn read_drafts(&self, event: Option<&Event>) -> Drafts {
-        let Some(listing) = &self.listing else {
+        if self.listing.is_none() {
             return self.stand_in(self.config_mistake.clone());
-        };
-        let mut policies = Vec::new();
-        let mut claimants = Vec::new();
-        for (name, files) in listing {
-            let held_it_before = self
-                .index
-                .policies
-                .get(name)
-                .is_some_and(|last_good| last_good.rewrites);
-            let mut rewrites = held_it_before;
-            if !event.is_some_and(|event| self.is_known_to_ignore(name, files, event)) {
-                let draft = self.read_draft(name, files);
-                if draft.parses {
-                    rewrites = draft.config.rewrites();
-                }
-                if draft.is_off() {
-                    self.forget(name);
-                }
-                policies.push(draft);
-            }
-            if rewrites {
-                claimants.push(Claimant { name, held_it_before });
+        }
+        let mut reading = Reading::default();
+        self.read_own_drafts(event, &mut reading);
+        for source in &self.sources {
+            match &source.running {
+                Some(running) => running.catalog.read_own_drafts(event, &mut reading),
+                None => reading.policies.push(self.unfetched_draft(source)),
             }
         }
-        let rewriter = choose_rewriter(&claimants, &mut policies);
-        Drafts { policies, rewriter }
+        let mut policies = reading.policies;
+        policies.sort_by(|one, other| one.name.cmp(&other.name));
+        Drafts {
+            rewriter: choose_rewriter(&reading.claimants, &mut policies),
+            policies,
+            checksum: reading.hasher.finish(),
+        }
+    }
+
+    fn read_own_drafts<'a>(&'a self, event: Option<&Event>, reading: &mut Reading<'a>) {
+        for (name, files) in self.listing.iter().flatten() {
+            let last_good = self.index.policies.get(name);
+            let held_it_before = last_good.is_some_and(|last_good| last_good.rewrites);
+            let mut rewrites = held_it_before;
+            match (last_good, event) {
+                (Some(last_good), Some(event)) if !last_good.asks_for(event) && last_good.is_current(files) => {
+                    (name, &last_good.toml).hash(&mut reading.hasher);
+                }
+                _ => {
+                    let draft = self.read_draft(name, files);
+                    if draft.parses {
+                        rewrites = draft.config.rewrites();
+                    }
+                    if draft.is_off() {
+                        self.forget(name);
+                    }
+                    (name, &draft.toml.text).hash(&mut reading.hasher);
+                    reading.policies.push(draft);
+                }
+            }
+            if rewrites {
+                reading.claimants.push(Claimant { name, held_it_before });
+            }
+        }
     }
 
     /// A directory whose policies cannot be had counts as one broken policy, so that it is never silently off.
     pub fn stand_in(&self, mistake: Option<Mistake>) -> Drafts {
         let mut draft = Draft::from_toml(HOST, PolicyFiles::default(), TomlFile::default(), &self.host_config);
         draft.mistake = mistake;
+        self.impose_terms(HOST, &mut draft.config);
         Drafts {
             policies: vec![draft],
-            rewriter: None,
+            ..Drafts::default()
         }
-    }
-
-    fn is_known_to_ignore(&self, name: &str, files: &PolicyFiles, event: &Event) -> bool {
-        let Some(last_good) = self.index.policies.get(name) else {
-            return false;
-        };
-        !last_good.asks_for(event) && last_good.is_current(files)
     }
 
     /// Adds the mistakes that only the whole directory, or its past, can show.
@@ -99,6 +122,7 @@ impl Catalog {
         if self.config_mistake.is_some() {
             draft.mistake = self.config_mistake.clone();
         }
+        self.impose_terms(name, &mut draft.config);
         draft
     }
 

@@ -14,22 +14,24 @@ pub const FIRST_COMPILE_WAIT: Duration = Duration::from_secs(60);
 impl Catalog {
     /// `None` if the policy can run, or fail, at once.
     pub fn module_to_await(&self, draft: &Draft, event: &Event) -> Option<Module> {
-        if self.is_ready_as_before(draft, event) {
+        let home = self.home_of(&draft.name);
+        if home.is_ready_as_before(draft, event) {
             return None;
         }
-        let last_good = self.last_good_policy(draft).and_then(|policy| policy.module.ok());
+        let last_good = home.last_good_policy(draft).and_then(|policy| policy.module.ok());
         if last_good.as_ref().is_some_and(|module| self.loader.is_ready(module)) {
             return None;
         }
         // As in `load`: with a mistake, the last good version runs, or else the guest is only asked for its triggers.
         let loads_own_module = draft.mistake.is_none() || (last_good.is_none() && draft.has_whole_settings);
-        let own = loads_own_module.then(|| self.pinned_module(draft)).flatten();
+        let own = loads_own_module.then(|| home.pinned_module(draft)).flatten();
         own.or(last_good).filter(|module| !self.loader.is_ready(module))
     }
 
     /// Waits for all of them, and for the failure gate. A module that fails says why when its policy is loaded.
     pub async fn await_modules(&self, mut modules: Vec<Module>, until: Instant) {
         modules.extend(self.gate());
+        modules.extend(self.revisions().flat_map(|(_, revision)| revision.gate()));
         modules.sort_by(|one, other| one.sha256.cmp(&other.sha256));
         modules.dedup_by(|one, other| one.sha256 == other.sha256);
         join_all(modules.iter().map(|module| self.loader.guest(module, until))).await;
@@ -46,8 +48,6 @@ impl Catalog {
     }
 
     fn pinned_module(&self, draft: &Draft) -> Option<Module> {
-        let (module, _) = self.find_module(draft).ok()?;
-        let meets_pin = draft.config.sha256.as_ref().is_none_or(|pin| *pin == module.sha256);
-        meets_pin.then_some(module)
+        Some(self.find_pinned_module(draft).ok()?.0)
     }
 }

@@ -13,7 +13,6 @@ use crate::agents::Event;
 use crate::config::{Draft, PolicyFiles};
 use crate::sandbox::Description;
 use crate::services::Grant;
-use crate::util::digest;
 use crate::util::disk::Stamp;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -49,13 +48,13 @@ pub enum ModuleLocation {
 }
 
 impl Index {
-    pub fn read(cache: &Cache, dir: &Path) -> Self {
-        cache.get(Section::Index, &digest::of_path(dir)).unwrap_or_default()
+    pub fn read(cache: &Cache, name: &str) -> Self {
+        cache.get(Section::Index, name).unwrap_or_default()
     }
 
     /// A cache that cannot be written only costs time.
-    pub fn write(&self, cache: &Cache, dir: &Path) {
-        cache.put(Section::Index, &digest::of_path(dir), self).ok();
+    pub fn write(&self, cache: &Cache, name: &str) {
+        cache.put(Section::Index, name, self).ok();
     }
 }
 

@@ -8,6 +8,7 @@ use futures_util::{StreamExt, stream};
 use super::index::{LastGood, ModuleLocation};
 use super::{Catalog, Compiled, Module, Policy};
 use crate::config::{BUILTIN_PREFIX, Draft, PolicyConfig, canonical_name, rejected_settings};
+use crate::model::source_names::unqualified;
 use crate::model::{Cause, Failure, Mode};
 use crate::sandbox::Description;
 use crate::util::digest;
@@ -44,17 +45,18 @@ struct Described {
 
 impl Catalog {
     pub async fn load(&self, draft: &Draft, wait: CompileWait) -> Policy {
+        let home = self.home_of(&draft.name);
         if let Some(mistake) = &draft.mistake
-            && let Some(last_good) = self.last_good_policy(draft)
+            && let Some(last_good) = home.last_good_policy(draft)
         {
             return Policy {
                 stale: Some(mistake.clone().into()),
                 ..last_good
             };
         }
-        let current = self.load_as_is(draft, wait).await;
+        let current = home.load_as_is(draft, wait).await;
         if let Err(failure) = &current.module
-            && let Some(last_good) = self.last_good_policy(draft)
+            && let Some(last_good) = home.last_good_policy(draft)
         {
             return Policy {
                 stale: Some(failure.clone()),
@@ -66,12 +68,18 @@ impl Catalog {
 
     /// The draft itself, compiled, with no last good version behind it.
     pub async fn compile(&self, draft: &Draft) -> Policy {
-        let policy = self.load_as_is(draft, CompileWait::unhurried()).await;
+        let home = self.home_of(&draft.name);
+        let policy = home.load_as_is(draft, CompileWait::unhurried()).await;
         self.wait_for_code(policy).await
     }
 
     /// Every policy as a call would find it, compiled.
     pub async fn compile_all(&self) -> Vec<Compiled> {
+        self.compile_each(|_| true).await
+    }
+
+    /// The same for the policies with some names.
+    pub async fn compile_each(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Compiled> {
         let compile = async |draft| {
             let policy = self.load(&draft, CompileWait::unhurried()).await;
             Compiled {
@@ -79,13 +87,37 @@ impl Catalog {
                 policy: self.wait_for_code(policy).await,
             }
         };
-        let drafts = stream::iter(self.all_drafts().policies);
-        drafts.map(compile).buffered(COMPILED_AT_ONCE).collect().await
+        let mut drafts = self.all_drafts().policies;
+        drafts.retain(|draft| is_wanted(&draft.name));
+        stream::iter(drafts)
+            .map(compile)
+            .buffered(COMPILED_AT_ONCE)
+            .collect()
+            .await
+    }
+
+    /// The policy that a call would run, as far as that can be told with nothing compiled or asked for its triggers.
+    pub fn inspect(&self, draft: &Draft) -> Policy {
+        let home = self.home_of(&draft.name);
+        let module = match &draft.mistake {
+            Some(mistake) => Err(mistake.clone().into()),
+            None => home.find_pinned_module(draft).map(|(module, _)| module),
+        };
+        if let Err(failure) = &module
+            && let Some(last_good) = home.last_good_policy(draft)
+        {
+            return Policy {
+                stale: Some(failure.clone()),
+                ..last_good
+            };
+        }
+        Policy::of(draft, None, module)
     }
 
     /// A lock holds while the last good version stands in for a broken TOML.
     pub fn is_locked(&self, draft: &Draft) -> bool {
-        let was_locked = || self.last_good_policy(draft).is_some_and(|policy| policy.config.locked);
+        let home = self.home_of(&draft.name);
+        let was_locked = || home.last_good_policy(draft).is_some_and(|policy| policy.config.locked);
         draft.config.locked || (draft.mistake.is_some() && was_locked())
     }
 
@@ -112,14 +144,7 @@ impl Catalog {
             Some(mistake) => Err(mistake.clone().into()),
             None => described.and_then(|described| self.accept(draft, described)),
         };
-        Policy {
-            name: draft.name.clone(),
-            config: draft.config.clone(),
-            config_sha256: draft.files.toml.is_some().then(|| digest::sha256(&draft.toml.text)),
-            description,
-            module,
-            stale: None,
-        }
+        Policy::of(draft, description, module)
     }
 
     /// Checks that the policy has its grants. From then on, this is its last good version.
@@ -142,14 +167,8 @@ impl Catalog {
     }
 
     async fn describe(&self, draft: &Draft, wait: CompileWait) -> Result<Described, Failure> {
-        let (module, location) = self.find_module(draft)?;
+        let (module, location) = self.find_pinned_module(draft)?;
         let label = module_label(draft, &location);
-        if let Some(pin) = &draft.config.sha256
-            && *pin != module.sha256
-        {
-            let message = format!("{label} breaks its pin: its sha256 is {}, not {pin}", module.sha256);
-            return Err(Failure::new(Cause::Load, message));
-        }
         let description = match self.index.policies.get(&draft.name) {
             Some(last) if draft.parses && last.sha256 == module.sha256 && last.toml == draft.toml.text => {
                 last.description.clone()
@@ -201,8 +220,23 @@ impl Catalog {
         Ok(described)
     }
 
+    pub(super) fn find_pinned_module(&self, draft: &Draft) -> Result<(Module, ModuleLocation), Failure> {
+        let (module, location) = self.find_module(draft)?;
+        if let Some(pin) = &draft.config.sha256
+            && *pin != module.sha256
+        {
+            let label = module_label(draft, &location);
+            let message = format!("{label} breaks its pin: its sha256 is {}, not {pin}", module.sha256);
+            return Err(Failure::new(Cause::Load, message));
+        }
+        Ok((module, location))
+    }
+
     /// The file that `module` names; or else `NAME.wasm`; or else the built-in that `module` names.
-    pub(super) fn find_module(&self, draft: &Draft) -> Result<(Module, ModuleLocation), Failure> {
+    fn find_module(&self, draft: &Draft) -> Result<(Module, ModuleLocation), Failure> {
+        if let Some(failure) = &draft.unfetched {
+            return Err(failure.clone());
+        }
         let named = draft.config.module.as_deref();
         let builtin = named.and_then(|named| named.strip_prefix(BUILTIN_PREFIX));
         if let (Some(path), None) = (named, builtin) {
@@ -221,7 +255,7 @@ impl Catalog {
             return Ok((module, ModuleLocation::Builtin(name)));
         } else {
             // It was not listed, but may have appeared since. If not, this gives the error.
-            self.read_module(draft, &self.dir.join(format!("{}.wasm", draft.name)))
+            self.read_module(draft, &self.dir.join(format!("{}.wasm", unqualified(&draft.name))))
                 .map_err(|failure| {
                     let advice =
                         "install it with `wasmhook add FILE`, or for a built-in policy add module = \"builtin:NAME\"";
@@ -254,7 +288,8 @@ impl Catalog {
             return None;
         }
         let last_good = self.index.policies.get(&draft.name)?;
-        let config = fallback_config(last_good, draft)?;
+        let mut config = fallback_config(last_good, draft)?;
+        self.impose_terms(&draft.name, &mut config);
         let meets_pin = draft.config.sha256.as_ref().is_none_or(|pin| *pin == last_good.sha256);
         let has_grants = config.undefined_database(&self.host_config).is_none()
             && config.undefined_endpoint(&self.host_config).is_none()

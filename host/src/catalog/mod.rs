@@ -15,7 +15,9 @@ mod load;
 mod loader;
 mod module;
 mod policy;
+mod source;
 mod source_code;
+pub mod store;
 
 pub use cache::Cache;
 pub use compiler::{WORKER_COMMAND, run_worker};
@@ -26,4 +28,5 @@ pub use load::CompileWait;
 pub use loader::Loader;
 pub use module::Module;
 pub use policy::{Compiled, Policy};
+pub use source::Source;
 pub use source_code::{NotBuilt, SourceCode};

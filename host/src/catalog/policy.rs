@@ -5,6 +5,7 @@ use crate::agents::Event;
 use crate::config::{Draft, PolicyConfig};
 use crate::model::{EventName, Failure, Mode, Trigger};
 use crate::sandbox::Description;
+use crate::util::digest;
 
 /// A policy gives one verdict, so that of a paused rule could hide another rule's. These are told which to put last.
 const KNOW_OF_PAUSED_RULES: [&str; 3] = ["rules", "shell-guard", "file-guard"];
@@ -28,6 +29,18 @@ pub struct Compiled {
 }
 
 impl Policy {
+    /// The draft itself, and not its last good version.
+    pub(super) fn of(draft: &Draft, description: Option<Description>, module: Result<Module, Failure>) -> Self {
+        Self {
+            name: draft.name.clone(),
+            config: draft.config.clone(),
+            config_sha256: draft.files.toml.is_some().then(|| digest::sha256(&draft.toml.text)),
+            description,
+            module,
+            stale: None,
+        }
+    }
+
     pub fn triggers(&self) -> &[Trigger] {
         match &self.description {
             Some(description) => &description.triggers,

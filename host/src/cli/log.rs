@@ -80,7 +80,7 @@ fn shown_keys(kind: &Kind, args: &Args) -> &'static [&'static str] {
             "error",
         ],
         Kind::Write => &["hookName", "action", "status", "path", "error"],
-        Kind::Event | Kind::Action | Kind::Unknown(_) => &["hookName", "name", "data"],
+        Kind::Event | Kind::Action | Kind::Session | Kind::Change | Kind::Unknown(_) => &["hookName", "name", "data"],
     }
 }
 

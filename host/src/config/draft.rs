@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::{GATE, HOST, HostConfig, PolicyConfig, PolicyFiles};
-use crate::model::Mode;
+use crate::model::source_names::unqualified;
+use crate::model::{Failure, Mode};
 use crate::util::mistake::Mistake;
 use crate::util::toml_file::TomlFile;
 
@@ -19,13 +20,15 @@ pub struct Draft {
     /// Its `[settings]` are all there, so that even with a mistake the guest can be asked for its triggers.
     pub has_whole_settings: bool,
     pub mistake: Option<Mistake>,
+    /// Why it has no files, if it stands in for a source that has not been fetched.
+    pub unfetched: Option<Failure>,
 }
 
 impl Draft {
     pub fn read(dir: &Path, name: &str, files: &PolicyFiles, host: &HostConfig) -> Self {
         let from_toml = |toml| Self::from_toml(name, files.clone(), toml, host);
         let Some(path) = &files.toml else {
-            return from_toml(TomlFile::with_text(dir.join(format!("{name}.toml")), ""));
+            return from_toml(TomlFile::with_text(dir.join(format!("{}.toml", unqualified(name))), ""));
         };
         let empty = || TomlFile::with_text(path, "");
         match TomlFile::read(path) {
@@ -48,10 +51,11 @@ impl Draft {
             parses: parsed.is_ok(),
             has_whole_settings: false,
             mistake: None,
+            unfetched: None,
             toml,
         };
         match parsed {
-            _ if name == HOST || name == GATE => {
+            _ if [HOST, GATE].contains(&unqualified(name)) => {
                 draft.config = PolicyConfig::salvage(&draft.toml);
                 draft.mistake = Some(draft.reserved_name());
             }

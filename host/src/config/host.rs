@@ -9,6 +9,8 @@ use semver::VersionReq;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
+use super::SourceConfig;
+use super::source::read_sources;
 use crate::db::Database;
 use crate::model::OnFailure;
 use crate::services::http::Endpoint;
@@ -35,6 +37,8 @@ pub struct HostConfig {
     pub audit: Audit,
     pub databases: BTreeMap<String, Database>,
     pub endpoints: BTreeMap<String, Endpoint>,
+    #[serde(deserialize_with = "read_sources")]
+    pub sources: BTreeMap<String, SourceConfig>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -44,6 +48,10 @@ pub struct Audit {
     pub keep_days: Option<NonZeroU32>,
     /// Also keep each call whole, for `replay`.
     pub record: bool,
+    /// The database that the records are copied to.
+    pub forward: Option<String>,
+    /// Also those of the calls that every policy allowed.
+    pub forward_all: bool,
 }
 
 impl Default for HostConfig {
@@ -56,6 +64,7 @@ impl Default for HostConfig {
             audit: Audit::default(),
             databases: BTreeMap::new(),
             endpoints: BTreeMap::new(),
+            sources: BTreeMap::new(),
         }
     }
 }
@@ -77,7 +86,19 @@ impl HostConfig {
         if let Some(requires) = requires {
             check_version(file, &requires)?;
         }
-        parsed
+        let config = parsed?;
+        config.check_forwarding(file)?;
+        Ok(config)
+    }
+
+    fn check_forwarding(&self, file: &TomlFile) -> Result<(), Mistake> {
+        let Some(name) = &self.audit.forward else { return Ok(()) };
+        let problem = match self.databases.get(name) {
+            None => format!("there is no database `{name}`; add [databases.{name}] here, with its `url`"),
+            Some(database) if database.is_fixture() => format!("`{name}` is a fixture, which would keep no record"),
+            Some(_) => return Ok(()),
+        };
+        Err(file.mistake(&["audit", "forward"], problem))
     }
 
     /// The name of the database, if just one is defined.

@@ -25,6 +25,8 @@ pub struct Database {
     pub tls_ca: Option<PathBuf>,
     pub connect_timeout: Option<Duration>,
     pub log_table: Option<String>,
+    /// The folder of the source that defines it, where its paths start instead.
+    pub source_folder: Option<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -143,6 +145,7 @@ impl TryFrom<DatabaseTable> for Database {
             tls_ca: table.tls_ca,
             connect_timeout: table.connect_timeout,
             log_table: table.log_table,
+            source_folder: None,
         })
     }
 }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 
+use super::audit_table::AuditSql;
 use super::validate::{Dialect, Names};
 use super::{DRIVERS, DbError, Rows, Source, Value};
 use crate::util::breaker::Breaking;
@@ -29,6 +30,13 @@ pub trait Driver: Sync {
     fn may_be_own_schema(&self, schema: &str, source: &Source) -> bool;
 
     fn connection(&self, source: &Source, breaking: Breaking) -> Box<dyn Connection>;
+
+    fn audit_sql(&self) -> AuditSql;
+
+    /// Makes the database itself, if that is only a file.
+    fn create_if_missing(&self, _source: &Source) -> Result<(), DbError> {
+        Ok(())
+    }
 }
 
 /// Each completes a sentence about a URL. None quotes it, since it may hold a password.

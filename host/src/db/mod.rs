@@ -2,6 +2,7 @@
 //!
 //! Each kind of database is one folder that implements [`Driver`], and one line of [`DRIVERS`].
 
+pub mod audit_table;
 mod database;
 mod destination;
 mod driver;

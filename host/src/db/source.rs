@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::audit_table::AuditSql;
 use super::validate::{Dialect, Names, Rejection, check_select};
 use super::{Connection, Database, DbError, Driver, Location, driver, sqlite};
 use crate::util::breaker::Breaking;
@@ -11,7 +12,7 @@ use crate::util::dotenv::Secrets;
 pub struct Source {
     /// Its name in `wasmhook.toml`.
     pub name: String,
-    /// Where that file is.
+    /// The policy directory, whose `.env` has its secrets.
     pub dir: PathBuf,
     pub database: Database,
     driver: &'static dyn Driver,
@@ -47,6 +48,11 @@ impl Source {
         }
     }
 
+    /// Where a path in its table leads.
+    pub(super) fn path(&self, written: impl AsRef<Path>) -> PathBuf {
+        self.database.source_folder.as_ref().unwrap_or(&self.dir).join(written)
+    }
+
     pub fn dialect(&self) -> &'static Dialect {
         self.driver.dialect()
     }
@@ -61,6 +67,14 @@ impl Source {
             }
         }
         Ok(names)
+    }
+
+    pub(super) fn audit_sql(&self) -> AuditSql {
+        self.driver.audit_sql()
+    }
+
+    pub(super) fn create_if_missing(&self) -> Result<(), DbError> {
+        self.driver.create_if_missing(self)
     }
 
     pub fn connection(&self, breaking: Breaking) -> Box<dyn Connection> {

@@ -192,7 +192,7 @@ pub fn check_withheld_grants(subject: &Subject<'_>, working: &[&OurEntry<'_>], f
         return;
     };
     let has_no_other_entry = working.iter().all(|entry| entry.is_by_search);
-    for grant in withheld.iter().filter(|grant| !grant.permit.always_needs_trust()) {
+    for grant in withheld.iter().filter(|grant| !grant.is_under_every_entry()) {
         let level = if has_no_other_entry && could_cost_a_denial(subject, grant) {
             Level::Problem
         } else {

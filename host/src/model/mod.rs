@@ -10,6 +10,7 @@ mod failure;
 mod finding;
 mod note;
 mod run;
+pub mod source_names;
 mod text_limit;
 mod tool;
 mod trigger;

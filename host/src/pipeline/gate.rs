@@ -54,7 +54,10 @@ async fn ask(catalog: &Catalog, run: &mut Run, deadline: Instant) -> Option<Bran
         "exitCode": run.failure().map_or(0, |failure| failure.exit_code),
         "timedOut": run.failure().is_some_and(|failure| failure.cause.timed_out()),
     });
-    match classify(catalog, &callback_result.to_string(), deadline).await {
+    // A source's own gate is for that source's policies alone.
+    let home = catalog.home_of(&run.name);
+    let with_gate = if home.has_own_gate() { home } else { catalog };
+    match classify(with_gate, &callback_result.to_string(), deadline).await {
         Ok(classified) => {
             run.gate_notes = classified.notes;
             Some(classified.branch)

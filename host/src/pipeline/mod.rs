@@ -51,14 +51,17 @@ pub struct Evaluation {
     pub rewrite: Option<Rewrite>,
     /// What the person should know about the files of policies that ran all the same.
     pub notices: Vec<Notice>,
+    /// What is wrong with each policy that was loaded, whether or not it ran.
+    pub problems: BTreeMap<String, String>,
 }
 
 /// What the services of a directory's policies share.
 pub fn environment(catalog: &Catalog, backend: Backend) -> Environment {
     Environment {
         dir: catalog.dir.clone(),
-        databases: catalog.host_config.databases.clone(),
-        endpoints: catalog.host_config.endpoints.clone(),
+        source_folders: catalog.source_folders(),
+        databases: catalog.databases(),
+        endpoints: catalog.endpoints(),
         backend,
         ..Environment::default()
     }

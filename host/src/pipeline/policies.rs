@@ -29,6 +29,8 @@ struct Contribution {
     /// `None` if, once loaded, it did not ask for the event.
     ran: Option<PolicyRun>,
     notices: Vec<Notice>,
+    /// Its name, and what kept it from loading as it stands.
+    problem: Option<(String, String)>,
 }
 
 impl Pipeline<'_> {
@@ -126,6 +128,9 @@ impl Pipeline<'_> {
         Contribution {
             ran,
             notices: notices_about_files(draft, &policy),
+            problem: policy
+                .problem()
+                .map(|problem| (policy.name.clone(), problem.to_string())),
         }
     }
 
@@ -224,6 +229,7 @@ impl Pipeline<'_> {
 impl Evaluation {
     fn add(&mut self, contribution: Contribution) {
         self.notices.extend(contribution.notices);
+        self.problems.extend(contribution.problem);
         let Some(PolicyRun { run, services }) = contribution.ran else {
             return;
         };

@@ -1,23 +1,36 @@
 //! Which of a policy's grants it may use, given what the person has trusted.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use crate::db::validate::EVERY_TABLE;
+use crate::model::source_names::{as_meant_by, source_of};
 use crate::services::http::Route;
 use crate::services::run::GrantedCommand;
 use crate::services::{GrantName, Grants};
-use crate::state_folder::trusted::{Outward, Permit};
+use crate::state_folder::trusted::Permit;
 
-/// What the person has consented to in one directory. Its databases and endpoints are only those that still lead
-/// where they did.
+/// What the person has consented to in one directory.
 #[derive(Clone)]
 pub enum Consent {
     Everything,
+    /// For the user's own directory, where only what a source brings needs consent.
+    Own(Trusted),
     /// For a directory that a hook entry names. The agent has its own consent for that entry.
-    Named(Outward),
+    Named(Trusted),
     /// For one that the user's entry has found.
-    Found(Outward),
+    Found(Trusted),
+}
+
+/// What still holds of the record of trust. A source's policies, databases and endpoints have their full names.
+#[derive(Clone, Default)]
+pub struct Trusted {
+    pub(super) permits: BTreeMap<String, BTreeSet<Permit>>,
+    /// Those that lead where the person has agreed to.
+    pub(super) databases: BTreeSet<String>,
+    pub(super) endpoints: BTreeSet<String>,
+    /// The sources whose running revision has a trusted signature, which stands for all its grants.
+    pub(super) signed_sources: BTreeSet<String>,
 }
 
 /// Part of a grant that awaits `wasmhook trust`.
@@ -26,27 +39,40 @@ pub struct Withheld {
     pub permit: Permit,
 }
 
+impl Withheld {
+    /// Whether even the project's own entry would withhold it.
+    pub fn is_under_every_entry(&self) -> bool {
+        self.permit.always_needs_trust() || source_of(&self.policy).is_some()
+    }
+}
+
 impl Consent {
+    /// By its full name.
     pub fn covers_database(&self, name: &str) -> bool {
         match self {
-            Self::Everything | Self::Named(_) => true,
-            Self::Found(trusted) => trusted.databases.contains_key(name),
+            Self::Everything => true,
+            Self::Own(trusted) | Self::Named(trusted) | Self::Found(trusted) => trusted.databases.contains(name),
         }
     }
 
     pub fn covers(&self, policy: &str, permit: &Permit) -> bool {
+        let source = source_of(policy);
         let trusted = match self {
             Self::Everything => return true,
-            Self::Named(_) if !permit.always_needs_trust() => return true,
-            Self::Named(trusted) | Self::Found(trusted) => trusted,
+            Self::Own(_) if source.is_none() => return true,
+            Self::Named(_) if source.is_none() && !permit.always_needs_trust() => return true,
+            Self::Own(trusted) | Self::Named(trusted) | Self::Found(trusted) => trusted,
         };
         let leads_where_it_did = match permit {
-            Permit::Read { database, .. } | Permit::Execute { database, .. } => self.covers_database(database),
-            Permit::Http { endpoint, .. } => trusted.endpoints.contains_key(endpoint),
+            Permit::Read { database, .. } | Permit::Execute { database, .. } => {
+                trusted.databases.contains(&as_meant_by(policy, database))
+            }
+            Permit::Http { endpoint, .. } => trusted.endpoints.contains(&as_meant_by(policy, endpoint)),
             _ => true,
         };
-        let mut of_policy = trusted.policies.get(policy).into_iter().flatten();
-        leads_where_it_did && of_policy.any(|known| known.includes(permit))
+        let is_signed = source.is_some_and(|source| trusted.signed_sources.contains(source));
+        let mut of_policy = trusted.permits.get(policy).into_iter().flatten();
+        leads_where_it_did && (is_signed || of_policy.any(|known| known.includes(permit)))
     }
 
     pub fn withheld(&self, policy: &str, grants: &Grants) -> Vec<Withheld> {
@@ -74,8 +100,9 @@ impl Consent {
         narrowed.rewrite &= covers(Permit::Rewrite);
         // Each database keeps its place, so that a request which names none still means the same one.
         for (database, grant) in &mut narrowed.db.by_database {
-            if let Self::Found(trusted) = self
+            if let Self::Own(trusted) | Self::Named(trusted) | Self::Found(trusted) = self
                 && grant.reads(EVERY_TABLE)
+                && !covers(read(database, EVERY_TABLE))
             {
                 grant.read.extend(trusted_tables(trusted, policy, database));
             }
@@ -119,9 +146,9 @@ pub fn permits(grants: &Grants) -> BTreeSet<Permit> {
     permits
 }
 
-fn trusted_tables(granted: &Outward, policy: &str, wanted_database: &str) -> Vec<String> {
+fn trusted_tables(trusted: &Trusted, policy: &str, wanted_database: &str) -> Vec<String> {
     let mut tables = Vec::new();
-    for permit in granted.policies.get(policy).into_iter().flatten() {
+    for permit in trusted.permits.get(policy).into_iter().flatten() {
         if let Permit::Read { database, table } = permit
             && database == wanted_database
         {
@@ -198,15 +225,40 @@ mod tests {
             ("http.api.get = ['a/**']", "http.api = { get = ['a/b/**'], post = ['a/b'] }", "GET api/a/b/**", 1),
             ("http.moved.get = ['a']", "http.moved.get = ['a']", "", 1),
         ] {
-            let consent = Consent::Found(Outward {
-                policies: [("p".into(), permits(&grants(trusted)))].into(),
-                databases: [("ops".into(), Default::default())].into(),
-                endpoints: [("api".into(), Default::default())].into(),
-                recipes_only: false,
+            let consent = Consent::Found(Trusted {
+                permits: [("p".into(), permits(&grants(trusted)))].into(),
+                databases: ["ops".into()].into(),
+                endpoints: ["api".into()].into(),
+                ..Trusted::default()
             });
             assert_eq!(consent.narrow("p", &grants(now)).summary().join(", "), kept, "{trusted} to {now}");
             assert_eq!(consent.withheld("p", &grants(now)).len(), withheld, "{trusted} to {now}");
             assert_eq!(consent.withheld("other", &grants(now)).len(), permits(&grants(now)).len());
+        }
+    }
+
+    #[test]
+    fn a_source_needs_consent_in_every_directory_unless_it_is_signed() {
+        let trusted = Trusted {
+            databases: ["ops".into(), "signed/ops".into()].into(),
+            signed_sources: ["signed".into()].into(),
+            ..Trusted::default()
+        };
+        let (own, named) = (Consent::Own(trusted.clone()), Consent::Named(trusted));
+        for (consent, policy, toml, is_covered) in [
+            (&own, "p", "run.a = 'x'", true),
+            (&own, "plain/p", "run.a = 'x'", false),
+            (&named, "p", "approve = true", true),
+            (&named, "plain/p", "approve = true", false),
+            (&named, "plain/p", "db.ops.read = ['a']", false),
+            (&named, "signed/p", "run.a = 'x'\ndb.ops.read = ['a']", true),
+            (&named, "signed/p", "db.moved.read = ['a']", false),
+        ] {
+            assert_eq!(
+                consent.withheld(policy, &grants(toml)).is_empty(),
+                is_covered,
+                "{policy}: {toml}"
+            );
         }
     }
 }

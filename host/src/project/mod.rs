@@ -2,12 +2,15 @@
 
 mod consent;
 mod find;
+mod outward;
 mod secrets;
 mod trust;
 
-pub use consent::{Consent, Withheld, permits};
+pub use consent::{Consent, Trusted, Withheld, permits};
 pub use find::{Found, find, find_vanished, hidden_by, is_found_from};
+pub use outward::{forwarding, grants_of_policies, outward_grants};
 pub use secrets::keep_out_of_git;
 pub use trust::{
-    Standing, is_trusted, is_trusted_but_gone, is_users_own, outward_grants, revoke, standing, trust, trust_recipe,
+    Standing, is_trusted, is_trusted_but_gone, is_users_own, may_fetch, may_forward, revoke, standing, trust,
+    trust_recipe,
 };

@@ -3,12 +3,15 @@
 //! An agent can write to `.wasmhook` from inside its own sandbox, and a clone can bring one. So a grant that reaches
 //! past the hook call is withheld while it is new or wider since `wasmhook trust`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::consent::{Consent, Withheld, permits};
-use crate::catalog::Catalog;
+use super::consent::{Consent, Trusted, Withheld, permits};
+use super::outward::{forwarding, origin_of};
+use crate::catalog::{Catalog, Source};
 use crate::model::PROJECT_DIR;
+use crate::model::source_names::source_of;
 use crate::os::folders;
 use crate::services::Grants;
 use crate::state_folder::trusted::{self, Outward};
@@ -31,17 +34,31 @@ impl Consent {
         if link_to(catalog).is_some_and(|link| !is_trusted(&link)) {
             return None;
         }
-        let trusted = still_trusted(catalog)?;
-        (!trusted.recipes_only).then_some(Self::Found(trusted))
+        let record = trusted::read(&catalog.dir).filter(|record| !record.recipes_only)?;
+        Some(Self::Found(still_trusted(catalog, record)))
     }
 
     pub fn to_named(catalog: &Catalog) -> Self {
-        if Self::is_for_every_project() || is_users_own(&catalog.dir) {
+        let is_own = is_users_own(&catalog.dir);
+        if Self::is_for_every_project() || catalog.is_managed || (is_own && catalog.sources.is_empty()) {
             return Self::Everything;
         }
-        let has_untrusted_link = link_to(catalog).is_some_and(|link| trusted::read(&link).is_none());
-        let trusted = still_trusted(catalog).filter(|_| !has_untrusted_link);
-        Self::Named(trusted.unwrap_or_default())
+        let mut record = record_of_named(catalog);
+        if is_own {
+            // The person has written these signers down themselves.
+            record.sources = catalog
+                .sources
+                .iter()
+                .map(|one| (one.name.clone(), origin_of(one)))
+                .collect();
+        }
+        let mut trusted = still_trusted(catalog, record);
+        trusted.databases.extend(catalog.host_config.databases.keys().cloned());
+        if is_own {
+            Self::Own(trusted)
+        } else {
+            Self::Named(trusted)
+        }
     }
 
     pub fn is_for_every_project() -> bool {
@@ -58,19 +75,83 @@ impl Consent {
     }
 }
 
-/// The record, less the databases and endpoints that have moved since.
-fn still_trusted(catalog: &Catalog) -> Option<Outward> {
-    let (host, dir) = (&catalog.host_config, &catalog.dir);
-    let mut trusted = trusted::read(dir)?;
-    trusted.databases.retain(|name, destination| {
-        let now = host.databases.get(name);
-        now.is_some_and(|database| database.destination(dir) == *destination)
-    });
-    trusted.endpoints.retain(|name, destination| {
-        let now = host.endpoints.get(name);
-        now.is_some_and(|endpoint| endpoint.destination(dir) == *destination)
-    });
-    Some(trusted)
+/// Whether the person has consented to the source's address and signers.
+pub fn may_fetch(catalog: &Catalog, source: &Source) -> bool {
+    let is_trusted = || {
+        let record = record_of_named(catalog);
+        record
+            .sources
+            .get(&source.name)
+            .is_some_and(|origin| origin.includes(&origin_of(source)))
+    };
+    needs_no_trust(catalog) || is_trusted()
+}
+
+/// Whether the person has consented to where `[audit] forward` leads.
+pub fn may_forward(catalog: &Catalog) -> bool {
+    let is_trusted = || match (record_of_named(catalog).forward, forwarding(catalog)) {
+        (Some(then), Some(now)) => then.includes(&now),
+        _ => false,
+    };
+    needs_no_trust(catalog) || is_trusted()
+}
+
+fn needs_no_trust(catalog: &Catalog) -> bool {
+    Consent::is_for_every_project() || catalog.is_managed || is_users_own(&catalog.dir)
+}
+
+/// An empty one for a directory that is not trusted.
+fn record_of_named(catalog: &Catalog) -> Outward {
+    let has_untrusted_link = link_to(catalog).is_some_and(|link| trusted::read(&link).is_none());
+    let record = trusted::read(&catalog.dir).filter(|_| !has_untrusted_link);
+    record.unwrap_or_default()
+}
+
+/// The record, less the databases and endpoints that have moved since, and with those of signed sources.
+fn still_trusted(catalog: &Catalog, record: Outward) -> Trusted {
+    let signed_sources = signed_sources(catalog, &record);
+    let is_own = || is_users_own(&catalog.dir);
+    let leads_as_agreed = |name: &str, recorded: Option<&Keys>, destination: &dyn Fn(&Path) -> Keys| {
+        let is_signed = source_of(name).is_some_and(|source| signed_sources.contains(source));
+        // No signature covers an address that a project's `.env` gives. A revision has no such file.
+        let is_all_signed = || destination(&catalog.dir) == destination(&catalog.home_of(name).dir);
+        (is_signed && (is_all_signed() || is_own())) || recorded.is_some_and(|keys| *keys == destination(&catalog.dir))
+    };
+    let mut trusted = Trusted::default();
+    for (name, database) in catalog.databases() {
+        if leads_as_agreed(&name, record.databases.get(&name), &|dir| database.destination(dir)) {
+            trusted.databases.insert(name);
+        }
+    }
+    for (name, endpoint) in catalog.endpoints() {
+        if leads_as_agreed(&name, record.endpoints.get(&name), &|dir| endpoint.destination(dir)) {
+            trusted.endpoints.insert(name);
+        }
+    }
+    Trusted {
+        permits: record.policies,
+        signed_sources,
+        ..trusted
+    }
+}
+
+/// Where a database or an endpoint leads.
+type Keys = BTreeMap<String, String>;
+
+/// Those whose running revision was checked against keys that are all trusted, and all still listed.
+fn signed_sources(catalog: &Catalog, record: &Outward) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for source in &catalog.sources {
+        if let (Some(running), Some(origin)) = (&source.running, record.sources.get(&source.name))
+            && let signers = &running.revision.signers
+            && !signers.is_empty()
+            && signers.is_subset(&origin.signers)
+            && signers.is_subset(&source.config.signers)
+        {
+            names.insert(source.name.clone());
+        }
+    }
+    names
 }
 
 pub fn is_users_own(dir: &Path) -> bool {
@@ -131,31 +212,4 @@ pub fn standing(catalog: &Catalog) -> Standing {
         },
         None => Standing::Untrusted,
     }
-}
-
-/// All that `wasmhook trust` consents to, as the directory stands.
-pub fn outward_grants(catalog: &Catalog) -> Outward {
-    let mut outward = Outward::default();
-    for draft in catalog.all_drafts().policies {
-        let grants = &draft.config.grants;
-        for name in grants.db.by_database.keys() {
-            if let Some(database) = catalog.host_config.databases.get(name) {
-                outward
-                    .databases
-                    .insert(name.clone(), database.destination(&catalog.dir));
-            }
-        }
-        for name in grants.http.by_endpoint.keys() {
-            if let Some(endpoint) = catalog.host_config.endpoints.get(name) {
-                outward
-                    .endpoints
-                    .insert(name.clone(), endpoint.destination(&catalog.dir));
-            }
-        }
-        let permits = permits(grants);
-        if !permits.is_empty() {
-            outward.policies.insert(draft.name, permits);
-        }
-    }
-    outward
 }

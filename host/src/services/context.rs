@@ -14,6 +14,7 @@ use crate::agents::Event;
 use crate::agents::settings::project_from_environment;
 use crate::db::Database;
 use crate::model::PROJECT_DIR;
+use crate::model::source_names::{as_meant_by, source_of};
 use crate::os::folders;
 use crate::util::breaker::Breaking;
 use crate::util::call_clock::CallClock;
@@ -64,6 +65,9 @@ pub struct Environment {
     pub dir: PathBuf,
     /// The project, where that is not the folder that holds `dir`, as in a worktree that uses the main one's.
     pub project: Option<PathBuf>,
+    /// The folder of the revision that each source runs.
+    pub source_folders: BTreeMap<String, PathBuf>,
+    /// These two hold the sources' too, by their full names.
     pub databases: BTreeMap<String, Database>,
     pub endpoints: BTreeMap<String, Endpoint>,
     pub clock: CallClock,
@@ -119,6 +123,21 @@ impl Context {
         }
     }
 
+    /// The database that this policy knows by that name.
+    pub(super) fn database(&self, name: &str) -> Option<&Database> {
+        self.environment.databases.get(&as_meant_by(&self.policy, name))
+    }
+
+    pub(super) fn endpoint(&self, name: &str) -> Option<&Endpoint> {
+        self.environment.endpoints.get(&as_meant_by(&self.policy, name))
+    }
+
+    /// The folder that holds the policy's own files.
+    fn policy_folder(&self) -> &Path {
+        let of_source = source_of(&self.policy).and_then(|source| self.environment.source_folders.get(source));
+        of_source.unwrap_or(&self.environment.dir)
+    }
+
     /// `None` except under `wasmhook test`.
     pub(super) fn fixtures(&self) -> Option<&Fixtures> {
         match &self.environment.backend {
@@ -133,7 +152,7 @@ impl Context {
             Folder::Home => folders::home()?,
             Folder::Temp => folders::temp(),
             Folder::Project => self.project()?,
-            Folder::Policy => self.environment.dir.clone(),
+            Folder::Policy => self.policy_folder().into(),
             Folder::Cache => folders::cache().ok()?,
             Folder::State => folders::state().ok()?,
         };

@@ -23,7 +23,8 @@ impl SecretFiles {
         dirs.extend(context.locate(Folder::Project).map(|project| project.join(PROJECT_DIR)));
         let mut files: Vec<PathBuf> = dirs.iter().map(|dir| dir.join(".env")).collect();
         if context.environment.endpoints.values().any(Endpoint::has_written_secret) {
-            files.push(own_dir.join(HOST_FILE));
+            let folders = context.environment.source_folders.values().chain([own_dir]);
+            files.extend(folders.map(|folder| folder.join(HOST_FILE)));
         }
         Self {
             real_paths: files.iter().flat_map(|file| disk::real_path(file)).collect(),

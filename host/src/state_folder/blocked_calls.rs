@@ -104,5 +104,6 @@ fn journal(place: &Path) -> Journal {
         dir: place.join(places::BLOCKED),
         keep_days: NonZeroU32::new(1),
         owner: None,
+        progress_file: None,
     }
 }

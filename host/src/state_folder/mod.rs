@@ -9,6 +9,7 @@ mod input;
 pub mod judged;
 pub mod pauses;
 pub mod places;
+pub mod seen;
 pub mod told;
 pub mod tries;
 pub mod trusted;

@@ -110,9 +110,84 @@ pub struct Outward {
     /// The same for each endpoint.
     #[serde(default)]
     pub endpoints: BTreeMap<String, BTreeMap<String, String>>,
+    /// By the source's name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<String, Origin>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forward: Option<Forwarding>,
     /// Only `add` has recorded anything. That is no consent to the rest of the directory.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub recipes_only: bool,
+}
+
+impl Outward {
+    pub fn is_empty(&self) -> bool {
+        self.policies.is_empty() && self.sources.is_empty() && self.forward.is_none()
+    }
+
+    /// A sentence for each thing that it holds.
+    pub fn describe(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (name, Origin { git, signers }) in &self.sources {
+            lines.push(format!("the source {name} is fetched from {git}"));
+            for key in signers {
+                lines.push(format!(
+                    "the source {name} has every grant in a revision signed by {key}"
+                ));
+            }
+        }
+        for (policy, permits) in &self.policies {
+            lines.extend(permits.iter().map(|permit| format!("[{policy}] may {permit}")));
+        }
+        for (kind, destinations) in [("database", &self.databases), ("endpoint", &self.endpoints)] {
+            for (name, keys) in destinations {
+                lines.push(format!("the {kind} {name} has {}", list_keys(keys)));
+            }
+        }
+        if let Some(Forwarding { database, all_calls }) = &self.forward {
+            let which = if *all_calls {
+                "all audit records"
+            } else {
+                "audit records"
+            };
+            lines.push(format!("{which} are sent to the database with {}", list_keys(database)));
+        }
+        lines
+    }
+}
+
+fn list_keys(keys: &BTreeMap<String, String>) -> String {
+    let pairs: Vec<String> = keys.iter().map(|(key, value)| format!("{key} = {value}")).collect();
+    pairs.join(", ")
+}
+
+/// Where a source is fetched from, and who may sign for it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    pub git: String,
+    pub signers: BTreeSet<String>,
+}
+
+impl Origin {
+    /// Fewer signers are narrower, but none at all is no check.
+    pub fn includes(&self, other: &Self) -> bool {
+        let checks_as_much = self.signers.is_empty() || !other.signers.is_empty();
+        self.git == other.git && other.signers.is_subset(&self.signers) && checks_as_much
+    }
+}
+
+/// Where `[audit] forward` leads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Forwarding {
+    pub database: BTreeMap<String, String>,
+    pub all_calls: bool,
+}
+
+impl Forwarding {
+    pub fn includes(&self, other: &Self) -> bool {
+        self.database == other.database && (self.all_calls || !other.all_calls)
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -9,9 +9,10 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, io};
 
-use super::Journal;
+use super::{Journal, Progress};
 use crate::os;
-use crate::util::{clock, digest, disk};
+use crate::util::disk::{self, RegularFile};
+use crate::util::{clock, digest};
 
 /// The hidden command that makes the binary a worker.
 pub const EXPIRY_COMMAND: &str = "__expire";
@@ -49,7 +50,22 @@ impl Journal {
 
     fn first_kept(&self, now: u64) -> Option<String> {
         let kept_for = u64::from(self.keep_days?.get()) * clock::DAY;
-        Some(clock::date(now.saturating_sub(kept_for)))
+        let by_age = clock::date(now.saturating_sub(kept_for));
+        Some(self.first_unsent_before(&by_age).unwrap_or(by_age))
+    }
+
+    /// The first of the days that are due whose records have yet to be forwarded.
+    fn first_unsent_before(&self, first_kept: &str) -> Option<String> {
+        let progress_file = self.progress_file.as_ref()?;
+        let days = self.days_due(first_kept);
+        if days.is_empty() {
+            return None;
+        }
+        let progress = Progress::read(progress_file);
+        days.into_iter().find(|day| match RegularFile::open(&self.file(day)) {
+            Ok(RegularFile { file, meta }) => progress.sent_up_to(day, &file) < meta.len(),
+            Err(_) => true,
+        })
     }
 
     fn days_due(&self, first_kept: &str) -> Vec<String> {
@@ -135,6 +151,8 @@ pub fn run_expiry_worker(arguments: &[OsString]) {
         dir: dir.into(),
         keep_days: None,
         owner: owner.first().map(PathBuf::from),
+        // The first day to keep allows for it.
+        progress_file: None,
     };
     let failure_file = journal.failure_file();
     match journal.expire(&first_kept.to_string_lossy()) {

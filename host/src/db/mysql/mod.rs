@@ -6,6 +6,7 @@ mod login;
 mod url;
 mod values;
 
+use super::audit_table::AuditSql;
 use super::validate::Dialect;
 use super::{BadUrl, Connection, Driver, Location, Source};
 use crate::util::breaker::Breaking;
@@ -37,6 +38,17 @@ impl Driver for Mysql {
         match &source.database.location {
             Location::Url(url) => url::parse(url, &source.name).is_ok_and(|account| account.database == schema),
             _ => source.name == schema,
+        }
+    }
+
+    fn audit_sql(&self) -> AuditSql {
+        AuditSql {
+            key_type: "VARCHAR(40) CHARACTER SET ascii COLLATE ascii_bin",
+            long_text_type: "MEDIUMTEXT",
+            table_options: " DEFAULT CHARSET=utf8mb4",
+            // ON DUPLICATE KEY would need the right to UPDATE.
+            insert_start: "INSERT IGNORE INTO",
+            insert_end: "",
         }
     }
 

@@ -14,6 +14,7 @@ mod transaction;
 mod url;
 mod values;
 
+use super::audit_table::AuditSql;
 use super::validate::Dialect;
 use super::{BadUrl, Connection, Driver, Source};
 use crate::util::breaker::Breaking;
@@ -44,6 +45,17 @@ impl Driver for Postgres {
     /// It is the first in `search_path`, which `catalog` asks the server for.
     fn may_be_own_schema(&self, _schema: &str, _source: &Source) -> bool {
         true
+    }
+
+    fn audit_sql(&self) -> AuditSql {
+        AuditSql {
+            key_type: "VARCHAR(40) COLLATE \"C\"",
+            long_text_type: "TEXT",
+            table_options: "",
+            // Naming the key would need the right to SELECT.
+            insert_start: "INSERT INTO",
+            insert_end: " ON CONFLICT DO NOTHING",
+        }
     }
 
     fn connection(&self, source: &Source, breaking: Breaking) -> Box<dyn Connection> {

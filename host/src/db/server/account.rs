@@ -41,7 +41,7 @@ impl Account {
     pub fn apply_keys(&mut self, source: &Source) -> Result<(), DbError> {
         let database = &source.database;
         if let Some(socket) = &database.socket {
-            self.address = Address::Socket(source.dir.join(socket));
+            self.address = Address::Socket(source.path(socket));
         }
         if let Some(timeout) = database.connect_timeout {
             self.connect_timeout = timeout;

@@ -51,7 +51,7 @@ impl TlsSettings {
             .into_iter()
             .flatten()
         {
-            *path = source.dir.join(&path);
+            *path = source.path(&path);
         }
         Ok(())
     }

@@ -4,9 +4,11 @@ mod connection;
 mod dialect;
 mod values;
 
+use super::audit_table::AuditSql;
 use super::validate::Dialect;
-use super::{BadUrl, Connection, Driver, Location, Source};
+use super::{BadUrl, Connection, DbError, Driver, Location, Source};
 use crate::util::breaker::Breaking;
+use crate::util::disk;
 use connection::{Contents, SqliteConnection};
 
 const SCHEME: &str = "sqlite:";
@@ -44,17 +46,36 @@ impl Driver for Sqlite {
         schema.eq_ignore_ascii_case("main") || is_a_servers
     }
 
+    fn audit_sql(&self) -> AuditSql {
+        AuditSql {
+            key_type: "TEXT",
+            long_text_type: "TEXT",
+            table_options: "",
+            insert_start: "INSERT INTO",
+            insert_end: " ON CONFLICT DO NOTHING",
+        }
+    }
+
     fn connection(&self, source: &Source, _breaking: Breaking) -> Box<dyn Connection> {
-        let dir = &source.dir;
-        let contents = match &source.database.location {
-            Location::Fixture(script) => Contents::ScriptFile(dir.join(script)),
-            Location::Url(url) => {
-                let path = url.strip_prefix(SCHEME).unwrap_or(url);
-                Contents::File(dir.join(path.strip_prefix("//").unwrap_or(path)))
-            }
-            Location::EnvPrefix(_) | Location::UrlEnv(_) => unreachable!("a resolved source for SQLite has neither"),
+        Box::new(SqliteConnection::new(contents_of(source)))
+    }
+
+    fn create_if_missing(&self, source: &Source) -> Result<(), DbError> {
+        let Contents::File(path) = contents_of(source) else {
+            return Ok(());
         };
-        Box::new(SqliteConnection::new(contents))
+        disk::touch(&path).map_err(|error| DbError::failed(disk::naming(&path, &error)))
+    }
+}
+
+fn contents_of(source: &Source) -> Contents {
+    match &source.database.location {
+        Location::Fixture(script) => Contents::ScriptFile(source.path(script)),
+        Location::Url(url) => {
+            let path = url.strip_prefix(SCHEME).unwrap_or(url);
+            Contents::File(source.path(path.strip_prefix("//").unwrap_or(path)))
+        }
+        Location::EnvPrefix(_) | Location::UrlEnv(_) => unreachable!("a resolved source for SQLite has neither"),
     }
 }
 

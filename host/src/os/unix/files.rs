@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 const PRIVATE_FILE: u32 = 0o600;
 const PRIVATE_FOLDER: u32 = 0o700;
 const SHARED_FILE: u32 = 0o644;
+const SHARED_FOLDER: u32 = 0o755;
 const WRITABLE_BY_OTHERS: u32 = 0o022;
 /// Opening a FIFO would otherwise wait for a writer, and opening a terminal would attach us to it.
 pub(super) const NO_BLOCKING: i32 = libc::O_NONBLOCK | libc::O_NOCTTY;
@@ -82,6 +83,16 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER).create(path)
 }
 
+/// Makes a folder, and any missing ones above it, that everyone can read whatever the umask.
+pub fn create_shared_dir(path: &Path) -> io::Result<()> {
+    let missing: Vec<&Path> = path.ancestors().take_while(|folder| !folder.exists()).collect();
+    DirBuilder::new().recursive(true).mode(SHARED_FOLDER).create(path)?;
+    for folder in missing {
+        std::fs::set_permissions(folder, Permissions::from_mode(SHARED_FOLDER))?;
+    }
+    Ok(())
+}
+
 /// Whether this user owns the folder, and nobody else can write to it.
 pub fn is_private_dir(meta: &Metadata) -> bool {
     meta.is_dir() && meta.uid() == super::process::effective_user_id() && meta.mode() & WRITABLE_BY_OTHERS == 0
@@ -119,9 +130,14 @@ pub fn link_unnamed(file: &File, path: &Path) -> io::Result<()> {
 }
 
 pub fn byte_at(file: &File, offset: u64) -> io::Result<u8> {
-    let mut byte = [0];
-    file.read_exact_at(&mut byte, offset)?;
-    Ok(byte[0])
+    Ok(bytes_at(file, offset, 1)?[0])
+}
+
+/// It leaves the file's position where it is.
+pub fn bytes_at(file: &File, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    file.read_exact_at(&mut bytes, offset)?;
+    Ok(bytes)
 }
 
 pub fn too_many_links() -> io::Error {

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A path from the environment. A relative one would follow the agent around, so it does not count.
 pub fn from_env(variable: &str) -> Option<PathBuf> {
@@ -47,11 +47,28 @@ pub fn etc(name: &str) -> PathBuf {
 
 /// Where an administrator puts a program's settings, which goes by another name on macOS.
 pub fn managed(name: &str, name_on_macos: &str) -> PathBuf {
+    managed_below(&system_root(), name, name_on_macos)
+}
+
+/// The same on a machine whose root folder is `root`.
+pub fn managed_below(root: &Path, name: &str, name_on_macos: &str) -> PathBuf {
     if cfg!(target_os = "macos") {
-        system_root().join("Library/Application Support").join(name_on_macos)
+        root.join("Library/Application Support").join(name_on_macos)
     } else {
-        etc(name)
+        root.join("etc").join(name)
     }
+}
+
+/// The managed policy directory of a machine whose root folder is `root`.
+pub fn managed_policies(root: &Path) -> PathBuf {
+    managed_below(root, "wasmhook", "wasmhook")
+}
+
+/// `dir` is a real path. The machine's own counts wherever the variable points, or a user could unlock it with that.
+pub fn is_managed_policies(dir: &Path) -> bool {
+    let is_below = |root: &Path| managed_policies(root).canonicalize().is_ok_and(|real| real == dir);
+    let moved_root = system_root();
+    is_below(&moved_root) || (moved_root != Path::new("/") && is_below(Path::new("/")))
 }
 
 /// Where desktop programs keep the user's settings.

@@ -1,7 +1,9 @@
 //! This process, and the ones that it starts.
 
+use std::ffi::{OsStr, OsString};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::{env, io};
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
 
@@ -11,8 +13,8 @@ pub(super) fn effective_user_id() -> u32 {
 
 /// The user's login name, or else their number.
 pub fn user_name() -> String {
-    std::env::var("USER")
-        .or_else(|_| std::env::var("LOGNAME"))
+    env::var("USER")
+        .or_else(|_| env::var("LOGNAME"))
         .unwrap_or_else(|_| rustix::process::getuid().as_raw().to_string())
 }
 
@@ -64,6 +66,13 @@ pub unsafe fn close_inherited_files() {
     }
 }
 
+/// The PATH for starting git. A relative entry, or an empty one, would find a `git` that the repository holds.
+pub fn absolute_search_path() -> Option<OsString> {
+    let search_path = env::var_os("PATH")?;
+    let absolute = env::split_paths(&search_path).filter(|folder| folder.is_absolute());
+    env::join_paths(absolute).ok().filter(|joined| !joined.is_empty())
+}
+
 /// A command line, run as an agent runs a hook entry.
 pub fn shell(line: &str) -> Command {
     let mut shell = Command::new("/bin/sh");
@@ -74,6 +83,16 @@ pub fn shell(line: &str) -> Command {
 /// The child will lead a group of its own, which can be killed whole and does not get our signals.
 pub fn start_in_new_group(command: &mut Command) {
     command.process_group(0);
+}
+
+/// Starts this binary as a worker that outlives us. It has no terminal, so nothing that it starts can prompt there.
+pub fn start_worker(command: &str, argument: &OsStr, stdin: Stdio) -> io::Result<Child> {
+    let mut worker = Command::new(env::current_exe()?);
+    worker.arg(command).arg(argument).current_dir("/");
+    worker.stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null());
+    // SAFETY: `setsid` is one system call, which is safe between fork and exec.
+    unsafe { worker.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    worker.spawn()
 }
 
 /// Kills the group that the process `leader` leads, if it is still there. Safe in a signal handler.

@@ -75,7 +75,7 @@ pub fn find_grant<'a>(
 
 pub fn find_source(name: &str, context: &Context) -> Result<Source, Refused> {
     let environment = &context.environment;
-    let Some(database) = environment.databases.get(name) else {
+    let Some(database) = context.database(name) else {
         return Err(NotAllowed::Undefined(name.into()).into());
     };
     // A test must come out the same on every machine. A replay needs the variable only to learn the dialect.

@@ -50,7 +50,10 @@ impl Connections {
     /// Copies the notes about each database to its `log_table`. Gives what could not be logged.
     pub async fn fill_log_tables(&mut self, notes: &[Note], context: &Context) -> Vec<String> {
         let mut faults = Vec::new();
-        for (name, database) in &context.environment.databases {
+        for name in context.grants.db.by_database.keys() {
+            let Some(database) = context.database(name) else {
+                continue;
+            };
             let Some(table) = &database.log_table else { continue };
             let rows = log_rows(notes, name, &context.policy);
             if rows.is_empty() {

@@ -52,7 +52,7 @@ impl Service for Db {
 
     fn secret_variables(context: &Context) -> Vec<String> {
         let granted = context.grants.db.by_database.keys();
-        let databases = granted.filter_map(|name| context.environment.databases.get(name));
+        let databases = granted.filter_map(|name| context.database(name));
         databases.flat_map(Database::secret_variables).collect()
     }
 

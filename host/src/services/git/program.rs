@@ -3,7 +3,7 @@
 //! An agent can often write `.git/config` from inside its sandbox, and we run outside of that.
 
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 use std::process::Stdio;
@@ -12,6 +12,7 @@ use futures_util::future::try_join3;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
+use crate::os::process::absolute_search_path;
 use crate::util::text::cut_chars;
 
 pub const MAX_OUTPUT: u64 = 4 << 20;
@@ -124,13 +125,6 @@ impl<'a> GitProgram<'a> {
             .kill_on_drop(true);
         git
     }
-}
-
-/// A relative entry, or an empty one, would find a `git` that the repository holds.
-fn absolute_search_path() -> Option<OsString> {
-    let search_path = env::var_os("PATH")?;
-    let absolute = env::split_paths(&search_path).filter(|folder| folder.is_absolute());
-    env::join_paths(absolute).ok().filter(|joined| !joined.is_empty())
 }
 
 async fn read(stream: Option<impl AsyncRead + Unpin>, limit: u64) -> Result<Vec<u8>, GitError> {

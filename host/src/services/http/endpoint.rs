@@ -22,7 +22,10 @@ pub struct Endpoint {
     #[serde(default, deserialize_with = "read_headers")]
     headers: BTreeMap<String, String>,
     /// The only authorities to trust, in a PEM file.
-    pub tls_ca: Option<PathBuf>,
+    tls_ca: Option<PathBuf>,
+    /// The folder of the source that defines it, where that file's path starts.
+    #[serde(skip)]
+    pub source_folder: Option<PathBuf>,
 }
 
 /// An endpoint with its variables filled in.
@@ -47,6 +50,11 @@ impl Endpoint {
     pub fn variables(&self) -> Vec<&str> {
         let texts = self.headers.values().chain([&self.url]);
         texts.flat_map(|text| variables_in(text)).collect()
+    }
+
+    /// Where `tls_ca` leads, in the policy directory `dir` or in the source.
+    pub fn authorities_file(&self, dir: &Path) -> Option<PathBuf> {
+        Some(self.source_folder.as_deref().unwrap_or(dir).join(self.tls_ca.as_ref()?))
     }
 
     pub fn resolve(&self, secrets: &Secrets) -> Result<Resolved, EndpointError> {
@@ -97,9 +105,9 @@ impl Endpoint {
             };
             keys.insert(format!("headers.{name}"), shown);
         }
-        if let Some(file) = &self.tls_ca {
+        if let (Some(file), Some(path)) = (&self.tls_ca, self.authorities_file(dir)) {
             // Whoever can add an authority to the file can pose as the server.
-            let authorities = disk::read_text(&dir.join(file)).unwrap_or_default();
+            let authorities = disk::read_text(&path).unwrap_or_default();
             let shown = format!("{} (with sha256 {})", file.display(), digest::short(&authorities));
             keys.insert("tls_ca".into(), shown);
         }

@@ -194,7 +194,7 @@ impl Service for Http {
 impl Http {
     async fn send(&mut self, request: &Outgoing, context: &Context) -> Result<Reply, Refused> {
         let environment = &context.environment;
-        let Some(endpoint) = environment.endpoints.get(&request.endpoint) else {
+        let Some(endpoint) = context.endpoint(&request.endpoint) else {
             return Err(Refused::error("wasmhook.toml defines no such endpoint"));
         };
         let secrets = Secrets::read(&environment.dir).map_err(Refused::error)?;

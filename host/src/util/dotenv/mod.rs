@@ -13,12 +13,23 @@ use crate::os::folders;
 use parse::EnvFile;
 
 /// The real environment, then a policy directory's `.env`, then the user's.
-#[derive(Default)]
+///
+/// For the managed directory its own `.env` comes first, and the user's is not read: a user must not be able to point
+/// its policies at another server.
 pub struct Secrets {
     sources: Vec<Source>,
 }
 
+impl Default for Secrets {
+    fn default() -> Self {
+        Self {
+            sources: vec![Source::Environment],
+        }
+    }
+}
+
 enum Source {
+    Environment,
     File(EnvFile),
     /// It is opened only for a variable that nothing before it gives.
     Pipe(PathBuf),
@@ -34,6 +45,12 @@ impl Secrets {
                 sources.push(Source::File(EnvFile::parse(&path, &text)));
             }
         }
+        let place = if folders::is_managed_policies(dir) {
+            sources.len()
+        } else {
+            0
+        };
+        sources.insert(place, Source::Environment);
         Ok(Self { sources })
     }
 
@@ -74,11 +91,9 @@ impl Secrets {
     }
 
     fn get_within(&self, name: &str, wait: Duration) -> Result<Option<String>, Mistake> {
-        if let Ok(value) = env::var(name) {
-            return Ok(Some(value));
-        }
         for source in &self.sources {
             let value = match source {
+                Source::Environment => env::var(name).ok(),
                 Source::File(file) => look_up(file, name)?,
                 Source::Pipe(path) => look_up(&EnvFile::parse(path, &pipe::read(path, wait)?), name)?,
             };
@@ -116,6 +131,7 @@ fn env_files(dir: &Path) -> Vec<PathBuf> {
     let mut paths = vec![dir.join(".env")];
     if let Ok(user_dir) = folders::config()
         && user_dir != dir
+        && !folders::is_managed_policies(dir)
     {
         paths.push(user_dir.join(".env"));
     }

@@ -1,0 +1,260 @@
+//! A directory's sources, each at the revision that this call runs.
+//!
+//! A revision is opened as a catalog of its own, whose policies have the names `SOURCE/NAME`. The directory's catalog
+//! passes each draft on to the one that it came from.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Catalog;
+use super::store::{Revision, Status, Store};
+use crate::config::{Draft, LOCK_FILE, Lock, Pin, PolicyConfig, SourceConfig, short_commit};
+use crate::db::Database;
+use crate::model::source_names::{qualified, source_of, unqualified};
+use crate::model::{Cause, Failure, Mode, OnFailure};
+use crate::services::http::Endpoint;
+use crate::util::mistake::Mistake;
+use crate::util::text::shell_word;
+
+/// What a source that has not been fetched is called, as if it were one of its own policies.
+const ALL_ITS_POLICIES: &str = "*";
+
+pub struct Source {
+    pub name: String,
+    pub config: SourceConfig,
+    pub status: Status,
+    /// Its entry in the lock file. A source with `refresh` has none.
+    pub locked: Result<Option<Pin>, Mistake>,
+    /// `None` if it has never been fetched.
+    pub running: Option<Running>,
+}
+
+pub struct Running {
+    pub revision: Revision,
+    pub catalog: Catalog,
+}
+
+/// What the catalog of a revision knows of the directory that has it as a source.
+pub(super) struct Membership {
+    pub skip: Vec<String>,
+}
+
+impl Source {
+    /// How the commit that should run was chosen.
+    pub fn pin(&self) -> Option<&Pin> {
+        self.locked.as_ref().ok()?.as_ref().or(self.status.pin.as_ref())
+    }
+
+    /// The revision that should run, as far as this machine knows.
+    pub fn wanted(&self) -> Option<Revision> {
+        Some(Revision::of(&self.config, &self.pin()?.commit))
+    }
+
+    pub fn commit(&self) -> Option<&str> {
+        Some(&self.running.as_ref()?.revision.commit)
+    }
+
+    /// Why the revision that runs is not the one that should. `None` too if none runs.
+    pub fn why_stale(&self) -> Option<String> {
+        let running = &self.running.as_ref()?.revision;
+        let pin = match (&self.locked, self.pin()) {
+            (Err(mistake), _) => return Some(mistake.to_string()),
+            (Ok(_), pin) => pin?,
+        };
+        let is_wanted = self.wanted().as_ref() == Some(running);
+        let follows_lock = matches!(self.locked, Ok(Some(_)));
+        if let Some(failure) = &self.status.failure
+            && !(is_wanted && follows_lock)
+        {
+            return Some(failure.clone());
+        }
+        if pin.commit != running.commit {
+            let commit = short_commit(&pin.commit);
+            return Some(format!("{LOCK_FILE} names {commit}, which has not been fetched"));
+        }
+        if !is_wanted {
+            return Some("its `path` or `signers` have changed since it was fetched".into());
+        }
+        (pin.reference != self.config.reference).then(|| self.changed_ref(pin))
+    }
+
+    /// `None` if it has been fetched.
+    pub fn why_unfetched(&self) -> Option<String> {
+        let cause = match (&self.locked, &self.status.failure) {
+            _ if self.running.is_some() => return None,
+            (Err(mistake), _) => format!(" ({mistake})"),
+            (Ok(_), Some(failure)) => format!(" ({failure})"),
+            (Ok(_), None) => String::new(),
+        };
+        Some(format!(
+            "the source {} has not been fetched on this machine{cause}",
+            self.name
+        ))
+    }
+
+    pub fn changed_ref(&self, pin: &Pin) -> String {
+        format!(
+            "its `ref` is now {}, and its commit was chosen for {}; `wasmhook sync --update` moves it",
+            self.config.reference, pin.reference
+        )
+    }
+}
+
+impl Catalog {
+    pub(super) fn open_sources(&mut self) {
+        if self.host_config.sources.is_empty() {
+            return;
+        }
+        let lock = Lock::read(&self.dir);
+        for (name, config) in self.host_config.sources.clone() {
+            let locked = match &lock {
+                _ if config.refresh.is_some() => Ok(None),
+                Ok(lock) => Ok(lock.sources.get(&name).cloned()),
+                Err(mistake) => Err(mistake.clone()),
+            };
+            let source = self.open_source(name, config, locked);
+            if let Some(running) = &source.running {
+                let deadline = &mut self.host_config.deadline;
+                *deadline = running.catalog.host_config.deadline.max(*deadline);
+            }
+            self.sources.push(source);
+        }
+    }
+
+    /// The wanted revision if it is there, or else the last good one.
+    fn open_source(&self, name: String, config: SourceConfig, locked: Result<Option<Pin>, Mistake>) -> Source {
+        let store = self.store_of(&name).ok();
+        let mut source = Source {
+            name,
+            config,
+            status: store.as_ref().map(Store::status).unwrap_or_default(),
+            locked,
+            running: None,
+        };
+        let Some(store) = store else { return source };
+        let mut candidates = source.wanted().into_iter().chain(source.status.last_good.clone());
+        source.running = candidates.find_map(|revision| {
+            let catalog = self.open_revision(&source.name, &source.config.skip, &store.folder_of(&revision));
+            Some(Running {
+                catalog: catalog.ok()?,
+                revision,
+            })
+        });
+        source
+    }
+
+    pub fn store_of(&self, source: &str) -> io::Result<Store> {
+        Store::locate(&self.dir, self.is_managed, source)
+    }
+
+    /// The directory as it would be, if one of its sources ran the revision in `folder`.
+    pub fn with_revision(&self, source_name: &str, revision: &Revision, folder: &Path) -> io::Result<Self> {
+        let mut changed = self.reopen();
+        let Some(position) = changed.sources.iter().position(|source| source.name == source_name) else {
+            return Err(io::Error::other("wasmhook.toml no longer has this source"));
+        };
+        let skip = &changed.sources[position].config.skip;
+        changed.sources[position].running = Some(Running {
+            catalog: changed.open_revision(source_name, skip, folder)?,
+            revision: revision.clone(),
+        });
+        Ok(changed)
+    }
+
+    pub fn source(&self, name: &str) -> Option<&Source> {
+        self.sources.iter().find(|source| source.name == name)
+    }
+
+    /// The catalog that has a policy's files, with the `wasmhook.toml` that defines its databases and endpoints.
+    pub fn home_of(&self, policy: &str) -> &Self {
+        let source = source_of(policy).and_then(|name| self.source(name));
+        match source.and_then(|source| source.running.as_ref()) {
+            Some(running) => &running.catalog,
+            None => self,
+        }
+    }
+
+    /// The catalog of each source that has been fetched, with the source's name.
+    pub fn revisions(&self) -> impl Iterator<Item = (&str, &Self)> {
+        let sources = self.sources.iter();
+        sources.filter_map(|source| Some((source.name.as_str(), &source.running.as_ref()?.catalog)))
+    }
+
+    pub fn source_folders(&self) -> BTreeMap<String, PathBuf> {
+        let folders = self
+            .revisions()
+            .map(|(name, revision)| (name.into(), revision.dir.clone()));
+        folders.collect()
+    }
+
+    /// Its own and its sources', by their full names.
+    pub fn databases(&self) -> BTreeMap<String, Database> {
+        let mut databases = self.host_config.databases.clone();
+        for (source, revision) in self.revisions() {
+            for (name, mut database) in revision.host_config.databases.clone() {
+                database.source_folder = Some(revision.dir.clone());
+                databases.insert(qualified(source, &name), database);
+            }
+        }
+        databases
+    }
+
+    pub fn endpoints(&self) -> BTreeMap<String, Endpoint> {
+        let mut endpoints = self.host_config.endpoints.clone();
+        for (source, revision) in self.revisions() {
+            for (name, mut endpoint) in revision.host_config.endpoints.clone() {
+                endpoint.source_folder = Some(revision.dir.clone());
+                endpoints.insert(qualified(source, &name), endpoint);
+            }
+        }
+        endpoints
+    }
+
+    /// The command that fetches this directory's sources, from any folder.
+    pub fn sync_command(&self) -> String {
+        if self.is_managed {
+            "sudo wasmhook sync --managed".into()
+        } else {
+            format!("wasmhook sync --dir {}", shell_word(&self.opened_as))
+        }
+    }
+
+    /// A source that has never been fetched counts as one policy that fails to load, so that it is never silently off.
+    pub(super) fn unfetched_draft(&self, source: &Source) -> Draft {
+        let mut draft = self.blank_draft(&qualified(&source.name, ALL_ITS_POLICIES));
+        draft.unfetched = Some(self.failure_of_unfetched(source));
+        self.impose_terms(&draft.name, &mut draft.config);
+        draft
+    }
+
+    pub fn failure_of_unfetched(&self, source: &Source) -> Failure {
+        let problem = source.why_unfetched().unwrap_or_default();
+        Failure::new(Cause::Load, format!("{problem}. Run `{}`", self.sync_command()))
+    }
+
+    /// Whether the directory that has this source asks to leave a policy out.
+    pub fn is_asked_to_skip(&self, policy: &str) -> bool {
+        let membership = self.home_of(policy).membership.as_ref();
+        membership.is_some_and(|membership| membership.skip.iter().any(|name| name == unqualified(policy)))
+    }
+
+    /// The policies that a source's `skip` names in vain.
+    pub fn locked_but_skipped(&self, source: &Source) -> Vec<String> {
+        let skipped = source.config.skip.iter();
+        let drafts = skipped.filter_map(|name| self.draft(&qualified(&source.name, name)));
+        drafts.filter(|draft| !draft.is_off()).map(|draft| draft.name).collect()
+    }
+
+    /// Applies what a policy's place says about it, over its own file.
+    pub(super) fn impose_terms(&self, policy: &str, config: &mut PolicyConfig) {
+        if self.is_asked_to_skip(policy) && !config.locked {
+            config.mode = Mode::Off;
+        }
+        // Otherwise it is the directory's `on_failure` that counts.
+        if self.membership.is_some() && self.host_config.on_failure == OnFailure::Block {
+            config.on_failure.get_or_insert(OnFailure::Block);
+        }
+        config.locked |= self.is_managed;
+    }
+}
