@@ -18,6 +18,7 @@ pub mod model;
 pub mod os;
 pub mod pipeline;
 pub mod project;
+pub mod roster;
 pub mod sandbox;
 pub mod services;
 pub mod state_folder;
