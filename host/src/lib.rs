@@ -22,5 +22,6 @@ pub mod roster;
 pub mod sandbox;
 pub mod services;
 pub mod state_folder;
+pub mod sync;
 pub mod util;
 pub mod wit;
