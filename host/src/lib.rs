@@ -13,6 +13,7 @@ pub mod config;
 pub mod db;
 pub mod decide;
 pub mod doctor;
+pub mod forward;
 pub mod hook;
 pub mod model;
 pub mod os;
