@@ -9,12 +9,15 @@ use super::{Call, ways_out};
 use crate::audit::{Batch, Journal};
 use crate::catalog::Catalog;
 use crate::decide::{Ruling, Situation, Waivers, allowance_needed, decide};
+use crate::forward;
 use crate::model::{Answer, Moment, Notice, Run};
 use crate::pipeline::{self, Evaluation, Pipeline, Timetable};
-use crate::project::Consent;
+use crate::project::{self, Consent};
+use crate::roster;
 use crate::services::{Backend, Environment};
 use crate::state_folder::{allowances, blocked_calls, told};
 use crate::util::breaker::Breaking;
+use crate::util::text::shell_word;
 
 pub struct Directory {
     pub catalog: Catalog,
@@ -40,6 +43,18 @@ impl Directory {
             found_in: Some(project),
             consent: consent.into(),
             ..Self::named(catalog)
+        }
+    }
+
+    /// The same directory as it stands now.
+    pub fn reopen(self) -> Self {
+        let catalog = self.catalog.reopen();
+        let Some(project) = self.found_in.clone() else {
+            return Self::named(catalog);
+        };
+        match Consent::to_found(&catalog) {
+            Some(consent) => Self::found(catalog, project, consent),
+            None => self,
         }
     }
 
@@ -113,6 +128,36 @@ impl Directory {
             let text = format!("wasmhook: this call is not in the audit log: {error}");
             ruling.answer.warn(Notice::always(text));
         }
+    }
+
+    pub fn write_session_record(&self, call: &Call, evaluation: &Evaluation, answer: &mut Answer) {
+        let session = roster::session_of(&self.catalog, self.consent(), &evaluation.problems);
+        let mut batch = Batch::new(&call.id, call.event.time, &self.catalog.dir);
+        batch.add_session(&call.event, &session);
+        if let Err(error) = self.journal().and_then(|journal| batch.append_to(&journal)) {
+            answer.warn(Notice::always(format!(
+                "wasmhook: this session is not in the audit log: {error}"
+            )));
+        }
+    }
+
+    /// Why the records are not reaching the team's database, if they are meant to.
+    pub fn notice_about_forwarding(&self) -> Option<Notice> {
+        let catalog = &self.catalog;
+        let database = catalog.host_config.audit.forward.as_ref()?;
+        let dir = shell_word(&catalog.opened_as);
+        let text = if project::may_forward(catalog) {
+            let cause = forward::last_failure(catalog)?;
+            format!(
+                "wasmhook: audit records wait on this machine, since the last attempt to forward them failed: {cause}"
+            )
+        } else {
+            format!(
+                "wasmhook: audit records are not forwarded to {database} until you run `wasmhook trust --dir {dir}` \
+                 in your own terminal."
+            )
+        };
+        Some(Notice::once("forward", text))
     }
 
     /// Marks the notices that the person has already seen in this session, so that they are not shown again.

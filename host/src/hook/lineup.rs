@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use super::{Call, Directory};
 use crate::agents::entry_owner;
 use crate::agents::settings::{Invocation, SettingsScope, has_own_entry};
+use crate::catalog::Catalog;
 use crate::model::{EventName, Moment, Notice};
 use crate::project::{self, Consent};
+use crate::roster;
 use crate::state_folder::judged;
 use crate::util::digest;
 use crate::util::text::shell_word;
@@ -88,6 +90,7 @@ fn vanished_notice(call: &Call, start: &Path) -> Option<Notice> {
         return None;
     }
     let dir = project::find_vanished(start, project::is_trusted_but_gone)?;
+    roster::note_changes_at_call(&Catalog::open(&dir), 0);
     let text = format!(
         "wasmhook: this project's policies have gone, and do not check its calls. If a checkout took them, \
          `git checkout -` brings them back. If you removed them, run `wasmhook trust --revoke --dir {}`.",
@@ -105,6 +108,10 @@ fn is_left_to_own_entry(call: &Call, directory: &Directory) -> bool {
     else {
         return false;
     };
+    // The administrator's policies must not depend on an entry that the user can change.
+    if directory.catalog.is_managed {
+        return false;
+    }
     let dir = &directory.catalog.dir;
     let mut scopes = Vec::from_iter(SettingsScope::of_policy_dir(dir));
     scopes.retain(|scope| loads_project_entries(call, directory, scope));
@@ -129,7 +136,7 @@ fn is_found_whole(call: &Call, directory: &Directory) -> bool {
         return false;
     }
     match project::standing(&directory.catalog) {
-        project::Standing::Trusted { withheld } => withheld.iter().all(|one| one.permit.always_needs_trust()),
+        project::Standing::Trusted { withheld } => withheld.iter().all(project::Withheld::is_under_every_entry),
         project::Standing::Untrusted => false,
     }
 }

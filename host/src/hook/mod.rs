@@ -1,7 +1,7 @@
 //! A real hook call, from the payload on standard input to the reply, with all its effects.
 //!
 //! 1. `Call::begin` opens the policy directory and reads the payload into an event. Under the user's entry, `lineup`
-//!    adds the project's directory.
+//!    adds the project's directory. At the start of a session, `sources` has each directory's sources fetched.
 //! 2. `run` has the pipeline run the policies that ask for the event, as one `Part` for each directory. `wrap` has it
 //!    run a script instead.
 //! 3. Each `Directory` has `decide` rule on its runs, and writes its audit log.
@@ -17,6 +17,7 @@ mod lineup;
 mod part;
 mod recording;
 mod run;
+mod sources;
 mod stdin;
 mod turn;
 mod ways_out;

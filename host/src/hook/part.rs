@@ -1,13 +1,14 @@
 //! One policy directory's part in `wasmhook run`.
 
 use super::turn::{Judged, Turn};
-use super::{Call, Directory, absence, last_resort, recording};
+use super::{Call, Directory, absence, last_resort, recording, sources};
 use crate::catalog::{Drafts, Module};
 use crate::config::Draft;
 use crate::decide::{Ruling, Situation, Waivers, decide};
 use crate::model::{Cause, Decision, EventName, Mode, Moment, Notice, Run, Verdict};
 use crate::pipeline::{Evaluation, Pipeline, StopCount};
 use crate::project::Withheld;
+use crate::roster;
 use crate::services::Grant;
 use crate::state_folder::pauses;
 use crate::util::text::{one_line, shell_word};
@@ -16,6 +17,10 @@ pub struct Part<'a> {
     pub directory: &'a Directory,
     /// The policies that may ask for the event. Only loading one can tell for sure.
     drafts: Drafts,
+    /// Of all the directory's policies, as this call has found them.
+    checksum: u64,
+    /// The call starts a session, and no other entry has put that on record.
+    records_session: bool,
     waivers: Waivers,
     /// The grants of those policies that this entry withholds, and that the project's own would give.
     withheld: Vec<Withheld>,
@@ -34,6 +39,8 @@ impl<'a> Part<'a> {
         let mut part = Self {
             directory,
             drafts: Drafts::default(),
+            checksum: 0,
+            records_session: call.event.name == EventName::SessionStart,
             waivers: Waivers::default(),
             withheld: Vec::new(),
             turn: Turn::default(),
@@ -48,6 +55,11 @@ impl<'a> Part<'a> {
             part.drafts = drafts_to_run(call, directory);
             part.notices.extend(absence::notice(call, directory));
         }
+        part.checksum = part.drafts.checksum;
+        part.notices.extend(sources::notices(call, catalog));
+        if part.records_session {
+            part.notices.extend(directory.notice_about_forwarding());
+        }
         if part.has_policies() {
             part.waivers = pauses::as_waivers(&catalog.dir);
         }
@@ -55,13 +67,18 @@ impl<'a> Part<'a> {
             let withheld = directory.consent().withheld(&draft.name, &draft.config.grants);
             part.notices.extend(notice_about(&withheld, directory));
             part.withheld
-                .extend(withheld.into_iter().filter(|one| !one.permit.always_needs_trust()));
+                .extend(withheld.into_iter().filter(|one| !one.is_under_every_entry()));
         }
         part
     }
 
     pub fn has_policies(&self) -> bool {
         !self.drafts.policies.is_empty()
+    }
+
+    /// Whether it has anything to do that two entries should not both do.
+    pub fn needs_turn(&self) -> bool {
+        self.has_policies() || self.records_session
     }
 
     /// If wasmhook breaks down, every policy has failed.
@@ -75,12 +92,13 @@ impl<'a> Part<'a> {
 
     /// Finds out whether another entry has judged the call. If so, this one takes over its id.
     pub fn take_turn(&mut self, call: &mut Call) {
-        if !self.has_policies() {
+        if !self.needs_turn() {
             return;
         }
         self.turn = Turn::take(call, self.directory, !self.withheld.is_empty(), self.may_run_programs());
         let Some(earlier) = &self.turn.earlier else { return };
         call.id = earlier.call.clone();
+        self.records_session = false;
         if earlier.is_whole {
             self.was_sent_back = earlier.sends_back;
             self.drafts = Drafts::default();
@@ -161,6 +179,11 @@ impl<'a> Part<'a> {
 
     /// Writes the audit log, lets the other entry go on, and keeps the call for `replay`.
     pub fn write_down(&mut self, call: &Call, evaluation: &mut Evaluation, ruling: &mut Ruling) {
+        roster::note_changes_at_call(&self.directory.catalog, self.checksum);
+        if self.records_session {
+            self.directory
+                .write_session_record(call, evaluation, &mut ruling.answer);
+        }
         self.directory.write_audit_log(call, &evaluation.runs, ruling);
         let judged = Judged {
             evaluation,

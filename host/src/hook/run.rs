@@ -6,10 +6,11 @@ use futures_util::future::join_all;
 
 use super::lineup::{self, Lineup};
 use super::part::Part;
-use super::{Call, Directory, last_resort};
+use super::{Call, Directory, last_resort, sources};
 use crate::agents::{probe, wire};
 use crate::catalog::FIRST_COMPILE_WAIT;
 use crate::decide::{Ruling, Situation, combine};
+use crate::forward;
 use crate::model::{Answer, EventName, Notice, OnFailure, Reply, Verdict};
 use crate::pipeline::{Evaluation, StopCount, Timetable};
 use crate::services::snapshot;
@@ -19,8 +20,11 @@ use crate::util::runtime::block_on;
 pub fn answer(call: &mut Call, named: Directory) -> io::Result<Reply> {
     let named_dir = named.catalog.dir.clone();
     let Lineup { directories, notice } = lineup::of(call, named);
+    let fetched = directories
+        .into_iter()
+        .map(|one| sources::fetch_at_session_start(call, one));
     // Never dropped: the process is about to end, and unmapping guests takes time.
-    let directories: &[Directory] = directories.leak();
+    let directories: &[Directory] = fetched.collect::<Vec<_>>().leak();
     if directories.is_empty() {
         return Ok(wire::render(&call.event, &Answer::default()));
     }
@@ -29,7 +33,7 @@ pub fn answer(call: &mut Call, named: Directory) -> io::Result<Reply> {
     }
 
     let mut parts: Vec<Part<'_>> = directories.iter().map(|one| Part::prepare(call, one)).collect();
-    let mut answer = if parts.iter().any(Part::has_policies) {
+    let mut answer = if parts.iter().any(Part::needs_turn) {
         judge(call, &mut parts)?
     } else {
         // Most calls end here, with no runtime started.
@@ -44,9 +48,9 @@ pub fn answer(call: &mut Call, named: Directory) -> io::Result<Reply> {
 
     let reply = wire::render(&call.event, &answer);
     last_resort::hold(reply.clone());
-    // This only speeds up later calls.
     for directory in directories {
         directory.catalog.save_index();
+        forward::start_if_due(&directory.catalog);
     }
     if call.event.name == EventName::SessionStart {
         snapshot::store::expire();

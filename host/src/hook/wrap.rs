@@ -8,6 +8,7 @@ use super::{Call, Directory, last_resort};
 use crate::agents::wire;
 use crate::config::HOST;
 use crate::decide::{Exemption, Ruling};
+use crate::forward;
 use crate::model::{Abilities, Answer, Mode, OnFailure, Reply, Run};
 use crate::pipeline::{Printed, Script};
 use crate::state_folder::pauses;
@@ -41,6 +42,7 @@ pub fn answer(call: &Call, directory: &Directory, script: &Script) -> io::Result
     };
     last_resort::hold(reply.clone());
     directory.catalog.save_index();
+    forward::start_if_due(&directory.catalog);
     Ok(reply)
 }
 
