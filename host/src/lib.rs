@@ -19,6 +19,7 @@ pub mod model;
 pub mod os;
 pub mod pipeline;
 pub mod project;
+pub mod report;
 pub mod roster;
 pub mod sandbox;
 pub mod services;

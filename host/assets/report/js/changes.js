@@ -8,6 +8,7 @@ const CHANGE_KINDS = new Map([
   ["pause", { label: "Paused", tone: "warn" }],
   ["pause_end", { label: "Pause ended", tone: "plain" }],
   ["trust", { label: "Trusted", tone: "plain" }],
+  ["trust_revoke", { label: "Trust revoked", tone: "warn" }],
   ["sync", { label: "Synced", tone: "plain" }],
   ["undo", { label: "Undone", tone: "plain" }],
   ["uninstall", { label: "Uninstalled", tone: "bad" }],

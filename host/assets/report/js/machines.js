@@ -1,11 +1,12 @@
 // The machines, worst first. Each opens to show its policy directories.
 
 const MACHINES_PER_PAGE = 50;
+const TOO_MANY_MACHINES = "There are too many machines to list. These are the expected ones, and those seen last.";
 
 const MACHINE_STATUSES = new Map([
   ["missing", { label: "Missing", tone: "bad" }],
-  ["stale", { label: "Stale", tone: "bad" }],
   ["off", { label: "Switched off", tone: "bad" }],
+  ["stale", { label: "Stale", tone: "bad" }],
   ["partial", { label: "Partly guarded", tone: "warn" }],
   ["guarded", { label: "Guarded", tone: "good" }],
   ["unknown", { label: "Unknown", tone: "plain" }],
@@ -19,7 +20,7 @@ function needsAttention(machine) {
   return ["bad", "warn"].includes(statusOf(machine).tone);
 }
 
-function machinesContent({ machines, staleAfterDays }) {
+function machinesContent({ machines, staleAfterDays, omitted }) {
   if (machines.length === 0) return [note("No machine has a record in this period.")];
 
   // Without a list of expected machines, none of them is a surprise.
@@ -29,6 +30,7 @@ function machinesContent({ machines, staleAfterDays }) {
   const showFound = (found) => results.replaceChildren(listOf(found));
   return [
     statusCounts(machines, staleAfterDays),
+    omitted.machines ? element("p", { class: "notice" }, TOO_MANY_MACHINES) : null,
     machines.length > MACHINES_PER_PAGE ? machineFinder(machines, showFound) : null,
     results,
   ];
@@ -38,8 +40,9 @@ function machinesContent({ machines, staleAfterDays }) {
 function statusCounts(machines, staleAfterDays) {
   const meanings = new Map([
     ["missing", "expected, but no record at all"],
+    ["off", "no policy is enforced"],
     ["stale", `no session for ${countOf(staleAfterDays, "day")}`],
-    ["partial", "a policy is off, paused or broken"],
+    ["partial", "a policy is off, paused, broken or behind"],
     ["unknown", "calls, but no record of a session"],
   ]);
   const list = element("ul", { class: "statuses" });
@@ -74,16 +77,18 @@ function machineRow(machine, hasExpected) {
   const name = element("strong", {}, machineName(machine));
   const concerns = machine.concerns.map((concern) => element("span", { class: "concern" }, concern));
   const heading = element("span", { class: "machine-heading" }, badge(label, tone), name, about, concerns);
-  const content =
-    machine.directories.length === 0
-      ? heading
-      : disclosure(heading, () => element("div", { class: "directories" }, machine.directories.map(directoryDetails)));
+  const content = machine.directories.length === 0 ? heading : disclosure(heading, () => directoryList(machine));
   return element("li", { class: `machine ${tone}-edge` }, content);
+}
+
+function directoryList({ directories, omittedDirectories }) {
+  const omitted = omittedNote(omittedDirectories, "older folder");
+  return element("div", { class: "directories" }, directories.map(directoryDetails), omitted);
 }
 
 function directoryDetails(directory) {
   const about = facts(
-    `Last session ${formatTime(directory.lastSession)}`,
+    directory.lastSession ? `Last session ${formatTime(directory.lastSession)}` : "No session on record",
     directory.version && `wasmhook ${directory.version}`,
     directory.agent,
   );
@@ -93,7 +98,7 @@ function directoryDetails(directory) {
     element("h3", {}, code(directory.dir)),
     element("p", {}, about),
     directory.uninstalled ? element("p", {}, badge(`Uninstalled ${formatTime(directory.uninstalled)}`, "bad")) : null,
-    directory.policies.length === 0 ? note("No policies.") : null,
+    directory.lastSession && directory.policies.length === 0 ? note("No policies.") : null,
     element("ul", {}, directory.policies.map(policyLine), directory.sources.map(sourceLine)),
   );
 }
