@@ -7,7 +7,9 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::settings::{Hook, Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source, print_line};
+use super::settings::{
+    Hook, Layout, ManagedSettings, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source, print_line,
+};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{AGENTS, Event};
 use crate::model::{Abilities, Answer, EventName, Tool};
@@ -108,6 +110,11 @@ pub trait Agent: Sync {
 
     /// A missing file reads as an empty one.
     fn open_settings(&self, path: &Path) -> Result<Box<dyn SettingsFile>, SettingsError>;
+
+    /// Where an administrator's entries go, on a machine whose root folder is `root`. `None` if `init` knows no place.
+    fn managed_settings(&self, _root: &Path) -> Option<ManagedSettings> {
+        None
+    }
 
     /// Refuses an `init` whose entries in `file` would do harm outside it.
     fn check_before_init(&self, _file: &Path) -> Result<(), SettingsError> {

@@ -8,7 +8,7 @@ pub(super) mod wire;
 use std::path::{Path, PathBuf};
 
 use super::settings::json::{JsonSettings, read_source};
-use super::settings::{Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
+use super::settings::{Layout, ManagedSettings, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, Event};
 use crate::model::{Abilities, Answer, EventName, Tool};
@@ -60,6 +60,10 @@ impl Agent for Claude {
 
     fn open_settings(&self, path: &Path) -> Result<Box<dyn SettingsFile>, SettingsError> {
         JsonSettings::open(path, &Self, &settings::FORMAT)
+    }
+
+    fn managed_settings(&self, root: &Path) -> Option<ManagedSettings> {
+        Some(startup::managed_settings(root))
     }
 
     fn missing_events(&self) -> &'static [EventName] {

@@ -7,13 +7,17 @@ use serde_json::Value;
 use super::Claude;
 use super::settings::{LAYOUT, LOCAL_FILE};
 use crate::agents::AgentRef;
-use crate::agents::settings::json::{files_in, items};
-use crate::agents::settings::{Obstacle, Origin, Reach, SettingsScope, Source, strongest_setting};
+use crate::agents::settings::json::{files_in, items, read_value};
+use crate::agents::settings::{
+    ManagedSettings, Obstacle, Origin, PinnedSetting, Reach, SettingsScope, Source, strongest_setting,
+};
 use crate::os::folders;
 use crate::util::worktree::{Worktree, shared_path};
 
 /// What `--bare` and `--safe-mode` set.
 const BARE_MODES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
+const SHELL_PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
+const DROP_INS: &str = "managed-settings.d";
 
 pub fn files(start: &Path) -> Vec<(Origin, PathBuf)> {
     let in_project = |root: &Path, name: &str| (Origin::Project, root.join(LAYOUT.project_folder).join(name));
@@ -30,12 +34,38 @@ pub fn files(start: &Path) -> Vec<(Origin, PathBuf)> {
     }
     files.push(in_project(start, LOCAL_FILE));
 
-    let managed = folders::managed("claude-code", "ClaudeCode");
-    files.push((Origin::Managed, managed.join("managed-settings.json")));
-    for drop_in in files_in(&managed.join("managed-settings.d")) {
-        files.push((Origin::Managed, drop_in));
-    }
+    let managed = managed_files(&folders::system_root());
+    files.extend(managed.into_iter().map(|path| (Origin::Managed, path)));
     files
+}
+
+fn managed_folder(root: &Path) -> PathBuf {
+    folders::managed_below(root, "claude-code", "ClaudeCode")
+}
+
+fn managed_files(root: &Path) -> Vec<PathBuf> {
+    let folder = managed_folder(root);
+    let mut files = vec![folder.join("managed-settings.json")];
+    files.extend(files_in(&folder.join(DROP_INS)));
+    files
+}
+
+/// The user's `disableAllHooks` spares managed hooks, but a shell prefix of theirs would run in the place of each.
+pub fn managed_settings(root: &Path) -> ManagedSettings {
+    let entries_file = managed_folder(root).join(DROP_INS).join("wasmhook.json");
+    let sets_prefix = |file: &PathBuf| !read_value(file)["env"][SHELL_PREFIX].is_null();
+    let pinned = PinnedSetting {
+        file: entries_file.clone(),
+        table: "env",
+        key: SHELL_PREFIX,
+        value: "".into(),
+    };
+    ManagedSettings {
+        entries_file,
+        is_ours_alone: true,
+        // The administrator's own prefix wins over the user's just as well.
+        pinned: (!managed_files(root).iter().any(sets_prefix)).then_some(pinned),
+    }
 }
 
 pub fn off_switches(sources: &[Source]) -> Vec<Obstacle> {

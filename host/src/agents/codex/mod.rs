@@ -8,7 +8,7 @@ mod wire;
 use std::path::Path;
 
 use super::settings::json::{JsonSettings, read_source};
-use super::settings::{Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
+use super::settings::{Layout, ManagedSettings, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, Event};
 use crate::model::{Abilities, Answer, EventName, Tool};
@@ -57,6 +57,10 @@ impl Agent for Codex {
         JsonSettings::open(path, &Self, &settings::FORMAT)
     }
 
+    fn managed_settings(&self, root: &Path) -> Option<ManagedSettings> {
+        Some(startup::managed_settings(root))
+    }
+
     fn missing_events(&self) -> &'static [EventName] {
         &[
             EventName::PreSkillShellCommand,
@@ -69,8 +73,9 @@ impl Agent for Codex {
         (*event == EventName::SessionEnd).then_some(3)
     }
 
-    fn step_after_init(&self, _scope: &SettingsScope) -> Option<&'static str> {
-        Some("Start codex and trust the entries under /hooks. Until then it skips them in silence.")
+    fn step_after_init(&self, scope: &SettingsScope) -> Option<&'static str> {
+        let needs_approval = !matches!(scope, SettingsScope::Managed { .. });
+        needs_approval.then_some("Start codex and trust the entries under /hooks. Until then it skips them in silence.")
     }
 
     fn sources(&self, start: &Path) -> Vec<Source> {

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::settings::LAYOUT;
 use super::{Codex, trust};
-use crate::agents::settings::{Anchor, Obstacle, Origin, Reach, SettingsScope, Source, strongest_setting};
+use crate::agents::settings::{
+    Anchor, ManagedSettings, Obstacle, Origin, PinnedSetting, Reach, SettingsScope, Source, strongest_setting,
+};
 use crate::os::folders;
 use crate::util::worktree::shared_path;
 
@@ -29,6 +31,21 @@ pub fn sources(start: &Path) -> Vec<Source> {
     files.push((Origin::Managed, etc.join("managed_config.toml")));
     files.push((Origin::Managed, etc.join(REQUIREMENTS)));
     Source::read_all(&Codex, files)
+}
+
+/// Managed hooks need no approval, but the user could turn the whole feature off.
+pub fn managed_settings(root: &Path) -> ManagedSettings {
+    let folder = root.join("etc/codex");
+    ManagedSettings {
+        entries_file: folder.join(LAYOUT.entries_file),
+        is_ours_alone: false,
+        pinned: Some(PinnedSetting {
+            file: folder.join(REQUIREMENTS),
+            table: "features",
+            key: "hooks",
+            value: true.into(),
+        }),
+    }
 }
 
 /// Each `.codex` from the top of the repository down to `start`.

@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 
 use super::claude::Claude;
 use super::settings::json::{JsonSettings, read_source};
-use super::settings::{Hook, Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source, print_line};
+use super::settings::{
+    Hook, Layout, ManagedSettings, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source, print_line,
+};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, AgentRef, Event};
 use crate::model::{Abilities, Answer, EventName, Tool};
@@ -74,6 +76,10 @@ impl Agent for Copilot {
 
     fn open_settings(&self, path: &Path) -> Result<Box<dyn SettingsFile>, SettingsError> {
         JsonSettings::open(path, &Self, &settings::FORMAT)
+    }
+
+    fn managed_settings(&self, root: &Path) -> Option<ManagedSettings> {
+        Some(startup::managed_settings(root))
     }
 
     fn missing_events(&self) -> &'static [EventName] {

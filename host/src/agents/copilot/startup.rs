@@ -8,12 +8,16 @@ use super::Copilot;
 use super::settings::{LAYOUT, is_general};
 use crate::agents::claude::startup::managed_only_switches;
 use crate::agents::settings::json::{files_in, items, read_value};
-use crate::agents::settings::{Hook, Obstacle, Origin, Reach, SettingsScope, Source, strongest_setting};
+use crate::agents::settings::{
+    Hook, ManagedSettings, Obstacle, Origin, Reach, SettingsScope, Source, strongest_setting,
+};
 use crate::model::{Finding, Topic};
 use crate::os::folders;
 use crate::util::{digest, disk};
 
 const SWITCH: &str = "disableAllHooks";
+/// From the root folder, on macOS too.
+const POLICIES: &str = "etc/github-copilot/policy.d";
 
 pub fn sources(start: &Path) -> Vec<Source> {
     let top = LAYOUT.project_folder_in.resolve(start);
@@ -31,7 +35,7 @@ pub fn sources(start: &Path) -> Vec<Source> {
     files.extend(hook_files(&own_folder).into_iter().map(|path| (Origin::Project, path)));
     let managed = folders::managed("github-copilot", "GitHubCopilot");
     files.push((Origin::Managed, managed.join("managed-settings.json")));
-    for policy in files_in(&folders::etc("github-copilot/policy.d")) {
+    for policy in files_in(&folders::system_root().join(POLICIES)) {
         files.push((Origin::Managed, policy));
     }
 
@@ -41,9 +45,20 @@ pub fn sources(start: &Path) -> Vec<Source> {
         // It takes managed hooks from `policy.d` alone.
         if source.origin == Origin::Managed && is_general(&source.path) {
             source.hooks.clear();
+        } else {
+            source.skip_if_insecure();
         }
     }
     sources
+}
+
+/// None of the user's switches reaches these.
+pub fn managed_settings(root: &Path) -> ManagedSettings {
+    ManagedSettings {
+        entries_file: root.join(POLICIES).join("wasmhook.json"),
+        is_ours_alone: true,
+        pinned: None,
+    }
 }
 
 /// The files at any depth of the `hooks` in a settings folder.

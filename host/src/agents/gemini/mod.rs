@@ -8,7 +8,7 @@ mod wire;
 use std::path::Path;
 
 use super::settings::json::{JsonSettings, read_source};
-use super::settings::{Layout, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
+use super::settings::{Layout, ManagedSettings, Obstacle, Origin, SettingsError, SettingsFile, SettingsScope, Source};
 use super::wire::{Evidence, ReplyBody, Vocabulary};
 use super::{Agent, Event};
 use crate::model::{Abilities, Answer, EventName, Tool};
@@ -60,6 +60,10 @@ impl Agent for Gemini {
         JsonSettings::open(path, &Self, &settings::FORMAT)
     }
 
+    fn managed_settings(&self, root: &Path) -> Option<ManagedSettings> {
+        Some(startup::managed_settings(root))
+    }
+
     fn missing_events(&self) -> &'static [EventName] {
         &[
             EventName::PreSkillShellCommand,
@@ -73,6 +77,9 @@ impl Agent for Gemini {
         Some(match scope {
             SettingsScope::Project(_) => "Start gemini here, and trust the folder. Until then it runs no hooks.",
             SettingsScope::User => "Trust each folder that you start gemini in, or it drops your hooks there.",
+            SettingsScope::Managed { .. } => {
+                "Tell gemini's users to trust the folders that they work in. It runs no hooks in others."
+            }
         })
     }
 

@@ -8,14 +8,16 @@ use serde_json::Value;
 
 use super::Gemini;
 use super::settings::LAYOUT;
-use crate::agents::settings::json::{Consequence, items, read_value};
-use crate::agents::settings::{Hook, Obstacle, Origin, Reach, SettingsScope, Source, strongest_setting};
+use crate::agents::settings::json::{items, read_value};
+use crate::agents::settings::{
+    Hook, ManagedSettings, Obstacle, Origin, PinnedSetting, Reach, SettingsScope, Source, strongest_setting,
+};
 use crate::model::{Finding, Topic};
-use crate::os::{files, folders};
+use crate::os::folders;
 
 pub fn sources(start: &Path) -> Vec<Source> {
     let system = folders::from_env("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
-        .unwrap_or_else(|| folders::managed("gemini-cli", "GeminiCli").join("settings.json"));
+        .unwrap_or_else(|| system_settings(&folders::system_root()));
     let defaults = folders::from_env("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
         .unwrap_or_else(|| system.with_file_name("system-defaults.json"));
 
@@ -32,24 +34,26 @@ pub fn sources(start: &Path) -> Vec<Source> {
     paths.push((Origin::Managed, system));
 
     let mut sources = Source::read_all(&Gemini, paths);
-    for source in &mut sources {
-        if source.origin == Origin::Managed && !files::is_administrators_alone(&source.path, &folders::system_root()) {
-            skip_as_insecure(source);
-        }
-    }
+    sources.iter_mut().for_each(Source::skip_if_insecure);
     sources
 }
 
-fn skip_as_insecure(source: &mut Source) {
-    let message = format!(
-        "{}: somebody other than root can change it; {}",
-        source.path.display(),
-        Consequence::FileLost
-    );
-    let fix = "Give it and its folders to root, and let nobody else write to them.";
-    let finding = Finding::problem(Topic::Schema, message, fix);
-    source.mistakes = vec![Obstacle::stopping(Reach::File(source.path.clone()), finding)];
-    source.settings = Value::Null;
+fn system_settings(root: &Path) -> PathBuf {
+    folders::managed_below(root, "gemini-cli", "GeminiCli").join("settings.json")
+}
+
+/// This closes one of the user's switches. Nothing outranks their `hooksConfig.disabled`.
+pub fn managed_settings(root: &Path) -> ManagedSettings {
+    ManagedSettings {
+        entries_file: system_settings(root),
+        is_ours_alone: false,
+        pinned: Some(PinnedSetting {
+            file: system_settings(root),
+            table: "hooksConfig",
+            key: "enabled",
+            value: true.into(),
+        }),
+    }
 }
 
 pub fn obstacles(start: &Path, sources: &[Source]) -> Vec<Obstacle> {

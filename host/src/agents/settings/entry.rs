@@ -96,9 +96,14 @@ impl Registration<'_> {
             .first()
             .copied()
             .unwrap_or_default();
+        // The user's PATH must not put another program in the place of the administrator's.
+        let first_folder = match self.scope {
+            SettingsScope::Managed { bin_dir } => format!("{}:", shell_word(bin_dir)),
+            SettingsScope::Project(_) | SettingsScope::User => String::new(),
+        };
         let mut steps = vec![
             format!(
-                "export {} PATH=\"$PATH:{}\"",
+                "export {} PATH={first_folder}\"$PATH:{}\"",
                 terms.assignments(),
                 USUAL_FOLDERS.join(":")
             ),
@@ -124,7 +129,7 @@ impl Registration<'_> {
         format!("{IF_INSTALLED}wasmhook run --dir {dir} --agent {agent} --event {native_event}")
     }
 
-    /// The folder whose dependencies may hold the binary. `None` for the user's entry.
+    /// The folder whose dependencies may hold the binary. `None` unless the entry is a project's.
     pub fn project(&self) -> Option<&Path> {
         let project = self.scope.project()?;
         let holder = self.dir.parent().filter(|_| self.dir.ends_with(PROJECT_DIR));

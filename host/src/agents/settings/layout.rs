@@ -78,11 +78,15 @@ impl Layout {
     }
 }
 
-/// Whose settings: a project's, or the user's own.
+/// Whose settings: a project's, the user's own, or the administrator's.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SettingsScope {
     Project(PathBuf),
     User,
+    /// Its entries look for the binary in `bin_dir` first.
+    Managed {
+        bin_dir: PathBuf,
+    },
 }
 
 impl SettingsScope {
@@ -97,7 +101,7 @@ impl SettingsScope {
     pub fn project(&self) -> Option<&Path> {
         match self {
             Self::Project(root) => Some(root),
-            Self::User => None,
+            Self::User | Self::Managed { .. } => None,
         }
     }
 
@@ -112,6 +116,8 @@ impl SettingsScope {
         match self {
             Self::Project(root) => Some(layout.project_folder_in.resolve(root).join(layout.project_folder)),
             Self::User => layout.real_user_folder(),
+            // Those files lie elsewhere for each agent, as its `managed_settings` says.
+            Self::Managed { .. } => None,
         }
     }
 

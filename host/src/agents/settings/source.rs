@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Hook, Obstacle, SettingsScope, is_stopped};
+use super::json::Consequence;
+use super::{Hook, Obstacle, Reach, SettingsScope, is_stopped};
 use crate::agents::AgentRef;
-use crate::model::Topic;
+use crate::model::{Finding, Topic};
+use crate::os::{files, folders};
 
 /// Who keeps a settings file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +54,22 @@ impl Source {
         Self::read_all(agent, files)
     }
 
+    /// For an agent that takes no notice of a managed file which a user could have changed.
+    pub fn skip_if_insecure(&mut self) {
+        if self.origin != Origin::Managed || files::is_administrators_alone(&self.path, &folders::system_root()) {
+            return;
+        }
+        let message = format!(
+            "{}: somebody other than root can change it; {}",
+            self.path.display(),
+            Consequence::FileLost
+        );
+        let fix = "Give it and its folders to root, and let nobody else write to them.";
+        let finding = Finding::problem(Topic::Schema, message, fix);
+        self.mistakes = vec![Obstacle::stopping(Reach::File(self.path.clone()), finding)];
+        self.settings = Value::Null;
+    }
+
     /// A setting by its JSON pointer. Null counts as not set.
     pub fn setting(&self, pointer: &str) -> Option<&Value> {
         self.settings.pointer(pointer).filter(|value| !value.is_null())
@@ -80,6 +98,7 @@ pub fn running_hooks(agent: AgentRef, scope: &SettingsScope) -> Vec<Hook> {
     let (start, origin) = match scope {
         SettingsScope::Project(root) => (root.clone(), Origin::Project),
         SettingsScope::User => (std::env::current_dir().unwrap_or_default(), Origin::User),
+        SettingsScope::Managed { .. } => (std::env::current_dir().unwrap_or_default(), Origin::Managed),
     };
     let sources = agent.sources(&start);
     let mut obstacles = agent.obstacles(&start, &sources);

@@ -1,10 +1,10 @@
 //! Putting our entries into a file's syntax tree, and taking them out again.
 
-use jsonc_parser::cst::{CstArray, CstInputValue, CstObject};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
-use super::{JsonFormat, JsonSettings, JsonType, parse, shell_command};
-use crate::agents::settings::{Registration, SettingsError, entry};
+use super::{JsonFormat, JsonSettings, JsonType, Syntax, parse, shell_command, syntax_error};
+use crate::agents::settings::{PinnedSetting, Registration, SettingsError, entry};
 use crate::model::EventName;
 
 /// One hook in a settings file.
@@ -93,6 +93,21 @@ fn put_handler(format: &JsonFormat, list: &CstArray, handler: Value) {
     } else {
         list.append(to_node(&handler));
     }
+}
+
+/// The text of a file with a setting in it.
+pub fn put_setting(pinned: &PinnedSetting, text: &str) -> Result<String, SettingsError> {
+    let syntax = Syntax::WithComments;
+    let tree = CstRootNode::parse(text, &syntax.options()).map_err(|error| syntax_error(&pinned.file, &error))?;
+    let root = tree.object_value_or_create();
+    let table = root.and_then(|root| root.object_value_or_create(pinned.table));
+    let table = table.ok_or_else(|| pinned.conflict(text))?;
+    match parse(&table.to_string(), syntax).unwrap_or_default().get(pinned.key) {
+        Some(present) if *present == pinned.value => {}
+        Some(_) => return Err(pinned.conflict(text)),
+        None => drop(table.append(pinned.key, to_node(&pinned.value))),
+    }
+    Ok(tree.to_string())
 }
 
 pub fn unregister(settings: &JsonSettings) {

@@ -11,6 +11,7 @@ use jsonc_parser::cst::CstRootNode;
 use jsonc_parser::errors::ParseError;
 use serde_json::{Value, json};
 
+pub(super) use edit::put_setting;
 pub use format::{Consequence, FailClosedSwitch, JsonFormat, JsonType, Schema, Syntax};
 
 use super::{Hook, Origin, Registration, SettingsError, SettingsFile, Source, read_or_empty};
