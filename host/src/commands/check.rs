@@ -55,6 +55,7 @@ pub async fn doctor(catalog: &Catalog, question: &Question, offline_reason: Opti
     let policies = compile_and_check(catalog, &mut findings).await;
     doctor::check_enforcement(catalog, &policies, &mut findings);
     doctor::check_databases(catalog, &policies, offline_reason, &mut findings).await;
+    doctor::check_forwarding(catalog, offline_reason, &mut findings).await;
     doctor::check_services(catalog, &policies, &question.start, &mut findings);
     doctor::check_folders(catalog, &policies, &mut findings);
     let agents = doctor::check_agents(catalog, &policies, question, &mut findings);

@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use crate::catalog::{Catalog, Compiled};
+use crate::catalog::{Catalog, Compiled, Policy};
 use crate::db::validate::{EVERY_TABLE, Names};
 use crate::db::{Connection, Database, DbError, Reading, Source, Statement};
+use crate::model::source_names::as_meant_by;
 use crate::model::{Finding, Findings, Mode, Section, Topic};
+use crate::project::Consent;
 use crate::services::db::DbGrant;
 use crate::util::breaker::Breaking;
 
@@ -18,8 +20,10 @@ pub async fn check_databases(
     offline_reason: Option<&str>,
     findings: &mut Findings,
 ) {
-    for (name, database) in &catalog.host_config.databases {
-        if let Some(reason) = offline_reason {
+    let consent = Consent::to_named(catalog);
+    for (name, database) in &catalog.databases() {
+        let untrusted = (!consent.covers_database(name)).then_some("Run `wasmhook trust`.");
+        if let Some(reason) = offline_reason.or(untrusted) {
             findings.note(Topic::Database, format!("{name} was not tried"), reason);
             continue;
         }
@@ -54,17 +58,24 @@ async fn connect(name: &str, database: &Database, catalog: &Catalog) -> Result<(
 
 /// The grants on a database that a denial may depend on.
 fn enforced_grants<'a>(policies: &'a [Compiled], database: &'a str) -> impl Iterator<Item = &'a DbGrant> {
-    let configs = policies.iter().map(|compiled| &compiled.policy.config);
-    configs
-        .filter(|config| config.mode == Mode::Enforce)
-        .filter_map(move |config| config.grants.db.by_database.get(database))
+    let enforced = policies
+        .iter()
+        .filter(|compiled| compiled.policy.config.mode == Mode::Enforce);
+    enforced.filter_map(move |compiled| grant_on(&compiled.policy, database))
+}
+
+/// `database` is a full name.
+fn grant_on<'a>(policy: &'a Policy, database: &str) -> Option<&'a DbGrant> {
+    let mut grants = policy.config.grants.db.by_database.iter();
+    let (_, grant) = grants.find(|(name, _)| as_meant_by(&policy.name, name) == database)?;
+    Some(grant)
 }
 
 fn granted_tables<'a>(policies: &'a [Compiled], database: &str) -> Vec<&'a String> {
     let mut tables = Vec::new();
     for Compiled { policy, .. } in policies {
         if policy.config.mode != Mode::Off
-            && let Some(grant) = policy.config.grants.db.by_database.get(database)
+            && let Some(grant) = grant_on(policy, database)
         {
             tables.extend(grant.read.iter().filter(|table| *table != EVERY_TABLE));
         }

@@ -5,6 +5,7 @@ use std::io;
 use crate::audit::Journal;
 use crate::catalog::{Catalog, Compiled};
 use crate::config::HOST;
+use crate::model::source_names::source_of;
 use crate::model::{Finding, Findings, Mode, Section, Topic};
 use crate::os::folders;
 use crate::services::state::{self, StateError};
@@ -30,7 +31,9 @@ fn is_enforced(Compiled { policy, .. }: &Compiled) -> bool {
 
 pub fn check_locks_and_pauses(catalog: &Catalog, policies: &[Compiled], findings: &mut Findings) {
     for Compiled { policy, .. } in policies {
-        if policy.config.locked && policy.config.mode != Mode::Enforce {
+        // An administrator or a source may well try a policy out in observe mode, and keep users from skipping it.
+        let is_own = !catalog.is_managed && source_of(&policy.name).is_none();
+        if is_own && policy.config.locked && policy.config.mode != Mode::Enforce {
             let mode = policy.config.mode.into_str();
             let message = format!(
                 "{} is locked, but has mode = \"{mode}\" and so denies nothing",

@@ -13,6 +13,7 @@ mod other_hooks;
 mod policies;
 mod probe;
 mod services;
+mod team;
 
 pub use agents::{AgentStatus, Question, check_agents};
 pub use databases::check_databases;
@@ -20,3 +21,4 @@ pub use machine::{check_enforcement, check_folders};
 pub use other_directories::check_other_directories;
 pub use policies::check_policies;
 pub use services::check_services;
+pub use team::check_forwarding;

@@ -1,9 +1,10 @@
-//! The policy directories that judge calls here beside the one under examination: the user's own, and one that has gone.
+//! The policy directories that judge calls here beside the one under examination: the user's own, the managed one,
+//! and one that has gone.
 
 use std::path::{Path, PathBuf};
 
 use super::examination::Subject;
-use super::{check_databases, check_policies, machine};
+use super::{check_databases, check_forwarding, check_policies, machine};
 use crate::agents::settings::{Invocation, Obstacle, Origin, is_stopped};
 use crate::catalog::Catalog;
 use crate::model::{Finding, Findings, Level, Topic};
@@ -52,7 +53,7 @@ pub async fn check_other_directories(named: &[OtherDirectory], start: &Path, fin
             report_missing(other, findings);
         } else if other.origin != Origin::Project {
             // A project's entries may have come with a clone, so what else they name is not opened.
-            check_users_own(&other.dir, findings).await;
+            check_other(&other.dir, findings).await;
         }
     }
 }
@@ -71,15 +72,17 @@ fn report_missing(other: &OtherDirectory, findings: &mut Findings) {
 }
 
 /// It may well hold no policy at all.
-async fn check_users_own(dir: &Path, findings: &mut Findings) {
+async fn check_other(dir: &Path, findings: &mut Findings) {
     let catalog = Catalog::open(dir);
     let policies = catalog.compile_all().await;
     let mut found = Findings::default();
     check_policies(&catalog, &policies, &mut found).await;
     machine::check_locks_and_pauses(&catalog, &policies, &mut found);
     check_databases(&catalog, &policies, None, &mut found).await;
+    check_forwarding(&catalog, None, &mut found).await;
+    let whose = if catalog.is_managed { "the managed" } else { "your own" };
     for finding in found.all().iter().filter(|finding| finding.level != Level::Ok) {
-        let message = format!("in your own directory (--dir {}): {}", shell_word(dir), finding.message);
+        let message = format!("in {whose} directory (--dir {}): {}", shell_word(dir), finding.message);
         findings.push(Finding {
             message,
             ..finding.clone()

@@ -1,5 +1,6 @@
 //! Whether the directory's files load. This needs no database and no agent.
 
+use super::team;
 use crate::catalog::{Catalog, CompileWait, Compiled, Policy};
 use crate::config::{BUILTIN_PREFIX, Draft};
 use crate::model::{Cause, Failure, Finding, Findings, Mode, Section, Topic};
@@ -8,6 +9,7 @@ use crate::util::dotenv::Secrets;
 
 const MEND: &str = "Mend the file, then run `wasmhook check`.";
 const BUILD: &str = "Build it, then run `wasmhook check`.";
+const FETCH: &str = "Fetch it, then run `wasmhook check`.";
 const MEND_MACHINE: &str =
     "It is built in, so look to this machine, such as its limits on memory, then run `wasmhook check`.";
 
@@ -15,6 +17,7 @@ pub async fn check_policies(catalog: &Catalog, policies: &[Compiled], findings: 
     if let Some(mistake) = catalog.config_problem() {
         findings.problem(Topic::Failure(Cause::Config), mistake.to_string(), MEND);
     }
+    team::check_sources(catalog, findings);
     // Otherwise each policy would only repeat that mistake.
     if catalog.config_mistake.is_none() {
         for compiled in policies {
@@ -78,6 +81,9 @@ fn check_policy(catalog: &Catalog, Compiled { draft, policy }: &Compiled, findin
 }
 
 fn fix_for(catalog: &Catalog, draft: &Draft, problem: &Failure) -> &'static str {
+    if draft.unfetched.is_some() {
+        return FETCH;
+    }
     if problem.cause != Cause::Load {
         return MEND;
     }

@@ -33,23 +33,22 @@ pub fn send(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Result<(), Box<Obsta
         Box::new(Obstacle::stopping(Reach::hooks(alike), finding))
     };
     let command = entry.hook.command.as_deref().unwrap_or_default();
-    let scope = match entry.source.origin {
-        Origin::Project => subject.scope(),
-        Origin::User | Origin::Managed => SettingsScope::User,
-    };
-    let registration = as_init_would_register(entry, &scope);
-    let Some(program) = locate_program(entry, registration.as_ref()) else {
-        let program = &entry.invocation.program;
-        return Err(failure(format!("the probe cannot start, since {program} is not found")));
-    };
-
-    // The settings may have come with a cloned repository, so nothing but wasmhook itself is started.
-    let is_one_command = !command.contains([';', '|', '&', '`', '(', '<', '>', '\n']);
-    let is_as_init_writes_it = registration.is_some_and(|ours| ours.writes(&EventName::PreToolUse, command));
-    if !program.is_wasmhook() || !(is_as_init_writes_it || is_one_command) {
-        let message = format!("{place}: no probe was sent, since the entry starts more than this wasmhook");
-        let finding = Finding::note(Topic::Probe, message, "Try it in the agent.");
-        return Err(Box::new(Obstacle::remark(Reach::hooks([entry.hook]), finding)));
+    // No clone can have brought the administrator's entries, and they say themselves where the binary is.
+    if entry.source.origin != Origin::Managed || !entry.hook.is_from_init() {
+        let scope = match entry.source.origin {
+            Origin::Project => subject.scope(),
+            Origin::User | Origin::Managed => SettingsScope::User,
+        };
+        let registration = as_init_would_register(entry, &scope);
+        let Some(program) = locate_program(entry, registration.as_ref()) else {
+            let program = &entry.invocation.program;
+            return Err(failure(format!("the probe cannot start, since {program} is not found")));
+        };
+        if !program.is_wasmhook() || !starts_one_program(command, registration.as_ref()) {
+            let message = format!("{place}: no probe was sent, since the entry starts more than this wasmhook");
+            let finding = Finding::note(Topic::Probe, message, "Try it in the agent.");
+            return Err(Box::new(Obstacle::remark(Reach::hooks([entry.hook]), finding)));
+        }
     }
 
     let reply = start(subject, entry, command).map_err(|error| failure(format!("the probe cannot start: {error}")))?;
@@ -58,6 +57,12 @@ pub fn send(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Result<(), Box<Obsta
     }
     let reply = cut_chars(reply.trim(), 300);
     Err(failure(format!("the probe was not refused; the entry said: {reply}")))
+}
+
+/// The settings may have come with a cloned repository, so nothing but wasmhook itself is started.
+fn starts_one_program(command: &str, registration: Option<&Registration<'_>>) -> bool {
+    let is_one_command = !command.contains([';', '|', '&', '`', '(', '<', '>', '\n']);
+    is_one_command || registration.is_some_and(|ours| ours.writes(&EventName::PreToolUse, command))
 }
 
 impl Program {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::catalog::{Catalog, Compiled, Policy};
+use crate::model::source_names::{as_meant_by, source_of};
 use crate::model::{Finding, Findings, Level, Mode, PROJECT_DIR, Section, Topic};
 use crate::project::Consent;
 use crate::services::run::Launch;
@@ -42,7 +43,8 @@ fn check_trust(policy: &Policy, consent: &Consent, findings: &mut Findings) {
 fn check_optional_grants(policy: &Policy, catalog: &Catalog, findings: &mut Findings) {
     let Some(description) = &policy.description else { return };
     let lines = policy.config.grants.missing_optional(&description.needs);
-    if lines.is_empty() {
+    // A source's files are not this person's to edit.
+    if lines.is_empty() || source_of(&policy.name).is_some() {
         return;
     }
     let file = catalog.draft(&policy.name).and_then(|draft| draft.files.toml);
@@ -74,8 +76,9 @@ fn check_programs(policy: &Policy, project: &Path, findings: &mut Findings) {
 fn check_endpoints(policy: &Policy, catalog: &Catalog, findings: &mut Findings) {
     // A `.env` that cannot be read has a finding of its own.
     let secrets = Secrets::read(&catalog.dir).unwrap_or_default();
+    let endpoints = catalog.endpoints();
     for name in policy.config.grants.http.by_endpoint.keys() {
-        if let Some(endpoint) = catalog.host_config.endpoints.get(name)
+        if let Some(endpoint) = endpoints.get(&as_meant_by(&policy.name, name))
             && let Err(error) = endpoint.resolve(&secrets)
         {
             let message = format!("{} cannot reach {name}: {error}", policy.name);
