@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Case;
 use crate::audit::Recording;
 use crate::config::canonical_name;
+use crate::model::source_names::source_of;
 use crate::services::Lookup;
 use crate::util::disk;
 use crate::util::mistake::Mistake;
@@ -71,10 +72,14 @@ fn cases_in(parsed: CaseFile, file: &TomlFile, policy: &str, dir: &Path) -> Resu
 /// answers that it needs beside its own.
 pub fn case_file_from(recording: &Recording, policy: &str, borrowed: Vec<Lookup>) -> Result<String, toml::ser::Error> {
     #[derive(Serialize)]
-    struct OneCase {
+    struct OneCase<'a> {
+        /// A file's name cannot hold that of a source's policy.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        policy: Option<&'a str>,
         case: [Case; 1],
     }
     toml::to_string_pretty(&OneCase {
+        policy: source_of(policy).map(|_| policy),
         case: [Case::from_recording(recording, policy, borrowed)],
     })
 }

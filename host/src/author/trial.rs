@@ -72,16 +72,17 @@ async fn policy_for(catalog: &Catalog, case: &Case) -> Result<Policy, AuthorErro
         let problem = format!("there is no policy {}, which {} is a case of", case.policy, case.place);
         return Err(Mistake::in_file(&catalog.dir, problem).into());
     };
-    excuse_undefined_endpoint(&mut draft, &catalog.host_config);
+    let host_config = &catalog.home_of(&case.policy).host_config;
+    excuse_undefined_endpoint(&mut draft, host_config);
     if let Some(overrides) = &case.settings
         && !overrides.is_empty()
     {
         let mut settings = draft.config.settings.clone();
         settings.extend(overrides.clone());
-        draft = draft.edited(&catalog.host_config, |toml| {
+        draft = draft.edited(host_config, |toml| {
             toml.insert("settings".into(), settings.into());
         });
-        excuse_undefined_endpoint(&mut draft, &catalog.host_config);
+        excuse_undefined_endpoint(&mut draft, host_config);
     }
     Ok(catalog.compile(&draft).await.into_enforced()?)
 }

@@ -1,11 +1,13 @@
 //! `wasmhook init`.
 
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::shared_args::TargetArgs;
 use super::{CommandResult, Out};
 use crate::commands::init::{self, Options, Step};
+use crate::commands::managed;
 
 /// Make .wasmhook/ with the two built-in guards, and register the hook with your agents
 #[derive(clap::Args)]
@@ -19,6 +21,9 @@ pub struct Args {
     /// Leave out shell-guard and file-guard
     #[arg(long)]
     bare: bool,
+    /// With --managed: the folder in which the entries look for wasmhook, before any that the user can name
+    #[arg(long, value_name = "DIR", default_value = "/usr/local/bin", requires = "managed")]
+    bin_dir: PathBuf,
 }
 
 pub async fn run(args: Args, out: &mut Out) -> CommandResult {
@@ -26,7 +31,11 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
         require: args.require,
         bare: args.bare,
     };
-    init::run(&args.target.locate()?, &options, &mut |step| print(step, out)).await?;
+    let report = &mut |step| print(step, out);
+    match args.target.locate_managed()? {
+        Some(target) => managed::init(&target, &options, &args.bin_dir, report).await?,
+        None => init::run(&args.target.locate()?, &options, report).await?,
+    }
     Ok(ExitCode::SUCCESS)
 }
 

@@ -8,7 +8,8 @@ use console::Color;
 use super::out::remark_all;
 use super::shared_args::DirArg;
 use super::{CommandResult, Out};
-use crate::commands::list::{self, Health, PolicyStatus};
+use crate::commands::list::{self, Health, PolicyStatus, SourceStatus};
+use crate::config::short_commit;
 use crate::model::{Mode, OnFailure, Trigger};
 use crate::util::text::list_or_none;
 
@@ -46,6 +47,7 @@ fn print(policy: &PolicyStatus, out: &mut Out) -> io::Result<()> {
         Health::Broken => Color::Red,
     };
     out.labelled(&policy.name, color, &policy.summary)?;
+    out.field_if_some("source", policy.source.as_ref().map(describe_source))?;
     out.field("triggers", list_or_none(triggers(policy)))?;
     out.field("mode", list_or_none(mode_and_flags(policy)))?;
     out.field("grants", list_or_none(policy.grants.summary()))?;
@@ -56,6 +58,14 @@ fn print(policy: &PolicyStatus, out: &mut Out) -> io::Result<()> {
     match &policy.problem {
         Some(problem) => out.field("health", format!("{}: {problem}", policy.health)),
         None => out.field("health", policy.health),
+    }
+}
+
+fn describe_source(source: &SourceStatus) -> String {
+    match (source.commit.as_deref().map(short_commit), &source.stale) {
+        (None, _) => source.git.clone(),
+        (Some(commit), None) => format!("{} at {commit}", source.git),
+        (Some(commit), Some(cause)) => format!("{} at {commit}, its last good revision, because {cause}", source.git),
     }
 }
 
@@ -71,6 +81,9 @@ fn mode_and_flags(policy: &PolicyStatus) -> Vec<String> {
     let mut words = vec![policy.mode.into_str().to_owned()];
     if policy.mode == Mode::Enforce && policy.on_failure == OnFailure::Block {
         words.push("blocks on failure".into());
+    }
+    if policy.source.as_ref().is_some_and(|source| source.skipped) {
+        words.push("skipped".into());
     }
     if policy.locked {
         words.push("locked".into());

@@ -7,6 +7,7 @@ mod check;
 mod db;
 mod doctor;
 mod explain;
+mod forward;
 mod gate;
 mod hook;
 mod init;
@@ -15,12 +16,15 @@ mod log;
 mod new;
 mod pause;
 mod replay;
+mod report;
 mod stats;
+mod sync;
 mod test;
 mod trust;
 mod undo;
 mod uninstall;
 
+mod breakdown;
 mod out;
 mod shared_args;
 
@@ -47,6 +51,7 @@ enum Command {
     Init(init::Args),
     Uninstall(uninstall::Args),
     Trust(trust::Args),
+    Sync(sync::Args),
     Doctor(doctor::Args),
     Add(add::Args),
     List(list::Args),
@@ -56,6 +61,8 @@ enum Command {
     Undo(undo::Args),
     Log(log::Args),
     Stats(stats::Args),
+    Report(report::Args),
+    Forward(forward::Args),
     New(new::Args),
     Build(build::Args),
     Test(test::Args),
@@ -77,7 +84,7 @@ enum Command {
 /// A command that ends with `ExitCode::FAILURE` has already said why.
 type CommandResult = Result<ExitCode, CommandError>;
 
-/// The binary has three roles: an agent's hook, a worker that compiles a module or expires records, and a person's commands.
+/// The binary has three roles: an agent's hook, a worker that a hook has started, and a person's commands.
 pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     if hook::is_hook_call(&arguments) {
@@ -92,6 +99,18 @@ pub fn main() -> ExitCode {
         && command == audit::EXPIRY_COMMAND
     {
         audit::run_expiry_worker(rest);
+        return ExitCode::SUCCESS;
+    }
+    if let [command, dir] = arguments.as_slice()
+        && command == crate::sync::SYNC_COMMAND
+    {
+        crate::sync::run_sync_worker(dir.as_ref());
+        return ExitCode::SUCCESS;
+    }
+    if let [command, dir] = arguments.as_slice()
+        && command == crate::forward::FORWARD_COMMAND
+    {
+        crate::forward::run_forward_worker(dir.as_ref());
         return ExitCode::SUCCESS;
     }
     match run_command() {
@@ -118,8 +137,9 @@ fn run_command() -> CommandResult {
 async fn dispatch(command: Command, out: &mut Out) -> CommandResult {
     match command {
         Command::Init(args) => init::run(args, out).await,
-        Command::Uninstall(args) => uninstall::run(args, out),
+        Command::Uninstall(args) => uninstall::run(args, out).await,
         Command::Trust(args) => trust::run(args, out),
+        Command::Sync(args) => sync::run(args, out).await,
         Command::Doctor(args) => doctor::run(args, out).await,
         Command::Add(args) => add::run(args, out).await,
         Command::List(args) => list::run(args, out).await,
@@ -127,8 +147,10 @@ async fn dispatch(command: Command, out: &mut Out) -> CommandResult {
         Command::Allow(args) => allow::run(args, out),
         Command::Pause(args) => pause::run(args, out).await,
         Command::Undo(args) => undo::run(args, out).await,
-        Command::Log(args) => log::run(args, out),
-        Command::Stats(args) => stats::run(args, out),
+        Command::Log(args) => log::run(args, out).await,
+        Command::Stats(args) => stats::run(args, out).await,
+        Command::Report(args) => report::run(args, out).await,
+        Command::Forward(args) => forward::run(args, out).await,
         Command::New(args) => new::run(args, out),
         Command::Build(args) => build::run(args, out).await,
         Command::Test(args) => test::run(args, out).await,

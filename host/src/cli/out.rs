@@ -28,7 +28,7 @@ impl Out {
         self.writer.flush()
     }
 
-    /// Only for text that is all our own.
+    /// Only for text that is all our own, or has been escaped.
     pub fn verbatim(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.writer.write_all(bytes)
     }

@@ -38,7 +38,11 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
         policy: args.name.as_deref(),
         rule: args.rule.as_deref(),
     };
-    let Choice { catalog, other } = pause::choose_directory(args.dir.named(), subject.policy);
+    let Choice {
+        catalog,
+        other,
+        leaves_managed_on,
+    } = pause::choose_directory(args.dir.named(), subject.policy);
     if args.dir.named().is_none() {
         remark(format!("using {}", catalog.dir.display()));
     }
@@ -55,6 +59,9 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
             "your own directory judges calls here too. To do the same there, add --dir {}",
             shell_word(&other.dir)
         ));
+    }
+    if leaves_managed_on {
+        remark("your administrator's policies judge calls here too. They are locked, and stay on");
     }
     let paused = pause::start(&catalog, subject, args.length, reason.unwrap_or_default()).await?;
     print_paused(&paused, subject.rule, &catalog.dir, out)

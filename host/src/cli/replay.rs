@@ -81,7 +81,7 @@ fn print_step(step: Step, args: &Args, progress: &ProgressBar, out: &mut Out) ->
     Ok(())
 }
 
-fn print_difference(difference: &Difference, out: &mut Out) -> io::Result<()> {
+pub(super) fn print_difference(difference: &Difference, out: &mut Out) -> io::Result<()> {
     let Difference {
         call,
         time,

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::out::{remark, remark_all};
 use crate::agents::AgentRef;
 use crate::catalog::Catalog;
+use crate::commands::managed::{ManagedTarget, Root};
 use crate::commands::records::{Selection, expiry_failures};
 use crate::commands::target::Target;
 use crate::commands::{CommandError, policy_dir};
@@ -14,7 +15,7 @@ use crate::util::clock;
 
 #[derive(clap::Args)]
 pub struct DirArg {
-    /// The policy directory [default: the nearest .wasmhook, else your own]
+    /// The policy directory [default: the nearest .wasmhook, else your own, else the managed one]
     #[arg(long, env = "WASMHOOK_DIR", hide_env_values = true, global = true)]
     dir: Option<PathBuf>,
 }
@@ -25,27 +26,28 @@ impl DirArg {
     }
 
     pub fn open(&self) -> Result<Catalog, CommandError> {
-        Ok(Catalog::open(&self.project_or_own().ok_or(CommandError::NoDirectory)?))
+        Ok(Catalog::open(
+            &self.named_or(policy_dir::nearest).ok_or(CommandError::NoDirectory)?,
+        ))
     }
 
     /// For a command that also applies to a trusted directory which has gone.
     pub fn open_even_if_vanished(&self) -> Result<Catalog, CommandError> {
-        let project = || policy_dir::vanished_project().or_else(policy_dir::nearest_project);
-        let dir = self.named_or(|| project().or_else(policy_dir::users_own));
+        let dir = self.named_or(|| policy_dir::vanished_project().or_else(policy_dir::nearest));
         Ok(Catalog::open(&dir.ok_or(CommandError::NoDirectory)?))
     }
 
     /// For commands that also make sense with no directory at all.
     pub fn open_or_empty(&self) -> Catalog {
-        match self.project_or_own() {
+        match self.named_or(policy_dir::nearest) {
             Some(dir) => Catalog::open(&dir),
             None => Catalog::of_user(),
         }
     }
 
-    /// Starts a `.wasmhook` here if there is no directory at all.
+    /// Starts a `.wasmhook` here if neither the project nor the user has a directory.
     pub fn open_or_create(&self) -> io::Result<Catalog> {
-        open_or_create(self.project_or_own())
+        open_or_create(self.named_or(|| policy_dir::nearest_project().or_else(policy_dir::users_own)))
     }
 
     /// Starts a `.wasmhook` here if there is no project's, even if the user has a directory.
@@ -60,10 +62,6 @@ impl DirArg {
         } else {
             policy_dir::offline_reason(&catalog.dir)
         }
-    }
-
-    fn project_or_own(&self) -> Option<PathBuf> {
-        self.named_or(|| policy_dir::nearest_project().or_else(policy_dir::users_own))
     }
 
     /// The person is told which directory a search has found.
@@ -88,6 +86,29 @@ fn open_or_create(found: Option<PathBuf>) -> io::Result<Catalog> {
     Ok(Catalog::open(&dir))
 }
 
+#[derive(clap::Args)]
+pub struct ManagedArgs {
+    /// The administrator's policy directory and settings, which hold for every user of the machine
+    #[arg(long, conflicts_with = "dir")]
+    managed: bool,
+    /// With --managed: work below this folder in the place of /, as for a package or an image
+    #[arg(long, value_name = "DIR", requires = "managed")]
+    root: Option<PathBuf>,
+}
+
+impl ManagedArgs {
+    /// `None` without `--managed`.
+    pub fn root(&self) -> io::Result<Option<Root>> {
+        if !self.managed {
+            return Ok(None);
+        }
+        Ok(Some(match &self.root {
+            Some(folder) => Root::Staged(std::path::absolute(folder)?),
+            None => Root::ThisMachine,
+        }))
+    }
+}
+
 /// The settings that `init` and `uninstall` work on.
 #[derive(clap::Args)]
 pub struct TargetArgs {
@@ -97,14 +118,25 @@ pub struct TargetArgs {
     #[arg(long = "agent", value_name = "AGENT")]
     agents: Vec<AgentRef>,
     /// Your own settings and policy directory, and not the project's
-    #[arg(long)]
+    #[arg(long, conflicts_with = "managed")]
     user: bool,
+    #[command(flatten)]
+    managed: ManagedArgs,
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
 }
 
 impl TargetArgs {
+    /// `None` without `--managed`.
+    pub fn locate_managed(&self) -> io::Result<Option<ManagedTarget>> {
+        Ok(self.managed.root()?.map(|root| ManagedTarget {
+            root,
+            agents: self.agents.clone(),
+            dry_run: self.dry_run,
+        }))
+    }
+
     pub fn locate(self) -> io::Result<Target> {
         let named_dir = self.dir.dir.as_deref();
         let located = if self.user {
@@ -120,41 +152,75 @@ impl TargetArgs {
     }
 }
 
+/// Where records are read from, and of which period.
 #[derive(clap::Args)]
-pub struct SelectionArgs {
+pub struct OriginArgs {
     #[command(flatten)]
-    dir: DirArg,
+    pub dir: DirArg,
+    /// Read all that machines have forwarded to this database of wasmhook.toml, and not this machine's log
+    #[arg(long, value_name = "DATABASE")]
+    pub from: Option<String>,
     /// From this age (2h, 7d), date or time (2026-12-25T10:00+01:00) on
     #[arg(long, value_name = "TIME", value_parser = clock::parse)]
     since: Option<u64>,
     /// Before this age, date or time
     #[arg(long, value_name = "TIME", value_parser = clock::parse)]
     until: Option<u64>,
+}
+
+impl OriginArgs {
+    pub fn open_catalog(&self) -> Result<Catalog, CommandError> {
+        let catalog = self.dir.open_or_empty();
+        if self.from.is_some() {
+            return match self.dir.offline_reason(&catalog).filter(|_| catalog.dir.exists()) {
+                Some(reason) => Err(CommandError::Offline(reason)),
+                None => Ok(catalog),
+            };
+        }
+        // While wasmhook.toml is broken, the log that is read is the default one.
+        remark_all(&catalog.config_mistake);
+        for cause in expiry_failures(&catalog) {
+            remark(format!("records older than keep_days could not be removed: {cause}"));
+        }
+        Ok(catalog)
+    }
+
+    pub fn selection(&self) -> Selection {
+        Selection {
+            from: self.from.clone(),
+            since: self.since,
+            until: self.until,
+            ..Selection::default()
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SelectionArgs {
+    #[command(flatten)]
+    pub origin: OriginArgs,
     /// Only this hookName
     #[arg(long, value_name = "NAME")]
     policy: Option<String>,
+    /// Only this user's
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// Only this machine's, with or without its domain
+    #[arg(long, value_name = "NAME")]
+    host: Option<String>,
     /// Also the records of your other policy directories
     #[arg(long)]
     pub all: bool,
 }
 
 impl SelectionArgs {
-    pub fn open_catalog(&self) -> Catalog {
-        let catalog = self.dir.open_or_empty();
-        // While wasmhook.toml is broken, the log that is read is the default one.
-        remark_all(&catalog.config_mistake);
-        for cause in expiry_failures(&catalog) {
-            remark(format!("records older than keep_days could not be removed: {cause}"));
-        }
-        catalog
-    }
-
     pub fn selection(&self) -> Selection {
         Selection {
-            since: self.since,
-            until: self.until,
             policy: self.policy.clone(),
+            user: self.user.clone(),
+            host: self.host.clone(),
             all_directories: self.all,
+            ..self.origin.selection()
         }
     }
 }

@@ -5,27 +5,59 @@ use std::process::ExitCode;
 
 use console::Color;
 
+use super::breakdown::{print_csv, print_table};
 use super::out::remark_skipped;
 use super::shared_args::SelectionArgs;
 use super::{CommandResult, Out};
+use crate::catalog::Catalog;
+use crate::commands::breakdown::{self, Grouping};
 use crate::commands::stats::{self, Durations, Fuel, PolicyStats};
+use crate::model::Decision;
 use crate::util::text::{list_or_none, one_line};
 
 const BAR_WIDTH: usize = 20;
 
 /// Sum up the audit log for each policy: verdicts, the gate's branches, time and fuel
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  wasmhook stats --since 7d")]
+#[command(after_help = "Example:\n  wasmhook stats --since 7d --by rule")]
 pub struct Args {
     #[command(flatten)]
     selection: SelectionArgs,
+    /// Count the calls that were stopped, observed or overridden, for each of these
+    #[arg(long, value_name = "GROUP")]
+    by: Option<Grouping>,
+    /// Print that table for a spreadsheet [default group: policy]
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(args: Args, out: &mut Out) -> CommandResult {
-    let (stats, skipped) = stats::run(&args.selection.open_catalog(), args.selection.selection())?;
+pub async fn run(args: Args, out: &mut Out) -> CommandResult {
+    let catalog = args.selection.origin.open_catalog()?;
+    match args.by {
+        Some(by) => run_grouped(&catalog, &args, by, out).await,
+        None if args.csv => run_grouped(&catalog, &args, Grouping::Policy, out).await,
+        None => run_for_policies(&catalog, &args, out).await,
+    }
+}
+
+async fn run_grouped(catalog: &Catalog, args: &Args, by: Grouping, out: &mut Out) -> CommandResult {
+    let (breakdown, skipped) = breakdown::run(catalog, args.selection.selection(), by).await?;
+    remark_skipped(&skipped);
+    if args.json {
+        out.json(&breakdown)?;
+    } else if args.csv {
+        print_csv(&breakdown, out)?;
+    } else {
+        print_table(&breakdown, out)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn run_for_policies(catalog: &Catalog, args: &Args, out: &mut Out) -> CommandResult {
+    let (stats, skipped) = stats::run(catalog, args.selection.selection()).await?;
     remark_skipped(&skipped);
     if args.json {
         out.json(&stats)?;
@@ -44,13 +76,20 @@ fn print(policy: &PolicyStats, out: &mut Out) -> io::Result<()> {
     let Durations { median, p99 } = policy.duration_ms;
     let heading = format!("{runs} runs, median {median} ms, 99th percentile {p99} ms");
     out.labelled(&one_line(&policy.hook_name), Color::Green, heading)?;
-    for (decision, count) in &policy.verdicts {
-        print_count(decision.into_str(), *count, runs, out)?;
+    for (label, count) in [
+        ("allowed", policy.verdicts[&Decision::Allowed]),
+        ("approved", policy.verdicts[&Decision::Approved]),
+        ("asked", policy.enforced.asked),
+        ("blocked", policy.enforced.blocked),
+        ("would ask", policy.observed.asked),
+        ("would block", policy.observed.blocked),
+        ("overridden", policy.overridden),
+    ] {
+        print_count(label, count, runs, out)?;
     }
     for (branch, count) in &policy.gate {
         print_count(&format!("gate {}", one_line(branch)), *count, runs, out)?;
     }
-    print_count("would block", policy.would_block, runs, out)?;
     if let Fuel {
         median,
         max,

@@ -43,11 +43,15 @@ fn print(report: &TrustReport, out: &mut Out) -> io::Result<()> {
     let dir = one_line(&report.dir);
     match report.change {
         Change::NotNeeded => out.line(format!("{dir} is your own directory, which needs no trust.")),
+        Change::Managed => out.line(format!("{dir} is your administrator's directory, which needs no trust.")),
+        Change::RevokedForSources => out.line(format!(
+            "The sources without signers in {dir} now have no grant that reaches past the hook call."
+        )),
         Change::WasNotTrusted => out.line(format!("{dir} was not trusted.")),
         Change::Revoked => out.line(format!(
             "{dir} is no longer trusted. Only the project's own hook entries run it now, with no program, request, variable or write."
         )),
-        Change::Trusted if report.grants.policies.is_empty() => {
+        Change::Trusted if report.grants.is_empty() => {
             out.line(format!("Trusted {dir}. None of its grants reaches past the hook call."))
         }
         Change::Trusted => {
@@ -59,19 +63,8 @@ fn print(report: &TrustReport, out: &mut Out) -> io::Result<()> {
 
 /// Each on one line, since a stranger may have written it.
 fn print_grants(grants: &Outward, out: &mut Out) -> io::Result<()> {
-    for (policy, permits) in &grants.policies {
-        for permit in permits {
-            out.line(one_line(&format!("  [{policy}] may {permit}")))?;
-        }
-    }
-    for (kind, destinations) in [("database", &grants.databases), ("endpoint", &grants.endpoints)] {
-        for (name, destination) in destinations {
-            let keys: Vec<String> = destination
-                .iter()
-                .map(|(key, value)| format!("{key} = {value}"))
-                .collect();
-            out.line(one_line(&format!("  the {kind} {name} has {}", keys.join(", "))))?;
-        }
+    for line in grants.describe() {
+        out.line(format!("  {}", one_line(&line)))?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::io;
 use super::out::remark;
 use super::shared_args::TargetArgs;
 use super::{CommandResult, Out, exit_code};
+use crate::commands::managed;
 use crate::commands::uninstall::{self, Step};
 
 /// Take wasmhook's entries out of the agents' settings. Policies and logs stay
@@ -15,9 +16,13 @@ pub struct Args {
     target: TargetArgs,
 }
 
-pub fn run(args: Args, out: &mut Out) -> CommandResult {
-    let summary = uninstall::run(&args.target.locate()?, &mut |step| print(step, out))?;
-    if summary.changed_files == 0 && summary.unreadable_files == 0 {
+pub async fn run(args: Args, out: &mut Out) -> CommandResult {
+    let report = &mut |step| print(step, out);
+    let summary = match args.target.locate_managed()? {
+        Some(target) => managed::uninstall(&target, report).await?,
+        None => uninstall::run(&args.target.locate()?, report).await?,
+    };
+    if summary.agents.is_empty() && summary.unreadable_files == 0 {
         out.line("There are no entries from `wasmhook init` to take out.")?;
     }
     Ok(exit_code(summary.unreadable_files == 0))
@@ -39,6 +44,8 @@ fn print(step: Step, out: &mut Out) -> io::Result<()> {
             "{} is no longer trusted, so your own entry skips it too.",
             dir.display()
         ))?,
+        Step::KeptManaged(dir) => remark(format!("your administrator's policies in {} stay on", dir.display())),
+        Step::Warning(text) => remark(text),
         Step::Unreadable(error) => remark(format!("{error}; the file is untouched")),
     }
     Ok(())

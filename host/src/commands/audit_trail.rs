@@ -10,7 +10,7 @@ use crate::util::clock;
 pub fn write(catalog: &Catalog, policy: &str, bodies: &[impl Serialize]) -> Vec<String> {
     let mut warnings = Vec::new();
     // While wasmhook.toml is broken, the records go to the default folder.
-    if let Some(mistake) = &catalog.config_mistake {
+    if let Some(mistake) = catalog.config_mistake.as_ref().filter(|_| catalog.dir.exists()) {
         warnings.push(mistake.to_string());
     }
     let call_id = audit::new_call_id();

@@ -11,8 +11,9 @@ use crate::catalog::Catalog;
 use crate::db::{Rows, Value};
 use crate::model::Status;
 use crate::pipeline::{Timetable, environment};
+use crate::project::Consent;
 use crate::services::db::{Db, Request, Response};
-use crate::services::{Backend, Context, Deadline, Environment, Refused, Services};
+use crate::services::{Backend, Context, Deadline, GrantName, Refused, Services};
 use crate::util::clock::fractional_ms;
 
 #[derive(Serialize)]
@@ -71,14 +72,20 @@ async fn send(
     let deadline = timetable
         .end_of_policies()
         .min(Instant::now() + draft.config.limits.timeout);
+    // A source's databases and grants need trust here as in a call.
+    let consent = Consent::to_named(catalog);
+    let mut environment = environment(catalog, Backend::Live);
+    environment.offline_reason = offline_reason;
+    environment.databases.retain(|name, _| consent.covers_database(name));
+    let withheld = consent.withheld(&draft.name, &draft.config.grants);
+    if withheld.iter().any(|one| one.permit.grant_name() == GrantName::Db) {
+        warnings.push(format!("some of the grants of {} await `wasmhook trust`", draft.name));
+    }
     let context = Context {
-        environment: Arc::new(Environment {
-            offline_reason,
-            ..environment(catalog, Backend::Live)
-        }),
+        environment: Arc::new(environment),
         policy: draft.name.clone(),
         is_observing: false,
-        grants: draft.config.grants,
+        grants: consent.narrow(&draft.name, &draft.config.grants),
         deadline: Deadline::at(deadline),
         ..Context::empty()
     };

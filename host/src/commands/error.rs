@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use crate::agents::settings::SettingsError;
 use crate::author::AuthorError;
 use crate::config::BadName;
+use crate::db::DbError;
+use crate::forward::ForwardError;
 use crate::model::Failure;
 use crate::services::snapshot::SnapshotError;
+use crate::sync::SyncError;
 use crate::util::mistake::Mistake;
 
 #[derive(Debug, thiserror::Error)]
@@ -56,6 +59,26 @@ pub enum CommandError {
     NewestSnapshotUnread(PathBuf, SnapshotError),
     #[error(transparent)]
     Snapshot(#[from] SnapshotError),
+    #[error("there is no database `{name}` in the wasmhook.toml of {}; add it there, or give --dir", .dir.display())]
+    NoDatabase { name: String, dir: PathBuf },
+    #[error("{0}: {1}")]
+    Database(String, DbError),
+    #[error("{0}")]
+    Offline(String),
+    #[error("--expect {0:?} names no host")]
+    NoHosts(String),
+    #[error("there is no source {0} in wasmhook.toml")]
+    NoSource(String),
+    #[error("there are several sources; name the one to move, as in `wasmhook sync NAME --to REV`")]
+    WhichSource,
+    #[error("{agent} has no managed settings that wasmhook can write. These have: {others}")]
+    NotManageable { agent: String, others: String },
+    #[error("--bin-dir must be an absolute path with no `:`, `;` or `$` in it")]
+    BadBinDir,
+    #[error(transparent)]
+    Forward(#[from] ForwardError),
+    #[error(transparent)]
+    Sync(#[from] SyncError),
     #[error("the input is larger than 16 MiB")]
     InputTooLarge,
     #[error(transparent)]

@@ -2,39 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use super::starters::{self, Starter};
 use super::target::{Change, SettingsChange, Target};
 use super::{CommandError, Sink, check, policy_dir};
 use crate::agents::settings::{Hook, Invocation, Registration, SettingsFile, SettingsScope, search_path};
 use crate::agents::{AGENTS, AgentRef, entry_owner};
 use crate::catalog::Catalog;
-use crate::config::{Draft, HOST};
 use crate::model::{Findings, HOST_FILE, PROJECT_DIR};
 use crate::os::folders;
 use crate::project::{self, Standing};
+use crate::roster;
 use crate::state_folder::trusted;
 use crate::state_folder::{judged, used};
-use crate::util::disk;
-
-/// A file that `init` writes as `NAME.toml`, unless it is there.
-struct Starter {
-    name: &'static str,
-    toml: &'static str,
-}
-
-const HOST_STARTER: Starter = Starter {
-    name: HOST,
-    toml: include_str!("../../assets/init/wasmhook.toml"),
-};
-const GUARDS: [Starter; 2] = [
-    Starter {
-        name: "shell-guard",
-        toml: include_str!("../../assets/init/shell-guard.toml"),
-    },
-    Starter {
-        name: "file-guard",
-        toml: include_str!("../../assets/init/file-guard.toml"),
-    },
-];
 
 pub struct Options {
     /// Refuse tools on a machine that lacks wasmhook.
@@ -62,7 +41,7 @@ pub enum Step {
         agent: AgentRef,
         dir: PathBuf,
     },
-    LeftToDo(Vec<&'static str>),
+    LeftToDo(Vec<String>),
 }
 
 struct AgentSettings {
@@ -78,7 +57,7 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
     let guards = if options.bare || !is_first_init(target) {
         Vec::new()
     } else {
-        missing_guards(&policies)
+        starters::missing_guards(&policies)
     };
     // The guards block on failure too, and so may any project that the user's entry finds.
     let fail_closed = !guards.is_empty()
@@ -111,8 +90,8 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
     {
         report(Step::Hides(hidden))?;
     }
-    for starter in guards.iter().chain([&HOST_STARTER]) {
-        write_starter(target, starter, report)?;
+    for starter in guards.iter().chain([&starters::HOST_FILE]) {
+        write_starter(&target.dir, target.dry_run, starter, report)?;
     }
     if !target.dry_run {
         report(Step::CheckedPolicies(warm_up(&target.dir).await?))?;
@@ -131,7 +110,8 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
             report(Step::Displaced { agent: *agent, dir })?;
         }
     }
-    report(Step::LeftToDo(left_to_do(target, &settings)))?;
+    let steps = left_to_do(target, &settings);
+    report(Step::LeftToDo(steps.into_iter().map(String::from).collect()))?;
     Ok(())
 }
 
@@ -216,23 +196,17 @@ fn is_first_init(target: &Target) -> bool {
     !target.dir.join(HOST_FILE).exists() || !AGENTS.iter().copied().any(is_registered)
 }
 
-fn missing_guards(policies: &[Draft]) -> Vec<Starter> {
-    GUARDS
-        .into_iter()
-        .filter(|guard| policies.iter().all(|draft| draft.name != guard.name))
-        .collect()
-}
-
-fn write_starter(target: &Target, starter: &Starter, report: Sink<'_, Step>) -> std::io::Result<()> {
-    let path = target.dir.join(format!("{}.toml", starter.name));
-    if path.exists() {
-        return Ok(());
+pub(super) fn write_starter(
+    dir: &Path,
+    dry_run: bool,
+    starter: &Starter,
+    report: Sink<'_, Step>,
+) -> std::io::Result<()> {
+    match starter.write(dir, dry_run)? {
+        Some(path) if dry_run => report(Step::WouldWriteFile(path)),
+        Some(path) => report(Step::WroteFile(path)),
+        None => Ok(()),
     }
-    if target.dry_run {
-        return report(Step::WouldWriteFile(path));
-    }
-    disk::publish(&path, starter.toml.as_bytes()).map_err(|error| disk::naming(&path, &error))?;
-    report(Step::WroteFile(path))
 }
 
 /// Compiles the policies now, so that the agent's first call does not wait for that.
@@ -240,7 +214,9 @@ async fn warm_up(dir: &Path) -> std::io::Result<Findings> {
     policy_dir::create(dir)?;
     let catalog = Catalog::open(dir);
     used::mark(&catalog.dir);
-    Ok(check::check(&catalog).await.findings)
+    let findings = check::check(&catalog).await.findings;
+    roster::note_changes(&catalog);
+    Ok(findings)
 }
 
 /// Lets the user's entry run the project. Outward grants are left to `wasmhook trust`, which shows them: a directory
@@ -281,6 +257,16 @@ fn left_to_do(target: &Target, settings: &[AgentSettings]) -> Vec<&'static str> 
         if has_withheld_grants(&target.dir) {
             steps.push("Run `wasmhook trust`: until then, some of these policies' grants are withheld.");
         }
+    }
+    let catalog = Catalog::open_if_present(&target.dir);
+    if catalog
+        .sources
+        .iter()
+        .any(|source| !project::may_fetch(&catalog, source))
+    {
+        steps.push("Run `wasmhook trust`, and then `wasmhook sync`: until then, the sources are not fetched.");
+    } else if catalog.sources.iter().any(|source| source.running.is_none()) {
+        steps.push("Run `wasmhook sync` to fetch the sources now. Otherwise the first session does.");
     }
     steps.push("Run `wasmhook doctor` to see that you are guarded.");
     steps

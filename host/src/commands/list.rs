@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::catalog::{Catalog, Policy};
+use crate::model::source_names::source_of;
 use crate::model::{Mode, OnFailure, Trigger};
 use crate::project::Consent;
 use crate::services::Grants;
@@ -13,6 +14,9 @@ use crate::util::clock;
 #[serde(rename_all = "camelCase")]
 pub struct PolicyStatus {
     pub name: String,
+    /// Where it comes from, unless it is the directory's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceStatus>,
     pub summary: String,
     pub triggers: Vec<Trigger>,
     pub tools: Vec<String>,
@@ -30,6 +34,17 @@ pub struct PolicyStatus {
     pub pinned: bool,
     pub health: Health,
     pub problem: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct SourceStatus {
+    pub name: String,
+    pub git: String,
+    pub commit: Option<String>,
+    /// The directory's `skip` has turned the policy off.
+    pub skipped: bool,
+    /// Why that commit is not the one that should run.
+    pub stale: Option<String>,
 }
 
 #[derive(Clone, Copy, Serialize, strum::Display)]
@@ -68,6 +83,7 @@ fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver], consent: &Conse
     let withheld = consent.withheld(&policy.name, &config.grants);
     PolicyStatus {
         name: policy.name.clone(),
+        source: source_status(catalog, policy),
         summary: description.summary,
         triggers: description.triggers,
         tools: config.tools.clone(),
@@ -83,4 +99,15 @@ fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver], consent: &Conse
         health,
         problem: policy.problem().map(ToString::to_string),
     }
+}
+
+fn source_status(catalog: &Catalog, policy: &Policy) -> Option<SourceStatus> {
+    let source = catalog.source(source_of(&policy.name)?)?;
+    Some(SourceStatus {
+        name: source.name.clone(),
+        git: source.config.address(),
+        commit: source.commit().map(String::from),
+        skipped: policy.config.mode == Mode::Off && catalog.is_asked_to_skip(&policy.name),
+        stale: source.why_stale(),
+    })
 }

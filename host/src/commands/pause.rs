@@ -39,13 +39,18 @@ impl Resumed {
 pub struct Choice {
     pub catalog: Catalog,
     pub other: Option<Catalog>,
+    /// The same words could also mean policies of the administrator's, which no pause reaches.
+    pub leaves_managed_on: bool,
 }
 
 /// The project's directory, even if it has gone, unless only the user's own has a policy of that name.
 pub fn choose_directory(named_dir: Option<&Path>, name: Option<&str>) -> Choice {
     if let Some(dir) = named_dir {
-        let catalog = Catalog::open(dir);
-        return Choice { catalog, other: None };
+        return Choice {
+            catalog: Catalog::open(dir),
+            other: None,
+            leaves_managed_on: false,
+        };
     }
     let dirs = policy_dir::all_that_judge_here();
     let mut catalogs: Vec<Catalog> = dirs.iter().map(|dir| Catalog::open(dir)).collect();
@@ -56,10 +61,13 @@ pub fn choose_directory(named_dir: Option<&Path>, name: Option<&str>) -> Choice 
     if catalogs.iter().any(has_subject) {
         catalogs.retain(has_subject);
     }
+    let leaves_managed_on = catalogs.iter().skip(1).any(|catalog| catalog.is_managed);
     let mut catalogs = catalogs.into_iter();
+    let may_be_meant = |other: &Catalog| name.is_some() || !other.all_drafts().policies.is_empty();
     Choice {
         catalog: catalogs.next().unwrap_or_else(Catalog::of_user),
-        other: catalogs.find(|other| name.is_some() || !other.all_drafts().policies.is_empty()),
+        other: catalogs.find(|other| !other.is_managed && may_be_meant(other)),
+        leaves_managed_on,
     }
 }
 

@@ -21,10 +21,10 @@ pub fn vanished_project() -> Option<PathBuf> {
     project::find_vanished(&env::current_dir().ok()?, was_there)
 }
 
-/// The real paths of the project's directory, even if it has gone, and then of the user's own.
+/// The real paths of the project's directory, even if it has gone, then of the user's own, and of the managed one.
 pub fn all_that_judge_here() -> Vec<PathBuf> {
     let project = vanished_project().or_else(nearest_project);
-    let dirs = project.into_iter().chain(users_own());
+    let dirs = project.into_iter().chain(users_own()).chain(managed());
     dirs.map(|dir| dir.canonicalize().unwrap_or(dir)).collect()
 }
 
@@ -33,9 +33,19 @@ pub fn users_own() -> Option<PathBuf> {
     folders::config().ok().filter(|dir| dir.is_dir())
 }
 
+/// The administrator's directory, if this machine has one.
+pub fn managed() -> Option<PathBuf> {
+    Some(folders::managed_policies(&folders::system_root())).filter(|dir| dir.is_dir())
+}
+
+/// The one that a command is about when none is named.
+pub fn nearest() -> Option<PathBuf> {
+    nearest_project().or_else(users_own).or_else(managed)
+}
+
 /// Why a directory that was found by searching may not reach a database: it could have come with a cloned repository.
 pub fn offline_reason(dir: &Path) -> Option<String> {
-    if project::is_users_own(dir) || used::is_marked(dir) {
+    if project::is_users_own(dir) || folders::is_managed_policies(dir) || used::is_marked(dir) {
         return None;
     }
     Some("this directory connects to no database until a hook call or `wasmhook init` has used it, or `wasmhook trust` has been run; or name it with --dir".into())

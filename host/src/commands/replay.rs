@@ -58,13 +58,21 @@ pub async fn run(
     options: &Options,
     report: Sink<'_, Step>,
 ) -> Result<(Totals, UnreadLines), CommandError> {
-    let recordings = recordings(catalog)?;
     let draft = candidate(catalog, &canonical_name(&options.policy), options.with.as_deref())?;
     let policy = catalog.compile(&draft).await.into_enforced()?;
-    if recordings.lines(None).total_bytes() == 0 {
-        return Err(CommandError::NoRecordings);
-    }
-    let mut lines = recordings.lines(options.since);
+    replay_all(catalog, &policy.name, Some(&policy), options.since, report).await
+}
+
+/// Without a `policy`, shows what would change if the one of that name were gone.
+pub(super) async fn replay_all(
+    catalog: &Catalog,
+    name: &str,
+    policy: Option<&Policy>,
+    since: Option<u64>,
+    report: Sink<'_, Step>,
+) -> Result<(Totals, UnreadLines), CommandError> {
+    let recordings = some_recordings(catalog)?;
+    let mut lines = recordings.lines(since);
     let mut totals = Totals::default();
     let mut unread = UnreadLines::default();
     report(Step::Started {
@@ -72,8 +80,8 @@ pub async fn run(
     })?;
     while let Some(line) = lines.next_line()? {
         match parse_line(line) {
-            Ok(recording) if is_selected(&recording, &recordings, options.since) => {
-                if let Some(difference) = replay_call(catalog, &policy, recording, &mut totals).await {
+            Ok(recording) if is_selected(&recording, &recordings, since) => {
+                if let Some(difference) = replay_call(catalog, name, policy, recording, &mut totals).await {
                     report(Step::Differs(difference))?;
                 }
             }
@@ -96,7 +104,7 @@ pub async fn save(catalog: &Catalog, policy: &str, call_id: &str) -> Result<Path
     let path = catalog
         .dir
         .join("tests")
-        .join(format!("{name}.{}.toml", call_id.replace('/', "-")));
+        .join(format!("{name}.{call_id}.toml").replace('/', "-"));
     if path.exists() {
         return Err(AuthorError::Exists(path).into());
     }
@@ -136,6 +144,14 @@ fn recordings(catalog: &Catalog) -> io::Result<Journal> {
     Ok(Journal::audit(&catalog.dir, &catalog.host_config)?.recordings())
 }
 
+pub(super) fn some_recordings(catalog: &Catalog) -> Result<Journal, CommandError> {
+    let recordings = recordings(catalog)?;
+    if recordings.lines(None).total_bytes() == 0 {
+        return Err(CommandError::NoRecordings);
+    }
+    Ok(recordings)
+}
+
 fn is_selected(recording: &Recording, recordings: &Journal, since: Option<u64>) -> bool {
     let is_ours = recordings
         .owner
@@ -150,6 +166,7 @@ fn candidate(catalog: &Catalog, name: &str, with: Option<&Path>) -> Result<Draft
         return find_draft(catalog, name);
     };
     let file = std::path::absolute(file)?;
+    let home = catalog.home_of(name);
     let present = catalog.draft(name).unwrap_or_else(|| catalog.blank_draft(name));
     if disk::has_extension(&file, "toml") {
         file.metadata().map_err(|error| disk::naming(&file, &error))?;
@@ -157,9 +174,9 @@ fn candidate(catalog: &Catalog, name: &str, with: Option<&Path>) -> Result<Draft
             toml: Some(file),
             ..present.files
         };
-        return Ok(Draft::read(&catalog.dir, name, &files, &catalog.host_config));
+        return Ok(Draft::read(&home.dir, name, &files, &home.host_config));
     }
-    Ok(present.edited(&catalog.host_config, |toml| {
+    Ok(present.edited(&home.host_config, |toml| {
         toml.insert("module".into(), file.to_string_lossy().as_ref().into());
         toml.remove("sha256");
     }))
@@ -167,12 +184,16 @@ fn candidate(catalog: &Catalog, name: &str, with: Option<&Path>) -> Result<Draft
 
 async fn replay_call(
     catalog: &Catalog,
-    policy: &Policy,
+    name: &str,
+    policy: Option<&Policy>,
     mut recording: Recording,
     totals: &mut Totals,
 ) -> Option<Difference> {
-    let now = run_again(catalog, policy, &mut recording).await;
-    let then = recording.policies.get(&policy.name);
+    let now = match policy {
+        Some(policy) => run_again(catalog, policy, &mut recording).await,
+        None => None,
+    };
+    let then = recording.policies.get(name);
     if then.is_none() && now.is_none() {
         return None;
     }
@@ -184,7 +205,7 @@ async fn replay_call(
     if let Some(request) = now.as_ref().and_then(unrecorded_request) {
         totals.unknown += 1;
         let message = format!("the recording lacks {request}");
-        return Some(Difference::new(&recording, policy, before, "unknown", Some(&message)));
+        return Some(Difference::new(&recording, name, before, "unknown", Some(&message)));
     }
     let run = now.map(|now| now.run);
     totals.fuel_before += then.map_or(0, |then| then.fuel);
@@ -197,7 +218,7 @@ async fn replay_call(
     totals.changed += 1;
     Some(Difference::new(
         &recording,
-        policy,
+        name,
         before,
         after,
         run.as_ref().and_then(|run| run.message()),
@@ -215,8 +236,8 @@ fn unrecorded_request(ran: &PolicyRun) -> Option<&String> {
 }
 
 impl Difference {
-    fn new(recording: &Recording, policy: &Policy, before: &str, after: &'static str, message: Option<&str>) -> Self {
-        let event = recording.event_for(&policy.name);
+    fn new(recording: &Recording, policy: &str, before: &str, after: &'static str, message: Option<&str>) -> Self {
+        let event = recording.event_for(policy);
         let event_name = event.name.to_string();
         let subject = event.subject().or(event.prompt.as_deref()).unwrap_or(&event_name);
         Self {

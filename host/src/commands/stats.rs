@@ -1,13 +1,14 @@
 //! `wasmhook stats`.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::rc::Rc;
 
 use serde::{Serialize, Serializer};
 use strum::IntoEnumIterator;
 
+use super::CommandError;
 use super::records::{Records, Selection, Skipped};
-use crate::audit::{Entry, Kind};
+use crate::audit::{Caller, Entry, Kind, Objection};
 use crate::catalog::Catalog;
 use crate::model::{Branch, Decision};
 
@@ -23,15 +24,27 @@ pub struct Stats {
 pub struct PolicyStats {
     pub hook_name: String,
     pub runs: u64,
-    /// Of the runs that gave a verdict.
+    /// Of the runs that gave a verdict, whatever came of it.
     pub verdicts: BTreeMap<Decision, u64>,
+    /// The objections that acted on a call. A failure that blocks is one.
+    pub enforced: Objections,
+    /// Those in observe mode.
+    pub observed: Objections,
+    /// Those that `allow` or `pause` set aside.
+    pub overridden: u64,
     #[serde(serialize_with = "every_known_branch")]
     pub gate: BTreeMap<String, u64>,
     pub causes: BTreeMap<String, u64>,
-    /// Denials that were only observed.
+    /// Denials in observe mode or during a pause.
     pub would_block: u64,
     pub duration_ms: Durations,
     pub fuel: Fuel,
+}
+
+#[derive(Default, Serialize)]
+pub struct Objections {
+    pub blocked: u64,
+    pub asked: u64,
 }
 
 #[derive(Default, Serialize)]
@@ -48,17 +61,16 @@ pub struct Fuel {
     pub limit: Option<u64>,
 }
 
-pub fn run(catalog: &Catalog, selection: Selection) -> io::Result<(Stats, Skipped)> {
+pub async fn run(catalog: &Catalog, selection: Selection) -> Result<(Stats, Skipped), CommandError> {
     let mut tallies: BTreeMap<String, Tally> = BTreeMap::new();
-    let skipped = Records::open(catalog, selection)?.read(|mut entry, _| {
+    let count = |mut entry: Entry<'_>, _: &Rc<Caller>, _: &[u8]| {
         if entry.kind == Kind::Decision {
-            tallies
-                .entry(entry.hook_name.take().unwrap_or_default())
-                .or_default()
-                .add(entry);
+            let policy = entry.hook_name.take().unwrap_or_default();
+            tallies.entry(policy).or_default().add(entry);
         }
         Ok(())
-    })?;
+    };
+    let skipped = Records::open(catalog, selection)?.read(count).await?;
     let policies = tallies.into_iter().map(|(name, tally)| tally.finish(name)).collect();
     Ok((
         Stats {
@@ -83,6 +95,14 @@ impl Tally {
         stats.runs += 1;
         if entry.was_observed() && entry.decision == Some(Decision::Blocked) {
             stats.would_block += 1;
+        }
+        match entry.objection() {
+            Some(Objection::Refused) => stats.enforced.blocked += 1,
+            Some(Objection::Asked) => stats.enforced.asked += 1,
+            Some(Objection::WouldRefuse) => stats.observed.blocked += 1,
+            Some(Objection::WouldAsk) => stats.observed.asked += 1,
+            Some(Objection::Overridden) => stats.overridden += 1,
+            None => {}
         }
         if let Some(cause) = entry.cause {
             *stats.causes.entry(cause).or_default() += 1;

@@ -3,8 +3,10 @@
 use serde::Serialize;
 
 use super::{CommandError, Sink};
-use crate::author::{Miss, read_cases, run_case};
-use crate::catalog::Catalog;
+use crate::author::{Case, Miss, read_cases, run_case};
+use crate::catalog::{Catalog, Source};
+use crate::config::canonical_name;
+use crate::model::source_names::{qualified, source_of, unqualified};
 
 #[derive(Default)]
 pub struct Totals {
@@ -32,10 +34,18 @@ pub async fn run(
     if let Some(mistake) = catalog.config_problem() {
         return Err(mistake.clone().into());
     }
-    let cases = read_cases(&catalog.dir, policy)?;
+    let mut cases = read_cases(&catalog.dir, policy)?;
+    for source in &catalog.sources {
+        if policy.is_none_or(|policy| source_of(&canonical_name(policy)) == Some(&source.name)) {
+            cases.extend(cases_of_source(catalog, source, policy.map(unqualified))?);
+        }
+    }
     if cases.is_empty() {
-        let file = policy.map(|name| format!("{name}.toml")).unwrap_or_default();
-        return Err(CommandError::NoCases(catalog.dir.join("tests").join(file)));
+        let file = policy
+            .map(|name| format!("{}.toml", unqualified(name)))
+            .unwrap_or_default();
+        let home = catalog.home_of(policy.unwrap_or_default());
+        return Err(CommandError::NoCases(home.dir.join("tests").join(file)));
     }
     let mut totals = Totals::default();
     for case in cases {
@@ -57,4 +67,16 @@ pub async fn run(
         })?;
     }
     Ok(totals)
+}
+
+/// Those in the `tests/` of the revision that runs.
+fn cases_of_source(catalog: &Catalog, source: &Source, policy: Option<&str>) -> Result<Vec<Case>, CommandError> {
+    let Some(running) = &source.running else {
+        return Err(catalog.failure_of_unfetched(source).into());
+    };
+    let mut cases = read_cases(&running.catalog.dir, policy)?;
+    for case in &mut cases {
+        case.policy = qualified(&source.name, &case.policy);
+    }
+    Ok(cases)
 }

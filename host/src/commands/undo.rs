@@ -77,7 +77,7 @@ pub async fn restore(id: Option<&str>) -> Result<Undone, CommandError> {
     };
     let header = snapshot.header.clone();
     let restored = snapshot::restore(snapshot).await?;
-    if let Some(dir) = policy_dir::nearest_project().or_else(policy_dir::users_own) {
+    if let Some(dir) = policy_dir::nearest() {
         let action = Action::Undo { snapshot: &header.id };
         warnings.extend(audit_trail::write_action(&Catalog::open(&dir), HOST, action));
     }

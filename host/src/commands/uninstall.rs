@@ -1,13 +1,21 @@
 //! `wasmhook uninstall`.
 
+use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::target::{Change, SettingsChange, Target};
-use super::{CommandError, Sink};
+use super::{CommandError, Sink, audit_trail, policy_dir};
 use crate::agents::settings::{SettingsError, SettingsScope};
 use crate::agents::{AGENTS, AgentRef, entry_owner};
+use crate::audit::Action;
 use crate::catalog::Catalog;
+use crate::config::HOST;
+use crate::forward::Forwarder;
 use crate::project;
+
+/// A database that is away must not keep the person from getting out.
+const FORWARD_WAIT: Duration = Duration::from_secs(5);
 
 pub enum Step {
     Changed(SettingsChange),
@@ -26,15 +34,18 @@ pub enum Step {
     Unreadable(SettingsError),
     /// The user's own entry would have gone on running this directory.
     Distrusted(PathBuf),
+    KeptManaged(PathBuf),
+    Warning(String),
 }
 
 #[derive(Default)]
 pub struct Summary {
-    pub changed_files: usize,
+    /// Those whose entries were taken out.
+    pub agents: Vec<AgentRef>,
     pub unreadable_files: usize,
 }
 
-pub fn run(target: &Target, report: Sink<'_, Step>) -> Result<Summary, CommandError> {
+pub async fn run(target: &Target, report: Sink<'_, Step>) -> Result<Summary, CommandError> {
     let mut summary = Summary::default();
     for &agent in AGENTS {
         let is_named = target.agents.iter().any(|named| entry_owner(*named) == agent);
@@ -50,11 +61,48 @@ pub fn run(target: &Target, report: Sink<'_, Step>) -> Result<Summary, CommandEr
             clean_file(target, agent, &path, &mut summary, report)?;
         }
     }
-    let is_whole_project = target.scope != SettingsScope::User && target.agents.is_empty();
-    if is_whole_project && !target.dry_run && project::revoke(&Catalog::open(&target.dir))? {
+    let catalog = Catalog::open(&target.dir);
+    let is_for_all = target.agents.is_empty();
+    let revokes = target.scope != SettingsScope::User && is_for_all && project::is_trusted(&catalog.dir);
+    if !target.dry_run && (revokes || !summary.agents.is_empty()) {
+        put_on_record(&catalog, &summary, is_for_all, report).await?;
+    }
+    if target.scope != SettingsScope::User && is_for_all && !target.dry_run && project::revoke(&catalog)? {
         report(Step::Distrusted(target.dir.clone()))?;
     }
+    if let Some(dir) = policy_dir::managed() {
+        report(Step::KeptManaged(dir))?;
+    }
     Ok(summary)
+}
+
+/// No later hook call would forward the record, so it is sent now.
+pub(super) async fn put_on_record(
+    catalog: &Catalog,
+    summary: &Summary,
+    is_for_all: bool,
+    report: Sink<'_, Step>,
+) -> io::Result<()> {
+    let mut agents: Vec<&str> = summary.agents.iter().map(|agent| agent.name()).collect();
+    agents.dedup();
+    let action = Action::Uninstall {
+        agents,
+        all: is_for_all,
+    };
+    for warning in audit_trail::write_action(catalog, HOST, action) {
+        report(Step::Warning(warning))?;
+    }
+    let Ok(forwarder) = Forwarder::open(catalog) else {
+        return Ok(());
+    };
+    let cause = match tokio::time::timeout(FORWARD_WAIT, forwarder.send_all()).await {
+        Ok(Ok(_)) => return Ok(()),
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => "the database took too long".into(),
+    };
+    report(Step::Warning(format!(
+        "some audit records have not been forwarded: {cause}"
+    )))
 }
 
 fn clean_file(
@@ -79,7 +127,7 @@ fn clean_file(
     settings.unregister();
     let saved = target.save(agent, settings.as_ref())?;
     if saved.change != Change::None {
-        summary.changed_files += 1;
+        summary.agents.push(agent);
         report(Step::Changed(saved))?;
         if target.needs_users_entry(agent) {
             report(Step::RemovedUsersEntry(agent))?;

@@ -243,7 +243,7 @@ fn every_help_has_an_example_and_completions_are_valid() {
         .filter(|line| !line.starts_with("   "))
         .filter_map(|line| line.split_whitespace().next())
         .collect();
-    assert_eq!(commands.len(), 23);
+    assert_eq!(commands.len(), 26);
     for command in commands
         .into_iter()
         .filter(|command| *command != "help")

@@ -1,0 +1,38 @@
+//! `wasmhook forward`.
+
+use std::process::ExitCode;
+
+use super::out::{remark_all, remark_unread};
+use super::shared_args::DirArg;
+use super::{CommandResult, Out};
+use crate::commands::forward;
+
+/// Send this directory's unsent audit records to the database that `[audit] forward` names. Hooks do so by themselves
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  wasmhook forward --init")]
+pub struct Args {
+    #[command(flatten)]
+    dir: DirArg,
+    /// First make the table wasmhook_audit, if it is missing
+    #[arg(long)]
+    init: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(args: Args, out: &mut Out) -> CommandResult {
+    let catalog = args.dir.open()?;
+    remark_all(&catalog.config_stale);
+    let sent = forward::run(&catalog, args.init).await?;
+    remark_unread(sent.unread);
+    if args.json {
+        out.json(&sent)?;
+    } else {
+        out.line(format!(
+            "Sent {} record(s) to {}. None is left to send.",
+            sent.sent, sent.database
+        ))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
