@@ -10,6 +10,7 @@ pub mod postgres;
 pub mod relay;
 pub mod rules;
 pub mod server;
+pub mod upstream;
 pub mod web;
 
 use std::fs;
