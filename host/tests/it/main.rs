@@ -30,6 +30,7 @@ mod large_calls;
 mod limits;
 mod linked_folders;
 mod lockouts;
+mod managed;
 mod manual;
 mod missing_binary;
 mod mistakes;
@@ -85,6 +86,8 @@ mod client_protection;
 mod clients;
 #[cfg(target_os = "linux")]
 mod clients_anywhere;
+#[cfg(target_os = "linux")]
+mod clients_managed;
 #[cfg(target_os = "linux")]
 mod doctor_trials;
 #[cfg(target_os = "linux")]
