@@ -6,6 +6,7 @@ pub mod entries;
 mod guards;
 mod installers;
 mod keeper;
+pub mod logs;
 pub mod postgres;
 pub mod relay;
 pub mod rules;
