@@ -123,6 +123,7 @@ async function observe(page, url, searchText) {
   const seen = await watch(page, url);
   await page.goto(url);
   await settle(page);
+  const openedInMs = await page.evaluate(() => Math.round(performance.now()));
 
   const bars = await page.locator("#days .bar").count();
   const listedCalls = await page.locator(".call").count();
@@ -134,7 +135,7 @@ async function observe(page, url, searchText) {
   const images = await page.locator("img, image").count();
   const overflows = await overflowsOnPhone(page);
   const backgrounds = { light: await backgroundIn(page, "light"), dark: await backgroundIn(page, "dark") };
-  return { ...seen, scripts, images, text, bars, listedCalls, searched, filtered, overflows, backgrounds };
+  return { ...seen, openedInMs, scripts, images, text, bars, listedCalls, searched, filtered, overflows, backgrounds };
 }
 
 const [file, searchText = ""] = process.argv.slice(2);

@@ -1,6 +1,7 @@
 //! A scratch machine for each test: its own home, temp folder and project, and an emptied environment.
 #![allow(dead_code, reason = "the benchmark shares this module, and uses part of it")]
 
+mod browser;
 pub mod clients;
 pub mod entries;
 mod guards;
