@@ -4,6 +4,7 @@ mod installs;
 mod measure;
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
+mod team;
 
 use std::path::Path;
 use std::process::Command;
@@ -79,6 +80,15 @@ fn print_ratios(cases: &[Case]) {
 }
 
 fn main() {
+    let is_team_alone = env::args().any(|argument| argument == "team");
+    if !is_team_alone {
+        compare_calls();
+        installs::compare();
+    }
+    team::measure();
+}
+
+fn compare_calls() {
     let server = Server::shared();
     let guests = |count| {
         let machine = Machine::cold();
@@ -195,7 +205,6 @@ fn main() {
     }
     print_ratios(&cases);
     replay(&tasks);
-    installs::compare();
 }
 
 fn replay(machine: &Machine) {
