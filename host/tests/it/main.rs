@@ -96,3 +96,5 @@ mod clients_managed;
 mod doctor_trials;
 #[cfg(target_os = "linux")]
 mod release_0_1;
+#[cfg(target_os = "linux")]
+mod team_manual;
