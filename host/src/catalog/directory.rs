@@ -259,6 +259,16 @@ impl Catalog {
         self.config_mistake.as_ref().or(self.config_stale.as_ref())
     }
 
+    /// Whether a mistake in `wasmhook.toml` may be keeping the policies of sources from running.
+    pub(super) fn may_have_unread_sources(&self) -> bool {
+        let names_a_source = |line: &str| line.trim_start_matches(['[', ' ', '\t']).starts_with("sources");
+        let has_sources = || match TomlFile::read(&self.dir.join(HOST_FILE)) {
+            Ok(file) => file.is_some_and(|file| file.text.lines().any(names_a_source)),
+            Err(_) => true,
+        };
+        self.config_mistake.is_some() && has_sources()
+    }
+
     /// It has neither a policy nor a `wasmhook.toml`, which even a directory that is meant to be empty has.
     pub fn is_vacant(&self) -> bool {
         let has_no_policies = self.listing.as_ref().is_some_and(BTreeMap::is_empty);

@@ -66,6 +66,9 @@ impl Catalog {
             }
         }
         let mut policies = reading.policies;
+        if self.may_have_unread_sources() {
+            policies.extend(self.stand_in(self.config_mistake.clone()).policies);
+        }
         policies.sort_by(|one, other| one.name.cmp(&other.name));
         Drafts {
             rewriter: choose_rewriter(&reading.claimants, &mut policies),

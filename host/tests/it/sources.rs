@@ -281,6 +281,19 @@ fn a_source_that_was_never_fetched_fails_to_load() {
 }
 
 #[test]
+fn a_mistake_that_hides_the_sources_fails_as_their_policies_would() {
+    let machine = Machine::new();
+    for mistake in ["refrsh = '1h'", "[broken"] {
+        let toml = format!("on_failure = 'block'\n[sources.company]\ngit = 'a'\nref = 'main'\n{mistake}");
+        machine
+            .write("wasmhook.toml", toml)
+            .run(&bash("ls"))
+            .exits(2)
+            .says("wasmhook.toml, line 5");
+    }
+}
+
+#[test]
 fn a_lock_file_that_is_ahead_or_damaged_leaves_the_last_revision_and_says_so() {
     let upstream = Upstream::at_v1();
     let first = upstream.head();
