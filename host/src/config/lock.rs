@@ -33,6 +33,9 @@ pub struct Pin {
     /// The commit that `ref` named then, if `sync --to` chose another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub head: Option<String>,
+    /// `ref` was a tag then.
+    #[serde(default, rename = "tag", skip_serializing_if = "std::ops::Not::not")]
+    pub is_tag: bool,
 }
 
 impl Pin {

@@ -24,10 +24,12 @@ pub async fn choose(
 ) -> Result<Pin, SyncError> {
     let reference = &source.config.reference;
     let head = repository.head_of(reference).await;
+    let is_tag = head.as_ref().is_ok_and(|head| head.is_tag);
     let pin_at = |commit: String, head: Option<String>| Pin {
         reference: reference.clone(),
         head: head.filter(|head| *head != commit),
         commit,
+        is_tag,
     };
     match (goal, pin) {
         (Goal::Named(name), _) => {
@@ -71,9 +73,9 @@ pub async fn doubt_about(repository: &Repository, source: &Source, pin: &Pin) ->
     }
 }
 
-/// A tag is a promise that its name keeps its meaning.
+/// A tag is a promise that its name keeps its meaning. A branch that has taken the name breaks it too.
 fn check_tag(pin: &Pin, reference: &str, head: &Head) -> Result<(), SyncError> {
-    if !head.is_tag || pin.reference != reference || pin.head() == head.commit {
+    if !(head.is_tag || pin.is_tag) || pin.reference != reference || pin.head() == head.commit {
         return Ok(());
     }
     Err(SyncError::MovedTag {

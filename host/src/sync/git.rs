@@ -41,6 +41,9 @@ const NO_PROMPTS: [(&str, &str); 4] = [
     ("GCM_INTERACTIVE", "never"),
 ];
 
+const SHORTEST_ID: usize = 7;
+const WHOLE_ID: usize = 40;
+
 /// Whether anybody is there to answer git's questions.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Attendance {
@@ -111,6 +114,11 @@ impl Repository {
     }
 
     pub async fn head_of(&self, reference: &str) -> Result<Head, SyncError> {
+        // Git would let a branch of that name stand in for the commit.
+        if let Some(id) = self.object_with_id(reference).await? {
+            let commit = self.commit_named(&id).await?;
+            return Ok(Head { commit, is_tag: false });
+        }
         let of_tag = self.commit_named(&format!("refs/tags/{reference}")).await;
         let of_branch = self.commit_named(&format!("refs/heads/{reference}")).await;
         match (of_tag, of_branch) {
@@ -122,6 +130,19 @@ impl Repository {
                 commit: self.commit_named(reference).await?,
                 is_tag: reference.starts_with("refs/tags/"),
             }),
+        }
+    }
+
+    /// The one object whose id starts so. A short word such as `2026` is taken for a name.
+    async fn object_with_id(&self, start: &str) -> Result<Option<String>, SyncError> {
+        if start.len() < SHORTEST_ID || !start.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Ok(None);
+        }
+        let found = self.run(&["rev-parse", &format!("--disambiguate={start}")]).await?;
+        match String::from_utf8_lossy(&found).lines().collect::<Vec<_>>()[..] {
+            [id] => Ok(Some(id.into())),
+            [] if start.len() < WHOLE_ID => Ok(None),
+            _ => Err(SyncError::NoRef(start.into())),
         }
     }
 

@@ -199,6 +199,21 @@ fn a_moved_tag_is_followed_only_by_name() {
 }
 
 #[test]
+fn a_branch_cannot_take_the_place_of_a_commit_or_a_tag() {
+    let upstream = Upstream::at_v1();
+    let first = upstream.head();
+    let references = [&first, &first[..12], "v1"];
+    let machines = references.map(|reference| Machine::following(&(upstream.table(reference) + FOLLOWS_AT_ONCE)));
+    upstream.release("v2");
+    upstream.machine.sh("git tag -d v1");
+    for (reference, machine) in references.iter().zip(&machines) {
+        upstream.machine.sh(&format!("git branch {reference}"));
+        machine.cli(&["sync"]);
+        assert_eq!(machine.running_version(), "v1", "{reference}");
+    }
+}
+
+#[test]
 fn a_refresh_goes_neither_back_nor_sideways() {
     let upstream = Upstream::at_v1();
     upstream.release("v2");
