@@ -2,32 +2,41 @@
 //!
 //! A revision is opened as a catalog of its own, whose policies have the names `SOURCE/NAME`. The directory's catalog
 //! passes each draft on to the one that it came from.
+//!
+//! A source's *pin* is the choice of its commit: its entry in the lock file, or else the one in this machine's status.
+//! That gives the *wanted* revision, which runs if it has been fetched. Otherwise the *last good* one runs, and the
+//! source is *stale*.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{io, iter};
 
 use super::Catalog;
 use super::store::{Revision, Status, Store};
-use crate::config::{Draft, LOCK_FILE, Lock, Pin, PolicyConfig, SourceConfig, short_commit};
+use crate::config::{Draft, Lock, Pin, PolicyConfig, SourceConfig, short_commit};
 use crate::db::Database;
 use crate::model::source_names::{qualified, source_of, unqualified};
-use crate::model::{Cause, Failure, Mode, OnFailure};
+use crate::model::{Cause, Failure, Mode, OnFailure, PROJECT_DIR};
 use crate::services::http::Endpoint;
+use crate::util::clock;
 use crate::util::mistake::Mistake;
 use crate::util::text::shell_word;
 
 /// What a source that has not been fetched is called, as if it were one of its own policies.
 const ALL_ITS_POLICIES: &str = "*";
+/// How late root's timer may be. A laptop can sleep through a weekend.
+const PATIENCE_WITH_ROOT: u64 = 3 * clock::DAY;
 
 pub struct Source {
     pub name: String,
     pub config: SourceConfig,
     pub status: Status,
     /// Its entry in the lock file. A source with `refresh` has none.
-    pub locked: Result<Option<Pin>, Mistake>,
+    pub lock_entry: Result<Option<Pin>, Mistake>,
     /// `None` if it has never been fetched.
     pub running: Option<Running>,
+    /// It is the managed directory's, so no session fetches it.
+    is_left_to_root: bool,
 }
 
 pub struct Running {
@@ -43,7 +52,7 @@ pub(super) struct Membership {
 impl Source {
     /// How the commit that should run was chosen.
     pub fn pin(&self) -> Option<&Pin> {
-        self.locked.as_ref().ok()?.as_ref().or(self.status.pin.as_ref())
+        self.lock_entry.as_ref().ok()?.as_ref().or(self.status.pin.as_ref())
     }
 
     /// The revision that should run, as far as this machine knows.
@@ -58,30 +67,51 @@ impl Source {
     /// Why the revision that runs is not the one that should. `None` too if none runs.
     pub fn why_stale(&self) -> Option<String> {
         let running = &self.running.as_ref()?.revision;
-        let pin = match (&self.locked, self.pin()) {
-            (Err(mistake), _) => return Some(mistake.to_string()),
-            (Ok(_), pin) => pin?,
-        };
-        let is_wanted = self.wanted().as_ref() == Some(running);
-        let follows_lock = matches!(self.locked, Ok(Some(_)));
-        if let Some(failure) = &self.status.failure
-            && !(is_wanted && follows_lock)
-        {
-            return Some(failure.clone());
+        if let Err(mistake) = &self.lock_entry {
+            return Some(mistake.to_string());
         }
+        let is_wanted = self.wanted().as_ref() == Some(running);
+        // What the lock names stays right, whatever has become of the server.
+        let is_as_locked = is_wanted && matches!(self.lock_entry, Ok(Some(_)));
+        if self.status.failure.is_some() && !is_as_locked {
+            return self.status.failure.clone();
+        }
+        let Some(pin) = self.pin() else {
+            return Some(format!(
+                "its `ref` is now {}, which has not been fetched",
+                self.config.reference
+            ));
+        };
         if pin.commit != running.commit {
             let commit = short_commit(&pin.commit);
-            return Some(format!("{LOCK_FILE} names {commit}, which has not been fetched"));
+            return Some(format!("it should run {commit}, which has not been fetched"));
         }
         if !is_wanted {
             return Some("its `path` or `signers` have changed since it was fetched".into());
         }
-        (pin.reference != self.config.reference).then(|| self.changed_ref(pin))
+        if self.is_neglected() {
+            return Some(format!(
+                "root has not synced it since {}",
+                clock::date(self.status.tried_at)
+            ));
+        }
+        self.has_changed_ref().then(|| self.changed_ref(pin))
+    }
+
+    fn is_neglected(&self) -> bool {
+        let age = clock::now().saturating_sub(self.status.tried_at);
+        let is_overdue = |refresh| age > clock::millis(refresh).saturating_add(PATIENCE_WITH_ROOT);
+        self.is_left_to_root && self.config.refresh.is_some_and(is_overdue)
+    }
+
+    /// Whether its commit was chosen for another `ref` than the one that it has now.
+    pub fn has_changed_ref(&self) -> bool {
+        self.pin().is_some_and(|pin| pin.reference != self.config.reference)
     }
 
     /// `None` if it has been fetched.
     pub fn why_unfetched(&self) -> Option<String> {
-        let cause = match (&self.locked, &self.status.failure) {
+        let cause = match (&self.lock_entry, &self.status.failure) {
             _ if self.running.is_some() => return None,
             (Err(mistake), _) => format!(" ({mistake})"),
             (Ok(_), Some(failure)) => format!(" ({failure})"),
@@ -95,7 +125,7 @@ impl Source {
 
     pub fn changed_ref(&self, pin: &Pin) -> String {
         format!(
-            "its `ref` is now {}, and its commit was chosen for {}; `wasmhook sync --update` moves it",
+            "its `ref` is now {}, and its commit was chosen for {}",
             self.config.reference, pin.reference
         )
     }
@@ -108,12 +138,12 @@ impl Catalog {
         }
         let lock = Lock::read(&self.dir);
         for (name, config) in self.host_config.sources.clone() {
-            let locked = match &lock {
+            let lock_entry = match &lock {
                 _ if config.refresh.is_some() => Ok(None),
                 Ok(lock) => Ok(lock.sources.get(&name).cloned()),
                 Err(mistake) => Err(mistake.clone()),
             };
-            let source = self.open_source(name, config, locked);
+            let source = self.open_source(name, config, lock_entry);
             if let Some(running) = &source.running {
                 let deadline = &mut self.host_config.deadline;
                 *deadline = running.catalog.host_config.deadline.max(*deadline);
@@ -123,17 +153,25 @@ impl Catalog {
     }
 
     /// The wanted revision if it is there, or else the last good one.
-    fn open_source(&self, name: String, config: SourceConfig, locked: Result<Option<Pin>, Mistake>) -> Source {
+    fn open_source(&self, name: String, config: SourceConfig, lock_entry: Result<Option<Pin>, Mistake>) -> Source {
         let store = self.store_of(&name).ok();
         let mut source = Source {
+            status: store
+                .as_ref()
+                .map(|store| store.status(&config.reference))
+                .unwrap_or_default(),
             name,
             config,
-            status: store.as_ref().map(Store::status).unwrap_or_default(),
-            locked,
+            lock_entry,
             running: None,
+            is_left_to_root: self.is_managed,
         };
         let Some(store) = store else { return source };
-        let mut candidates = source.wanted().into_iter().chain(source.status.last_good.clone());
+        let of_this_ref = [source.wanted(), source.status.last_good.clone()];
+        let mut candidates = of_this_ref
+            .into_iter()
+            .chain(iter::once_with(|| store.last_good()))
+            .flatten();
         source.running = candidates.find_map(|revision| {
             let catalog = self.open_revision(&source.name, &source.config.skip, &store.folder_of(&revision));
             Some(Running {
@@ -211,12 +249,13 @@ impl Catalog {
         endpoints
     }
 
-    /// The command that fetches this directory's sources, from any folder.
-    pub fn sync_command(&self) -> String {
+    /// The command that brings a source up to date, from any folder.
+    pub fn sync_command(&self, source: &Source) -> String {
+        let update = if source.has_changed_ref() { " --update" } else { "" };
         if self.is_managed {
-            "sudo wasmhook sync --managed".into()
+            format!("sudo wasmhook sync{update} --managed")
         } else {
-            format!("wasmhook sync --dir {}", shell_word(&self.opened_as))
+            format!("wasmhook sync{update} --dir {}", shell_word(&self.opened_as))
         }
     }
 
@@ -230,7 +269,13 @@ impl Catalog {
 
     pub fn failure_of_unfetched(&self, source: &Source) -> Failure {
         let problem = source.why_unfetched().unwrap_or_default();
-        Failure::new(Cause::Load, format!("{problem}. Run `{}`", self.sync_command()))
+        let command = self.sync_command(source);
+        let in_a_clone = if self.dir.ends_with(PROJECT_DIR) {
+            ", after `wasmhook trust` in a new clone"
+        } else {
+            ""
+        };
+        Failure::new(Cause::Load, format!("{problem}. Run `{command}`{in_a_clone}"))
     }
 
     /// Whether the directory that has this source asks to leave a policy out.

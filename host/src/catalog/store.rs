@@ -1,6 +1,7 @@
 //! Where a directory's fetched sources are kept. `sync` writes here, and a call only reads.
 //!
-//! Each source has a git repository, a status file, and a folder for each revision. A revision's folder gets its name
+//! Each source has a git repository, a status for each `ref` that it has had, and a folder for each revision.
+//! A revision's folder gets its name
 //! only once it has been verified and has loaded whole, and never changes after that.
 
 use std::collections::BTreeSet;
@@ -32,6 +33,7 @@ pub struct Revision {
     pub signers: BTreeSet<String>,
 }
 
+/// How a source stands for one `ref`. A repository's branches and worktrees may each name another.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Status {
     /// Set when it is written.
@@ -44,6 +46,9 @@ pub struct Status {
     pub tried_at: u64,
     /// Why that failed.
     pub failure: Option<String>,
+    /// The file is damaged, or from a later release.
+    #[serde(skip)]
+    pub is_unreadable: bool,
 }
 
 impl Revision {
@@ -90,16 +95,21 @@ impl Store {
         self.folder_of(revision).is_dir()
     }
 
-    /// A file that is damaged, or from a later release, counts as none.
-    pub fn status(&self) -> Status {
-        let text = disk::read_text(&self.status_file()).unwrap_or_default();
-        let status = serde_json::from_str::<Status>(&text).ok();
-        status.filter(|status| status.v == VERSION).unwrap_or_default()
+    pub fn status(&self, reference: &str) -> Status {
+        read_status(&self.status_file(reference))
     }
 
-    pub fn set_status(&self, mut status: Status) -> io::Result<()> {
+    /// The last good revision under any `ref`.
+    pub fn last_good(&self) -> Option<Revision> {
+        let files = disk::list(&self.statuses()).unwrap_or_default();
+        let statuses = files.iter().map(|path| read_status(path));
+        let with_revision = statuses.filter(|status| status.last_good.is_some());
+        with_revision.max_by_key(|status| status.tried_at)?.last_good
+    }
+
+    pub fn set_status(&self, reference: &str, mut status: Status) -> io::Result<()> {
         status.v = VERSION;
-        let path = self.status_file();
+        let path = self.status_file(reference);
         let written = disk::replace(&path, &serde_json::to_vec(&status)?, self.file_permissions());
         written.map_err(|error| disk::naming(&path, &error))
     }
@@ -108,6 +118,7 @@ impl Store {
     pub fn lock(&self) -> io::Result<File> {
         let take = || {
             self.create_folder(&self.revisions())?;
+            self.create_folder(&self.statuses())?;
             // Private, or any user could hold up root's `sync`.
             let file = disk::open_private(
                 &self.folder.with_file_name(".lock"),
@@ -135,7 +146,26 @@ impl Store {
         }
     }
 
-    fn status_file(&self) -> PathBuf {
-        self.folder.join("status.json")
+    fn statuses(&self) -> PathBuf {
+        self.folder.join("status")
+    }
+
+    fn status_file(&self, reference: &str) -> PathBuf {
+        self.statuses().join(digest::short(reference))
+    }
+}
+
+fn read_status(path: &Path) -> Status {
+    let text = match disk::read_text(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Status::default(),
+        text => text.unwrap_or_default(),
+    };
+    match serde_json::from_str::<Status>(&text) {
+        Ok(status) if status.v == VERSION => status,
+        _ => Status {
+            failure: Some(format!("{} is damaged, or from a later release", path.display())),
+            is_unreadable: true,
+            ..Status::default()
+        },
     }
 }

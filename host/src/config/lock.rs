@@ -59,10 +59,15 @@ impl Lock {
             version: i64,
         }
 
-        if file.parse::<AnyFormat>()?.version > VERSION {
+        // As after a merge conflict.
+        let with_advice = |mistake: Mistake| Mistake {
+            problem: format!("{}; mend it, or delete it and sync anew", mistake.problem.trim_end()),
+            ..mistake
+        };
+        if file.parse::<AnyFormat>().map_err(with_advice)?.version > VERSION {
             return Err(file.mistake(&["version"], "it is in a later format: upgrade wasmhook"));
         }
-        file.parse()
+        file.parse().map_err(with_advice)
     }
 
     pub fn write(&self, dir: &Path) -> io::Result<()> {

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
-use url::Url;
 
 use super::{canonical_name, check_name};
+use crate::model::source_names::{source_of, unqualified};
 use crate::util::units::read_optional_duration;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -36,21 +36,38 @@ pub struct SourceConfig {
 impl SourceConfig {
     /// The address as it may be shown and stored.
     pub fn address(&self) -> String {
-        match Url::parse(&self.git) {
-            Ok(mut url) if url.password().is_some() => {
-                url.set_password(Some("***")).ok();
-                url.into()
-            }
-            _ => self.git.clone(),
+        self.without_credentials(&self.git)
+    }
+
+    /// Any text, with the address's password hidden. Over HTTP, a token can stand in the user's place too.
+    pub fn without_credentials(&self, text: &str) -> String {
+        let Some((scheme, rest)) = self.git.split_once("://") else {
+            return text.into();
+        };
+        let authority = rest.split('/').next().unwrap_or_default();
+        let Some((credentials, _host)) = authority.rsplit_once('@') else {
+            return text.into();
+        };
+        if !scheme.starts_with("http") && !credentials.contains(':') {
+            return text.into();
         }
+        let user = credentials.split(':').next().unwrap_or_default();
+        let hide = |text: &str, secret: &str| text.replace(&format!("//{secret}@"), "//***@");
+        hide(&hide(text, credentials), user)
     }
 }
 
 /// By their canonical names.
 pub(super) fn read_sources<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<String, SourceConfig>, D::Error> {
     let mut sources = BTreeMap::new();
-    for (written, source) in BTreeMap::<String, SourceConfig>::deserialize(from)? {
+    for (written, mut source) in BTreeMap::<String, SourceConfig>::deserialize(from)? {
         let name = check_name(&written).map_err(|rule| D::Error::custom(format!("the source `{written}`: {rule}")))?;
+        // Messages give a policy's full name, so people write that too.
+        for skipped in &mut source.skip {
+            if source_of(skipped) == Some(&name) {
+                *skipped = unqualified(skipped).into();
+            }
+        }
         if sources.insert(name, source).is_some() {
             return Err(D::Error::custom(format!(
                 "two sources are named `{written}`, since `_` equals `-`"

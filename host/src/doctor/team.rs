@@ -28,7 +28,7 @@ pub fn check_sources(catalog: &Catalog, findings: &mut Findings) {
         let Some(commit) = source.commit().map(short_commit) else {
             continue;
         };
-        let fix = format!("Run `{}`.", catalog.sync_command());
+        let fix = format!("Run `{}`.", catalog.sync_command(source));
         match source.why_stale() {
             Some(cause) => {
                 let message = format!("the source {name} runs its last good revision, {commit}, because {cause}");
@@ -36,7 +36,7 @@ pub fn check_sources(catalog: &Catalog, findings: &mut Findings) {
             }
             None => findings.ok(Topic::Source, format!("the source {name} runs {commit}")),
         }
-        if source.config.refresh.is_none() && matches!(source.locked, Ok(None)) {
+        if source.config.refresh.is_none() && matches!(source.lock_entry, Ok(None)) {
             let message =
                 format!("{LOCK_FILE} has no entry for the source {name}, so machines may run different commits");
             findings.note(Topic::Source, message, &fix);

@@ -67,7 +67,7 @@ pub fn notices(call: &Call, catalog: &Catalog) -> Vec<Notice> {
                 "wasmhook: the source {name} runs its last good revision, {}, because {}. To try again, run `{}`.",
                 short_commit(commit),
                 cause.trim_end_matches('.'),
-                catalog.sync_command()
+                catalog.sync_command(source)
             ));
         }
         if !is_session_start {

@@ -15,20 +15,26 @@ pub const SYNC_COMMAND: &str = "__sync";
 
 /// Whether a session should try to bring the source up to date.
 pub fn is_due(source: &Source) -> bool {
-    let (status, config) = (&source.status, &source.config);
-    let Ok(locked) = &source.locked else { return false };
-    let runs_wanted = source.running.as_ref().map(|running| &running.revision) == source.wanted().as_ref();
-    if source.running.is_none() || !runs_wanted || status.last_good != source.wanted() {
+    let (status, wanted) = (&source.status, source.wanted());
+    // Only a person can mend a lock file.
+    let Ok(lock_entry) = &source.lock_entry else {
+        return false;
+    };
+    let running = source.running.as_ref().map(|running| &running.revision);
+    // A revision that a pulled lock file has brought back runs at once, and has yet to be put on record.
+    if running.is_none() || running != wanted.as_ref() || status.last_good != wanted {
         return true;
     }
-    if locked.is_some() {
+    if lock_entry.is_some() {
         return false;
     }
-    let has_new_ref = source.pin().is_some_and(|pin| pin.reference != config.reference);
     // A clock that has been set back must not put it off.
     let age = clock::now().abs_diff(status.tried_at);
-    let is_old = config.refresh.is_some_and(|refresh| age >= clock::millis(refresh));
-    has_new_ref || is_old || status.failure.is_some()
+    let is_old = source
+        .config
+        .refresh
+        .is_some_and(|refresh| age >= clock::millis(refresh));
+    source.has_changed_ref() || is_old || status.failure.is_some()
 }
 
 pub fn start_worker(catalog: &Catalog) -> io::Result<Child> {

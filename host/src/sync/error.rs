@@ -11,6 +11,8 @@ pub enum SyncError {
     Untrusted,
     #[error("{address} cannot be fetched: {cause}")]
     Unreachable { address: String, cause: Box<Self> },
+    #[error("this machine's record of its revision cannot be read")]
+    UnreadableStatus,
     #[error("git cannot be started: {0}")]
     NoGit(io::Error),
     #[error("{0}")]
@@ -24,14 +26,13 @@ pub enum SyncError {
     #[error("the repository no longer has the locked commit {}", short_commit(.0))]
     NoCommit(String),
     #[error(
-        "the tag {tag} has been moved, from {} to {}. If that was meant, run `wasmhook sync --to {tag}`",
+        "the tag {tag} has been moved, from {} to {}. If that was meant, sync with `--to {tag}`",
         short_commit(.from),
         short_commit(.to)
     )]
     MovedTag { tag: String, from: String, to: String },
     #[error(
-        "{reference} now names {}, which is older than {} or unrelated to it. If that was meant, run \
-         `wasmhook sync --update`",
+        "{reference} now names {}, which is older than {} or unrelated to it. If that was meant, sync with `--update`",
         short_commit(.to),
         short_commit(.from)
     )]
@@ -40,9 +41,9 @@ pub enum SyncError {
         from: String,
         to: String,
     },
-    #[error("{0}")]
+    #[error("{0}; sync with `--update` to move it")]
     ChangedRef(String),
-    #[error("neither the commit {} nor a tag on it is signed by one of its `signers`{remark}", short_commit(.commit))]
+    #[error("neither the commit {} nor a tag on it is signed by one of its `signers`{remark}; whoever publishes the source has to sign it", short_commit(.commit))]
     Unsigned { commit: String, remark: String },
     #[error("the commit {} has no folder `{path}`", short_commit(.commit))]
     NoFolder { commit: String, path: String },

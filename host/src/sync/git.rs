@@ -83,31 +83,41 @@ impl Repository {
     }
 
     /// Makes every branch and tag the same as the server's. A relative address starts at `dir`.
-    pub async fn fetch(&self, source: &SourceConfig, dir: &Path) -> Result<(), SyncError> {
-        self.fetch_refs(source, dir, &["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"])
-            .await
+    pub async fn fetch(
+        &self,
+        source: &SourceConfig,
+        dir: &Path,
+        time_limit: Option<Duration>,
+    ) -> Result<(), SyncError> {
+        let all = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
+        let time_limit = time_limit.unwrap_or(self.attendance.time_limit());
+        self.fetch_refs(source, dir, &all, time_limit).await
     }
 
     /// For a commit that no branch or tag holds any more. Many servers still give it out.
     pub async fn fetch_commit(&self, source: &SourceConfig, dir: &Path, commit: &str) -> Result<(), SyncError> {
-        self.fetch_refs(source, dir, &[commit]).await
+        self.fetch_refs(source, dir, &[commit], self.attendance.time_limit())
+            .await
     }
 
-    async fn fetch_refs(&self, source: &SourceConfig, dir: &Path, refs: &[&str]) -> Result<(), SyncError> {
+    async fn fetch_refs(
+        &self,
+        source: &SourceConfig,
+        dir: &Path,
+        refs: &[&str],
+        time_limit: Duration,
+    ) -> Result<(), SyncError> {
         let mut git = self.command();
         git.current_dir(dir)
-            .args([
-                "fetch",
-                "--quiet",
-                "--prune",
-                "--no-tags",
-                "--no-recurse-submodules",
-                "--",
-                &source.git,
-            ])
+            .args(["fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules"])
+            .args(["--", &source.git])
             .args(refs);
-        let fetched = self.finish(git, Stdio::null()).await;
-        fetched.map_err(|cause| SyncError::Unreachable {
+        let cause = match self.finish(git, Stdio::null(), time_limit).await {
+            Ok(()) => return Ok(()),
+            Err(SyncError::Git(said)) => SyncError::Git(source.without_credentials(&said)),
+            Err(other) => other,
+        };
+        Err(SyncError::Unreachable {
             address: source.address(),
             cause: Box::new(cause),
         })
@@ -174,11 +184,12 @@ impl Repository {
     pub async fn run_into(&self, arguments: &[&str], output: &File) -> Result<(), SyncError> {
         let mut git = self.command();
         git.args(arguments);
-        self.finish(git, output.try_clone()?.into()).await
+        self.finish(git, output.try_clone()?.into(), self.attendance.time_limit())
+            .await
     }
 
     /// The streams are files and not pipes, which a shared ssh connection would hold open after git has ended.
-    async fn finish(&self, mut git: Command, stdout: Stdio) -> Result<(), SyncError> {
+    async fn finish(&self, mut git: Command, stdout: Stdio, limit: Duration) -> Result<(), SyncError> {
         let errors = tempfile::tempfile_in(&self.path)?;
         git.stdin(Stdio::null()).stdout(stdout).stderr(errors.try_clone()?);
         // Ends ssh along with git. Under a person's command they stay in the terminal's group, where they can prompt.
@@ -191,7 +202,6 @@ impl Repository {
         }
         let mut git = tokio::process::Command::from(git);
         let mut child = git.kill_on_drop(true).spawn().map_err(SyncError::NoGit)?;
-        let limit = self.attendance.time_limit();
         let ended = tokio::time::timeout(limit, child.wait()).await;
         if ended.or(Err(SyncError::TimedOut(limit.as_secs())))??.success() {
             return Ok(());

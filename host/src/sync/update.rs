@@ -1,6 +1,7 @@
 //! One source, from the fetch to the moment at which calls see another revision.
 
 use std::fs::{self, File};
+use std::time::Duration;
 
 use super::checkout::Staged;
 use super::choice::{self, Goal};
@@ -14,6 +15,9 @@ use crate::project;
 use crate::roster;
 use crate::state_folder::judged;
 use crate::util::clock;
+
+/// When the commit is at hand, and a server that hangs must not hold it up.
+const WAIT_FOR_OPTIONAL_FETCH: Duration = Duration::from_secs(15);
 
 /// While it lives, no other process changes this directory's sources.
 pub struct Update {
@@ -89,42 +93,53 @@ impl Update {
     async fn fetch_and_choose(&self, repository: &Repository) -> Result<(Pin, Option<SyncError>), SyncError> {
         let source = self.source();
         let pin = self.pin_so_far()?;
-        let stays_at = pin.filter(|_| self.goal == Goal::AsConfigured && source.config.refresh.is_none());
-        let is_at_hand = |pin: &&Pin| self.store.has(&Revision::of(&source.config, &pin.commit));
-        if let Some(pin) = stays_at.filter(is_at_hand)
+        let may_move = self.goal != Goal::AsConfigured || source.config.refresh.is_some();
+        let fixed = pin.filter(|_| !may_move);
+        // A person's `sync` asks the server all the same, to find out whether a tag has been moved.
+        if let Some(fixed) = fixed
             && self.attendance == Attendance::Unattended
+            && self.store.has(&Revision::of(&source.config, &fixed.commit))
         {
-            return Ok((pin.clone(), None));
+            return Ok((fixed.clone(), None));
         }
 
-        if let Err(unreachable) = repository.fetch(&source.config, &self.before.dir).await {
-            // A rollback must not depend on the server.
-            let needs_no_server = stays_at.is_some() || matches!(self.goal, Goal::Named(_));
-            if needs_no_server
-                && let Ok(chosen) = choice::choose(repository, source, pin, &self.goal).await
-                && repository.commit_named(&chosen.commit).await.is_ok()
-            {
-                return Ok((chosen, Some(unreachable)));
-            }
-            return Err(unreachable);
+        // A rollback must not depend on the server.
+        let mut without_server = None;
+        if (fixed.is_some() || matches!(self.goal, Goal::Named(_)))
+            && let Ok(chosen) = choice::choose(repository, source, pin, &self.goal).await
+            && repository.commit_named(&chosen.commit).await.is_ok()
+        {
+            without_server = Some(chosen);
+        }
+        let time_limit = without_server.as_ref().map(|_| WAIT_FOR_OPTIONAL_FETCH);
+        if let Err(unreachable) = repository.fetch(&source.config, &self.before.dir, time_limit).await {
+            return match without_server {
+                Some(chosen) => Ok((chosen, Some(unreachable))),
+                None => Err(unreachable),
+            };
         }
         let chosen = choice::choose(repository, source, pin, &self.goal).await?;
-        let doubt = match stays_at {
-            Some(pin) => choice::doubt_about(repository, source, pin).await,
+        let doubt = match fixed {
+            Some(fixed) => choice::doubt_about(repository, source, fixed).await,
             None => None,
         };
         Ok((chosen, doubt))
     }
 
-    /// With no entry in the lock file, a person's `sync` makes a new choice, and a session keeps to this machine's.
+    /// `None` leaves the choice open.
     fn pin_so_far(&self) -> Result<Option<&Pin>, SyncError> {
         let source = self.source();
-        let locked = source.locked.as_ref().map_err(Clone::clone)?;
-        let own = source.status.pin.as_ref().filter(|pin| {
-            let is_kept = self.attendance == Attendance::Unattended && pin.reference == source.config.reference;
-            source.config.refresh.is_some() || is_kept
-        });
-        Ok(locked.as_ref().or(own))
+        if let Some(entry) = source.lock_entry.as_ref().map_err(Clone::clone)? {
+            return Ok(Some(entry));
+        }
+        let (status, is_session) = (&source.status, self.attendance == Attendance::Unattended);
+        // Nothing would tell a step back from a step forward.
+        if status.is_unreadable && is_session {
+            return Err(SyncError::UnreadableStatus);
+        }
+        // A person's `sync` is about to write the lock file, and so chooses anew.
+        let keeps_own_choice = source.config.refresh.is_some() || (is_session && !source.has_changed_ref());
+        Ok(status.pin.as_ref().filter(|_| keeps_own_choice))
     }
 
     async fn find_commit(&self, repository: &Repository, commit: &str) -> Result<(), SyncError> {
@@ -144,12 +159,15 @@ impl Update {
         if let Some(staged) = &candidate.staged {
             fs::rename(&staged.folder, self.store.folder_of(&revision))?;
         }
-        self.store.set_status(Status {
-            last_good: Some(revision.clone()),
-            pin: Some(candidate.pin.clone()),
-            tried_at: clock::now(),
-            ..Status::default()
-        })?;
+        self.store.set_status(
+            &source.config.reference,
+            Status {
+                last_good: Some(revision.clone()),
+                pin: Some(candidate.pin.clone()),
+                tried_at: clock::now(),
+                ..Status::default()
+            },
+        )?;
         // A hook changes nothing in the project.
         if self.attendance == Attendance::Typed {
             self.write_lock_file(&candidate.pin)?;
@@ -191,11 +209,14 @@ impl Update {
     pub fn note_failure(&self, error: &SyncError) {
         let cause = audit::mask(&error.to_string());
         self.audit(self.source().commit(), Some(&cause));
-        if self.goal == Goal::AsConfigured {
-            let mut status = self.source().status.clone();
-            status.tried_at = clock::now();
-            status.failure = Some(cause);
-            self.store.set_status(status).ok();
+        let source = self.source();
+        if self.goal == Goal::AsConfigured && !source.status.is_unreadable {
+            let status = Status {
+                tried_at: clock::now(),
+                failure: Some(cause),
+                ..source.status.clone()
+            };
+            self.store.set_status(&source.config.reference, status).ok();
         }
     }
 
@@ -206,7 +227,7 @@ impl Update {
         let action = Action::Sync {
             source: &source.name,
             git: &source.config.address(),
-            from: last_good.map(|revision| revision.commit.as_str()),
+            from: last_good.map(|revision| revision.commit.as_str()).or(source.commit()),
             to,
             error,
             automatic: self.attendance == Attendance::Unattended,

@@ -200,6 +200,22 @@ fn only_roots_sync_fetches_a_managed_source_and_its_grants_need_no_trust() {
 }
 
 #[test]
+fn a_managed_source_that_root_no_longer_syncs_is_stale() {
+    let (upstream, machine) = (Upstream::at_v1(), managed_machine());
+    machine.write("wasmhook.toml", upstream.table("main") + "refresh = '1h'\n");
+    machine.cli(&["sync", "--managed"]).exits(0);
+    assert_eq!(machine.start_session("s1").message(), "");
+
+    let file = files(&machine.dir.join("sources/company/status")).remove(0);
+    let status = json_lines(&fs::read_to_string(&file).unwrap()).remove(0);
+    fs::write(file, with(status, json!({ "tried_at": 0 })).to_string()).unwrap();
+    assert_has(
+        &machine.start_session("s2").message(),
+        "root has not synced it since 1970-01-01",
+    );
+}
+
+#[test]
 fn doctor_examines_the_managed_entries() {
     let machine = managed_machine();
     machine.write("trial.toml", format!("mode = 'observe'\n{NO_NPM}"));

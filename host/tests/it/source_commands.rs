@@ -173,20 +173,22 @@ fn a_mistake_in_a_sources_table_names_its_line() {
 }
 
 #[test]
-fn a_password_in_an_address_is_shown_and_stored_nowhere() {
-    let machine = Machine::new();
-    let address = format!("http://ana:hunter2@127.0.0.1:{}/policies.git", server::free_port());
-    machine.write(
-        "wasmhook.toml",
-        format!("[sources.company]\ngit = '{address}'\nref = 'main'\n"),
-    );
-    let mut said = ["trust", "sync", "list", "check"]
-        .map(|command| format!("{:?}", machine.cli(&[command])))
-        .concat();
-    said += &machine.start_session("s1").stdout;
-    for file in files(&machine.home.join(".local/state")) {
-        said += &String::from_utf8_lossy(&std::fs::read(file).unwrap());
+fn a_password_or_a_token_in_an_address_is_shown_and_stored_nowhere() {
+    for credentials in ["ana:hunter2", "hunter2"] {
+        let machine = Machine::new();
+        let address = format!("http://{credentials}@127.0.0.1:{}/policies.git", server::free_port());
+        machine.write(
+            "wasmhook.toml",
+            format!("[sources.company]\ngit = '{address}'\nref = 'main'\n"),
+        );
+        let mut said = ["trust", "sync", "list", "check"]
+            .map(|command| format!("{:?}", machine.cli(&[command])))
+            .concat();
+        said += &machine.start_session("s1").stdout;
+        for file in files(&machine.home.join(".local/state")) {
+            said += &String::from_utf8_lossy(&std::fs::read(file).unwrap());
+        }
+        assert_has(&said, "cannot be fetched");
+        assert!(!said.contains("hunter2"), "{said}");
     }
-    assert_has(&said, "cannot be fetched");
-    assert!(!said.contains("hunter2"), "{said}");
 }

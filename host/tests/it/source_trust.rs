@@ -104,7 +104,7 @@ fn a_policy_can_be_skipped_or_paused_unless_it_is_locked() {
 
     machine.write(
         "wasmhook.toml",
-        upstream.table("main") + "skip = ['loose', 'firm', 'typo']",
+        upstream.table("main") + "skip = ['company/loose', 'firm', 'typo']",
     );
     machine.run(&bash("npm ci")).is_silent();
     machine.run(&bash("rm x")).exits(2).says("[company/firm]");

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
+use crate::support::entries::hinted;
 use crate::support::upstream::Upstream;
 use crate::support::*;
 
@@ -227,7 +228,7 @@ fn a_refresh_goes_neither_back_nor_sideways() {
             .cli(&["sync"])
             .exits(1)
             .says("older than")
-            .says("wasmhook sync --update");
+            .says("sync with `--update`");
         machine.start_session(rewrite);
         assert_eq!(machine.running_version(), "v2");
     }
@@ -343,6 +344,65 @@ fn a_new_worktree_runs_the_source_at_once() {
     machine.project = machine.worktree("new");
     machine.dir = machine.project.join(".wasmhook");
     assert_eq!(upstream.while_away(|| machine.running_version()), "v1");
+}
+
+#[test]
+fn each_ref_keeps_its_own_revision() {
+    let upstream = Upstream::at_v1();
+    upstream.machine.sh("git checkout -qb next");
+    upstream.release("v2");
+    let [main, next] = ["main", "next"].map(|reference| upstream.table(reference) + FOLLOWS_AT_ONCE);
+    let machine = Machine::following(&main);
+
+    // As a checkout of another branch, or another worktree, would have it.
+    assert_has(
+        &machine.write("wasmhook.toml", next).run(&bash("ls")).message(),
+        "its `ref` is now next",
+    );
+    assert_eq!(machine.running_version(), "v1");
+    machine.cli(&["sync"]).exits(0);
+    assert_eq!(machine.running_version(), "v2");
+    assert_eq!(machine.write("wasmhook.toml", main).running_version(), "v1");
+    machine.cli(&["sync"]).exits(0).says("stays at");
+}
+
+#[test]
+fn a_new_ref_for_a_locked_source_needs_an_update() {
+    let upstream = Upstream::at_v1();
+    upstream.release("v2");
+    let machine = Machine::following(&upstream.table("v1"));
+    machine.write("wasmhook.toml", upstream.table("v2")).start_session("s1");
+    assert_eq!(machine.running_version(), "v1");
+    machine.sh(&hinted(&machine.cli(&["check"]).exits(1).stdout, "wasmhook sync"));
+    assert_eq!(machine.running_version(), "v2");
+}
+
+#[test]
+fn with_a_damaged_status_only_a_person_chooses_the_revision() {
+    let upstream = Upstream::at_v1();
+    let machine = Machine::following(&(upstream.table("main") + FOLLOWS_AT_ONCE));
+    machine.sh("truncate -s 9 ~/.local/state/wasmhook/sources/*/company/status/*");
+    assert_has(&machine.start_session("s1").message(), "is damaged");
+    assert_has(&machine.start_session("s2").message(), "is damaged");
+    machine.cli(&["sync"]).exits(0);
+    assert_eq!(machine.running_version(), "v1");
+}
+
+#[test]
+fn a_rollback_does_not_wait_for_a_server_that_hangs() {
+    let upstream = Upstream::at_v1();
+    upstream.release("v2");
+    let machine = Machine::following(&upstream.table("main"));
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, repository) = (silent.local_addr().unwrap(), upstream.machine.project.display());
+    machine.sh(&format!(
+        "git config --global url.git://{address}/p.insteadOf {repository}"
+    ));
+    machine
+        .cli(&["sync", "--to", "v1"])
+        .exits(0)
+        .says("did not finish in 15 s");
+    assert_eq!(machine.running_version(), "v1");
 }
 
 /// A server that asks for a password. Gives its port, and the requests that it has had.
