@@ -12,6 +12,7 @@ use crate::util::disk::{self, RegularFile};
 use crate::util::{clock, digest};
 
 const MAX_LOCK_WAIT_MS: u32 = 100;
+const PROGRESS_FOLDER: &str = "forwarded";
 
 #[derive(Clone)]
 pub struct Journal {
@@ -19,21 +20,35 @@ pub struct Journal {
     pub keep_days: Option<NonZeroU32>,
     /// In the folder that all policy directories share: the directory whose records this journal is about.
     pub owner: Option<PathBuf>,
+    /// The policy directory that it was opened for.
+    policy_dir: PathBuf,
     /// If its records are forwarded: the file that says how far. No day expires before it has been sent.
     pub progress_file: Option<PathBuf>,
 }
 
 impl Journal {
+    /// One that belongs to no policy directory.
+    pub fn in_folder(dir: PathBuf, keep_days: Option<NonZeroU32>) -> Self {
+        Self {
+            dir,
+            keep_days,
+            owner: None,
+            policy_dir: PathBuf::new(),
+            progress_file: None,
+        }
+    }
+
     /// The audit log of a policy directory.
     pub fn audit(policy_dir: &Path, host: &HostConfig) -> io::Result<Self> {
         let (dir, owner) = match &host.audit.dir {
             Some(own) => (policy_dir.join(own), None),
             None => (folders::state()?.join("audit"), Some(policy_dir.into())),
         };
-        let progress_file = || dir.join("forwarded").join(digest::of_path(policy_dir));
+        let progress_file = || dir.join(PROGRESS_FOLDER).join(digest::of_path(policy_dir));
         Ok(Self {
             progress_file: host.audit.forward.is_some().then(progress_file),
             keep_days: host.audit.keep_days,
+            policy_dir: policy_dir.into(),
             dir,
             owner,
         })
@@ -47,10 +62,24 @@ impl Journal {
         }
     }
 
+    /// The same, but kept to its own records if another directory forwards from this folder, as a worktree may.
+    pub(super) fn sparing_other_forwarders(&self) -> Self {
+        let mut journal = self.clone();
+        if self.owner.is_none() && self.keep_days.is_some() {
+            let own_name = digest::of_path(&self.policy_dir);
+            let files = disk::list(&self.dir.join(PROGRESS_FOLDER)).unwrap_or_default();
+            let is_shared = files
+                .iter()
+                .any(|path| path.file_stem().is_some_and(|stem| stem != own_name.as_str()));
+            journal.owner = is_shared.then(|| self.policy_dir.clone());
+        }
+        journal
+    }
+
     pub fn append(&self, time: u64, lines: &[u8]) -> io::Result<()> {
         let path = self.file(&clock::date(time));
         let appended = append_to_file(&path, lines);
-        self.start_expiry(time);
+        self.sparing_other_forwarders().start_expiry(time);
         appended.map_err(|error| disk::naming(&path, &error))
     }
 

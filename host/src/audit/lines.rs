@@ -161,12 +161,7 @@ mod tests {
     #[test]
     fn each_pass_gives_only_what_is_new() {
         let folder = tempfile::tempdir().unwrap();
-        let journal = Journal {
-            dir: folder.path().into(),
-            keep_days: None,
-            owner: None,
-            progress_file: None,
-        };
+        let journal = Journal::in_folder(folder.path().into(), None);
         let (old, today, future) = ("2001-01-01", &*clock::date(clock::now()), "2999-01-01");
         let mut lines = journal.lines(None);
         lines.follow();

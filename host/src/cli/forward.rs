@@ -2,10 +2,11 @@
 
 use std::process::ExitCode;
 
-use super::out::{remark_all, remark_unread};
+use super::out::{remark, remark_all, remark_unread};
 use super::shared_args::DirArg;
 use super::{CommandResult, Out};
-use crate::commands::forward;
+use crate::commands::{CommandError, forward};
+use crate::forward::ForwardError;
 
 /// Send this directory's unsent audit records to the database that `[audit] forward` names. Hooks do so by themselves
 #[derive(clap::Args)]
@@ -24,7 +25,15 @@ pub struct Args {
 pub async fn run(args: Args, out: &mut Out) -> CommandResult {
     let catalog = args.dir.open()?;
     remark_all(&catalog.config_stale);
-    let sent = forward::run(&catalog, args.init).await?;
+    let sent = match forward::run(&catalog, args.init).await {
+        Err(CommandError::Forward(error @ ForwardError::Database { .. })) if !args.init => {
+            remark(format!(
+                "{error}\nIf the table has yet to be made, `wasmhook forward --init` makes it."
+            ));
+            return Ok(ExitCode::FAILURE);
+        }
+        sent => sent?,
+    };
     remark_unread(sent.unread);
     if args.json {
         out.json(&sent)?;

@@ -5,10 +5,13 @@ use std::io;
 use console::Color;
 use serde_json::json;
 
+use super::out::remark_all;
 use super::replay::print_difference;
 use super::shared_args::{DirArg, ManagedArgs};
 use super::{CommandResult, Out, exit_code};
 use crate::catalog::Catalog;
+use crate::commands::forward;
+use crate::commands::managed::Root;
 use crate::commands::replay::Totals;
 use crate::commands::sync::{self, Options, Outcome, PolicyReplay, SourceReport};
 use crate::config::short_commit;
@@ -47,7 +50,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, out: &mut Out) -> CommandResult {
-    let catalog = match args.managed.root()? {
+    let root = args.managed.root()?;
+    let catalog = match &root {
         Some(root) => Catalog::open_managed(&root.folder()),
         None => args.dir.open()?,
     };
@@ -71,6 +75,10 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
         out.flush()
     };
     sync::run(&catalog, &options, &mut on_source).await?;
+    // No hook runs as root, to send its records.
+    if matches!(root, Some(Root::ThisMachine)) && !args.dry_run {
+        remark_all(forward::send_briefly(&catalog).await);
+    }
     let is_ok = reports.iter().all(|report| report.ok);
     if args.json {
         out.json(&json!({ "ok": is_ok, "sources": reports }))?;

@@ -1,8 +1,13 @@
 //! `wasmhook forward`.
 
+use std::time::Duration;
+
 use super::CommandError;
 use crate::catalog::Catalog;
 use crate::forward::{Forwarder, Sent};
+
+/// A database that is away must not hold up another command.
+const BRIEF_WAIT: Duration = Duration::from_secs(5);
 
 pub async fn run(catalog: &Catalog, creates_table: bool) -> Result<Sent, CommandError> {
     let mut forwarder = Forwarder::open(catalog)?;
@@ -15,4 +20,17 @@ pub async fn run(catalog: &Catalog, creates_table: bool) -> Result<Sent, Command
         Forwarder::open(catalog)?.check().await?;
     }
     Ok(sent)
+}
+
+/// For a command whose records no later hook call would send. Gives a warning if some are left.
+pub async fn send_briefly(catalog: &Catalog) -> Option<String> {
+    catalog.host_config.audit.forward.as_ref()?;
+    let send = async { Forwarder::open(catalog)?.send_all().await };
+    let outcome = tokio::time::timeout(BRIEF_WAIT, send).await;
+    let cause = match outcome {
+        Ok(Ok(_)) => return None,
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => "the database took too long".into(),
+    };
+    Some(format!("some audit records wait for `wasmhook forward`: {cause}"))
 }

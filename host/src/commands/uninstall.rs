@@ -2,20 +2,15 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::target::{Change, SettingsChange, Target};
-use super::{CommandError, Sink, audit_trail, policy_dir};
+use super::{CommandError, Sink, audit_trail, forward, policy_dir};
 use crate::agents::settings::{SettingsError, SettingsScope};
 use crate::agents::{AGENTS, AgentRef, entry_owner};
 use crate::audit::Action;
 use crate::catalog::Catalog;
 use crate::config::HOST;
-use crate::forward::Forwarder;
 use crate::project;
-
-/// A database that is away must not keep the person from getting out.
-const FORWARD_WAIT: Duration = Duration::from_secs(5);
 
 pub enum Step {
     Changed(SettingsChange),
@@ -92,17 +87,10 @@ pub(super) async fn put_on_record(
     for warning in audit_trail::write_action(catalog, HOST, action) {
         report(Step::Warning(warning))?;
     }
-    let Ok(forwarder) = Forwarder::open(catalog) else {
-        return Ok(());
-    };
-    let cause = match tokio::time::timeout(FORWARD_WAIT, forwarder.send_all()).await {
-        Ok(Ok(_)) => return Ok(()),
-        Ok(Err(error)) => error.to_string(),
-        Err(_) => "the database took too long".into(),
-    };
-    report(Step::Warning(format!(
-        "some audit records have not been forwarded: {cause}"
-    )))
+    match forward::send_briefly(catalog).await {
+        Some(warning) => report(Step::Warning(warning)),
+        None => Ok(()),
+    }
 }
 
 fn clean_file(

@@ -10,8 +10,7 @@ use crate::model::{Finding, Findings, Section, Topic};
 use crate::project;
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(5);
-const MEND_DATABASE: &str =
-    "See that the server runs, that `wasmhook forward --init` has made the table, and that this account may INSERT.";
+const MEND_DATABASE: &str = "See that the database's variables are set, that its server runs, that `wasmhook forward --init` has made the table, and that this account may INSERT.";
 
 /// Nothing is fetched. A source that has never been is reported as a policy that does not load.
 pub fn check_sources(catalog: &Catalog, findings: &mut Findings) {

@@ -10,7 +10,7 @@ use super::batches::{Batches, Wanted};
 use crate::audit::{Journal, Mark, Progress, UnreadLines, may_still_grow};
 use crate::catalog::Catalog;
 use crate::db::audit_table::{AuditRow, AuditTable};
-use crate::db::{DbError, Source};
+use crate::db::{DbError, Location, Source};
 use crate::os;
 use crate::project;
 use crate::util::digest;
@@ -58,6 +58,15 @@ pub struct Forwarder {
     totals: Sent,
 }
 
+/// Stands for the database and for which records go there. Another account on the same database is no change.
+fn destination_of(catalog: &Catalog, source: &Source) -> String {
+    let after_account = match &source.database.location {
+        Location::Url(url) => url.rsplit('@').next(),
+        _ => None,
+    };
+    digest::short(&serde_json::json!([project::forwarding(catalog), after_account]).to_string())
+}
+
 impl Forwarder {
     pub fn open(catalog: &Catalog) -> Result<Self, ForwardError> {
         if let Some(mistake) = &catalog.config_mistake {
@@ -72,11 +81,6 @@ impl Forwarder {
             return Err(ForwardError::Untrusted);
         }
         let mut progress = Progress::read(&progress_file);
-        let destination = digest::short(&serde_json::json!(project::forwarding(catalog)).to_string());
-        if progress.destination != destination {
-            progress.marks.clear();
-            progress.destination = destination;
-        }
         let source = match Source::resolve(name, &host.databases[name], &catalog.dir) {
             Ok(source) => source,
             Err(cause) => {
@@ -87,6 +91,11 @@ impl Forwarder {
                 return Err(error);
             }
         };
+        let destination = destination_of(catalog, &source);
+        if progress.destination != destination {
+            progress.marks.clear();
+            progress.destination = destination;
+        }
         Ok(Self {
             wanted: Wanted {
                 dir: catalog.dir.to_string_lossy().into(),
@@ -169,6 +178,7 @@ impl Forwarder {
                 bytes += row.record.len();
                 rows.push(row);
             }
+            // Every batch before this one is in the table now, since an insert takes all the rows that wait.
             if has_sent {
                 self.mark(day, &file, done_up_to)?;
             }

@@ -100,10 +100,5 @@ fn find_in(place: &Path, is_wanted: impl Fn(&BlockedCall) -> bool, found: &mut V
 }
 
 fn journal(place: &Path) -> Journal {
-    Journal {
-        dir: place.join(places::BLOCKED),
-        keep_days: NonZeroU32::new(1),
-        owner: None,
-        progress_file: None,
-    }
+    Journal::in_folder(place.join(places::BLOCKED), NonZeroU32::new(1))
 }

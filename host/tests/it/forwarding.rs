@@ -345,6 +345,54 @@ fn keep_days_removes_no_record_before_it_is_sent() {
 }
 
 #[test]
+fn nor_does_the_keep_days_of_another_directory_that_names_the_folder() {
+    let machine = Machine::new();
+    let refusal = Refusal::on(&machine);
+    machine
+        .write("wasmhook.toml", ON_SQLITE)
+        .trust()
+        .cli(&["forward", "--init"])
+        .exits(0);
+    machine.append_records(refusal.copy(1, &time_ago(DAY * 30), json!({}), json!({})));
+
+    let mut other = Machine::new();
+    other.dir = other.project.join("policies");
+    let toml = format!("audit = {{ dir = '{}', keep_days = 1 }}", machine.audit_dir().display());
+    other
+        .write("wasmhook.toml", toml)
+        .probe("p", "", "")
+        .run(&bash("ls"))
+        .is_silent();
+    eventually(|| {
+        files(&machine.audit_dir())
+            .iter()
+            .any(|path| path.to_str().unwrap().contains(".expired-"))
+    });
+    machine.cli(&["forward"]).exits(0).says("Sent 2 record");
+}
+
+#[test]
+fn another_database_behind_the_variable_gets_every_record() {
+    let machine = Machine::new();
+    machine
+        .write(
+            "wasmhook.toml",
+            format!("databases.ki_dev.url_env = 'OPS_URL'\n{FORWARD}"),
+        )
+        .trust();
+    machine
+        .sh("export OPS_URL=sqlite:real.db; wasmhook forward --init")
+        .says("Sent 1 record");
+    machine.cli(&["trust"]).exits(0);
+    machine
+        .sh("OPS_URL=sqlite:staging.db wasmhook forward --init")
+        .says("Sent 2 record");
+    machine
+        .sh("OPS_URL=sqlite:real.db wasmhook forward")
+        .says("Sent 1 record");
+}
+
+#[test]
 fn a_lost_mark_or_a_torn_line_loses_and_doubles_nothing() {
     let machine = Machine::new();
     let refusal = Refusal::on(&machine);
@@ -374,4 +422,20 @@ fn uninstall_sends_its_own_record() {
         .exits(0);
     machine.cli(&["uninstall"]).exits(0);
     assert_eq!(forwarded(&machine).pop().unwrap()["name"], "uninstall");
+}
+
+#[test]
+fn uninstall_says_so_if_it_cannot() {
+    let machine = Machine::new().with_both_entries("claude");
+    machine
+        .write(
+            "wasmhook.toml",
+            format!("databases.ki_dev.url_env = 'OPS_URL'\n{FORWARD}"),
+        )
+        .trust();
+    machine
+        .cli(&["uninstall"])
+        .exits(0)
+        .says("some audit records wait")
+        .says("OPS_URL");
 }

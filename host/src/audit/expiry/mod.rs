@@ -37,8 +37,9 @@ impl Journal {
 
     /// Why records that have expired are still there, if a worker has failed to remove them.
     pub fn expiry_failure(&self) -> Option<String> {
-        let cause = disk::read_text(&self.failure_file()).ok()?;
-        if self.days_due(&self.first_kept(clock::now())?).is_empty() {
+        let journal = self.sparing_other_forwarders();
+        let cause = disk::read_text(&journal.failure_file()).ok()?;
+        if journal.days_due(&journal.first_kept(clock::now())?).is_empty() {
             return None;
         }
         Some(if cause.is_empty() {
@@ -147,13 +148,9 @@ pub fn run_expiry_worker(arguments: &[OsString]) {
     let [dir, first_kept, owner @ ..] = arguments else {
         return;
     };
-    let journal = Journal {
-        dir: dir.into(),
-        keep_days: None,
-        owner: owner.first().map(PathBuf::from),
-        // The first day to keep allows for it.
-        progress_file: None,
-    };
+    // The first day to keep already allows for what has yet to be forwarded.
+    let mut journal = Journal::in_folder(dir.into(), None);
+    journal.owner = owner.first().map(PathBuf::from);
     let failure_file = journal.failure_file();
     match journal.expire(&first_kept.to_string_lossy()) {
         Ok(()) => fs::remove_file(failure_file).ok(),
