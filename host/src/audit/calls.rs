@@ -1,16 +1,21 @@
 //! From `decision` records back to the calls that they are about, and counting what came of those.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use serde::Serialize;
 
 use super::{Caller, Entry, Objection};
 
+/// The records of calls that overlap in time are interleaved, one directory's at a time.
+const CALLS_KEPT_OPEN: usize = 64;
+/// Two entries can each judge a call in two directories.
+const MAX_JUDGEMENTS: usize = 4;
+
 pub struct JudgedCall {
     pub time: u64,
-    pub caller: Rc<Caller>,
-    /// The user's entry can judge a call in a second directory.
-    second_caller: Option<Rc<Caller>>,
+    /// One for each time that a directory has judged it. Never empty.
+    callers: Vec<Rc<Caller>>,
     pub runs: Vec<JudgedRun>,
 }
 
@@ -26,53 +31,60 @@ pub struct JudgedRun {
 /// Takes `decision` records in the order of the log.
 #[derive(Default)]
 pub struct CallReader {
-    open: Option<JudgedCall>,
+    /// The oldest first.
+    open: VecDeque<JudgedCall>,
 }
 
 impl CallReader {
-    /// Gives the call before, if this record begins another.
+    /// Gives an earlier call, once no more of its records can be expected.
     pub fn add(&mut self, entry: Entry<'_>, caller: &Rc<Caller>) -> Option<JudgedCall> {
-        let ended = self.open.take_if(|open| !open.takes_in(caller));
-        let open = self.open.get_or_insert_with(|| JudgedCall {
-            time: entry.time_in_ms(),
-            caller: Rc::clone(caller),
-            second_caller: None,
-            runs: Vec::new(),
+        let position = self.open.iter().rposition(|call| call.is_judged_by(caller));
+        let position = position.unwrap_or_else(|| {
+            self.open.push_back(JudgedCall {
+                time: entry.time_in_ms(),
+                callers: vec![Rc::clone(caller)],
+                runs: Vec::new(),
+            });
+            self.open.len() - 1
         });
-        open.runs.push(JudgedRun {
+        let call = &mut self.open[position];
+        if !call.has(caller) {
+            call.callers.push(Rc::clone(caller));
+        }
+        call.runs.push(JudgedRun {
             objection: entry.objection(),
             policy: entry.hook_name.unwrap_or_default(),
             rule: entry.rule,
             cause: entry.cause,
             message: entry.message,
         });
-        ended
+        if self.open.len() > CALLS_KEPT_OPEN {
+            self.open.pop_front()
+        } else {
+            None
+        }
     }
 
-    pub fn finish(self) -> Option<JudgedCall> {
-        self.open
+    /// Gives the calls that are still open.
+    pub fn flush(&mut self) -> Vec<JudgedCall> {
+        self.open.drain(..).collect()
     }
 }
 
 impl JudgedCall {
-    /// Whether the records of `caller` belong to this call.
-    fn takes_in(&mut self, caller: &Rc<Caller>) -> bool {
-        if let Some(second) = &self.second_caller {
-            return Rc::ptr_eq(second, caller);
-        }
-        let is_second_directory = caller.call == self.caller.call && caller.dir != self.caller.dir;
-        if is_second_directory {
-            self.second_caller = Some(Rc::clone(caller));
-        }
-        is_second_directory || Rc::ptr_eq(&self.caller, caller)
+    fn is_judged_by(&self, caller: &Rc<Caller>) -> bool {
+        caller.call == self.callers[0].call && (self.has(caller) || self.callers.len() < MAX_JUDGEMENTS)
+    }
+
+    /// All the records that were written at once share one `Caller`.
+    fn has(&self, caller: &Rc<Caller>) -> bool {
+        self.callers.iter().any(|known| Rc::ptr_eq(known, caller))
     }
 
     /// Only a directory in which some policy had something to say has logged what the call was about.
-    pub fn best_informed_caller(&self) -> &Rc<Caller> {
-        match &self.second_caller {
-            Some(second) if self.caller.subject.is_none() && second.subject.is_some() => second,
-            _ => &self.caller,
-        }
+    pub fn caller(&self) -> &Caller {
+        let informed = self.callers.iter().find(|caller| caller.subject.is_some());
+        informed.unwrap_or(&self.callers[0])
     }
 }
 

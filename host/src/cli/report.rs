@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::out::remark_unread;
+use super::out::{remark, remark_unread};
 use super::shared_args::OriginArgs;
 use super::{CommandResult, Out};
 use crate::commands::records::Selection;
@@ -27,6 +27,13 @@ pub struct Args {
 
 pub async fn run(args: Args, out: &mut Out) -> CommandResult {
     let expected_hosts = args.expect.as_deref().map(report::read_hosts).transpose()?;
+    if let Some([only]) = expected_hosts.as_deref()
+        && args.expect.as_ref() == Some(only)
+    {
+        remark(format!(
+            "there is no file {only}, so that is taken for the name of one host"
+        ));
+    }
     let catalog = args.origin.open_catalog()?;
     let selection = Selection {
         all_directories: args.origin.dir.named().is_none(),

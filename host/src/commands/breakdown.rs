@@ -62,7 +62,7 @@ pub async fn run(catalog: &Catalog, selection: Selection, by: Grouping) -> Resul
         Ok(())
     };
     let skipped = Records::open(catalog, selection)?.read(read).await?;
-    if let Some(call) = calls.finish() {
+    for call in calls.flush() {
         count(&call, by, &mut counts);
     }
 
@@ -91,9 +91,9 @@ fn count(call: &JudgedCall, by: Grouping, counts: &mut BTreeMap<Key, Counts>) {
 /// `None` for a run that belongs to no rule, since it had nothing to say.
 fn key_of(call: &JudgedCall, run: &JudgedRun, by: Grouping) -> Option<Key> {
     let name = match by {
-        Grouping::User => call.caller.user.clone(),
-        Grouping::Host => call.caller.host.clone(),
-        Grouping::Agent => call.caller.agent.clone(),
+        Grouping::User => call.caller().user.clone(),
+        Grouping::Host => call.caller().host.clone(),
+        Grouping::Agent => call.caller().agent.clone(),
         Grouping::Day => Some(clock::date(call.time)),
         Grouping::Policy => Some(run.policy.clone()),
         Grouping::Rule if run.rule.is_none() && run.objection.is_none() && run.cause.is_none() => return None,

@@ -1,8 +1,8 @@
 //! The audit records that `log`, `stats` and `report` read: this machine's, or those in a team's database.
 
-use std::io;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::{env, io};
 
 use super::CommandError;
 use crate::audit::{Caller, Entry, Journal, Lines, UnreadLines, is_same_host, parse_line};
@@ -10,6 +10,8 @@ use crate::catalog::Catalog;
 use crate::config::canonical_name;
 use crate::db::Source;
 use crate::db::audit_table::{AuditTable, Filter, Position};
+use crate::model::source_names::unqualified;
+use crate::os::folders;
 use crate::util::clock;
 
 #[derive(Clone, Default)]
@@ -127,7 +129,18 @@ fn open_table(catalog: &Catalog, name: &str) -> Result<AuditTable, CommandError>
         let (name, dir) = (name.into(), catalog.dir.clone());
         return Err(CommandError::NoDatabase { name, dir });
     };
-    let source = Source::resolve(name, database, &catalog.dir);
+    // The managed `.env` has an account that may only insert, and would win over the reader's own.
+    let brings_account = database
+        .secret_variables()
+        .iter()
+        .any(|variable| env::var_os(variable).is_some());
+    let source = if catalog.is_managed && brings_account {
+        let mut database = database.clone();
+        database.source_folder = Some(catalog.dir.clone());
+        Source::resolve(name, &database, &folders::config()?)
+    } else {
+        Source::resolve(name, database, &catalog.dir)
+    };
     Ok(AuditTable::of(
         source.map_err(|cause| CommandError::Database(name.into(), cause))?,
     ))
@@ -170,7 +183,12 @@ pub fn expiry_failures(catalog: &Catalog) -> Vec<String> {
 
 impl Selection {
     fn includes(&self, entry: &Entry<'_>, caller: &Caller) -> bool {
-        let is_about = |policy: &str| entry.hook_name.as_deref().map(canonical_name) == Some(canonical_name(policy));
+        let name = entry.hook_name.as_deref();
+        // A source's policy also goes by the name that its file has.
+        let is_about = |policy: &str| {
+            let (name, wanted) = (canonical_name(name.unwrap_or_default()), canonical_name(policy));
+            name == wanted || unqualified(&name) == wanted
+        };
         let is_on = |wanted: &str| caller.host.as_ref().is_some_and(|host| is_same_host(host, wanted));
         self.since.is_none_or(|since| entry.time_in_ms() >= since)
             && self.until.is_none_or(|until| entry.time_in_ms() < until)

@@ -10,7 +10,8 @@ use super::records::{Records, Selection, Skipped};
 use crate::audit::{Caller, Entry};
 use crate::catalog::Catalog;
 use crate::os;
-use crate::report::{Builder, KINDS_ABOUT_MACHINES, Report, Scope};
+use crate::report::{Builder, Report, STALE_AFTER, Scope};
+use crate::util::clock;
 use crate::util::disk::{self, RegularFile};
 
 pub async fn run(
@@ -25,13 +26,7 @@ pub async fn run(
         has_allowed_calls: selection.from.is_none(),
         expected_hosts,
     });
-    if let Some(since) = selection.since {
-        let earlier = Selection {
-            since: None,
-            until: Some(selection.until.map_or(since, |until| until.min(since))),
-            kinds: KINDS_ABOUT_MACHINES,
-            ..selection.clone()
-        };
+    for earlier in earlier_selections(&selection) {
         let add_earlier = |entry: Entry<'_>, caller: &Rc<Caller>, line: &[u8]| {
             builder.add_earlier(&entry, caller, line);
             Ok(())
@@ -46,6 +41,24 @@ pub async fn run(
     Ok((builder.finish(skipped.lines.total()), skipped))
 }
 
+/// What else a machine's status depends on: all its sessions and changes, and its calls of the last few days.
+fn earlier_selections(selection: &Selection) -> Vec<Selection> {
+    let Some(since) = selection.since else {
+        return Vec::new();
+    };
+    let end = selection.until.unwrap_or(u64::MAX).min(clock::now());
+    let before_period = |from: Option<u64>, kinds| Selection {
+        since: from,
+        until: Some(since.min(end)),
+        kinds,
+        ..selection.clone()
+    };
+    vec![
+        before_period(None, &["session", "change", "action"]),
+        before_period(Some(end.saturating_sub(STALE_AFTER)), &["call"]),
+    ]
+}
+
 fn describe_origin(catalog: &Catalog, selection: &Selection) -> String {
     let host = os::process::host_name();
     match &selection.from {
@@ -58,7 +71,9 @@ fn describe_origin(catalog: &Catalog, selection: &Selection) -> String {
 /// `written` is a file of host names, or the names themselves with commas between them.
 pub fn read_hosts(written: &str) -> Result<Vec<String>, CommandError> {
     let path = Path::new(written);
-    let is_file = path.is_file() || written.contains('/') || disk::has_extension(path, "txt");
+    let is_file = path.is_file()
+        || written.contains('/')
+        || ["txt", "csv"].iter().any(|ending| disk::has_extension(path, ending));
     let text = if is_file {
         disk::read_text(path).map_err(|error| disk::naming(path, &error))?
     } else {

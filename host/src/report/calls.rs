@@ -59,7 +59,7 @@ impl ListedCall {
                 outcomes.push(outcome);
             }
         }
-        let caller = call.best_informed_caller();
+        let caller = call.caller();
         Some(Self {
             time: clock::rfc3339(call.time),
             call: shown(&caller.call),

@@ -77,10 +77,10 @@ impl Directory {
         }
     }
 
-    pub fn apply_action(&mut self, time: u64, action: Action) {
+    pub fn apply_action(&mut self, time: u64, action: &Action) {
         match action.name.as_str() {
             "uninstall" if action.data.all => self.uninstalled = Some(time),
-            "uninstall" => self.unguarded_agents.extend(action.data.agents),
+            "uninstall" => self.unguarded_agents.extend(action.data.agents.clone()),
             "pause" | "pause_end" if action.data.rule.is_none() => {
                 for policy in self.session.policies.iter_mut().filter(|policy| !policy.locked) {
                     if action.policy.as_ref().is_none_or(|name| *name == policy.name) {
@@ -107,13 +107,19 @@ impl Directory {
         self.uninstalled.is_none() && self.session.policies.iter().any(is_enforced)
     }
 
+    /// Whether it enforces a locked policy of this name, as the managed directory does.
+    pub fn has_locked(&self, name: &str) -> bool {
+        let holds = |policy: &SessionPolicy| policy.name == name && policy.locked && policy.mode == Mode::Enforce;
+        self.uninstalled.is_none() && self.session.policies.iter().any(holds)
+    }
+
     /// Whether it is known how it stands.
     pub fn is_known(&self) -> bool {
         self.last_session.is_some() || self.uninstalled.is_some()
     }
 
-    /// A sentence for each way in which it guards less than it should.
-    pub fn concerns(&self) -> Vec<String> {
+    /// A sentence for each way in which it guards less than it should. A policy that has moved has not been removed.
+    pub fn concerns(&self, is_enforced_elsewhere: impl Fn(&str) -> bool) -> Vec<String> {
         if self.uninstalled.is_some() {
             return vec!["wasmhook was uninstalled".into()];
         }
@@ -126,7 +132,7 @@ impl Directory {
         }
         for source in self.session.sources.iter().filter(|source| source.problem.is_some()) {
             let state = if source.commit.is_some() {
-                "is behind"
+                "could not be updated"
             } else {
                 "has not been fetched"
             };
@@ -139,7 +145,7 @@ impl Directory {
                 .filter_map(|policy| self.concern_about(policy)),
         );
         for name in self.weakened.keys().filter(|name| !self.is_decided_by_source(name)) {
-            if self.session.policies.iter().all(|policy| policy.name != *name) {
+            if self.session.policies.iter().all(|policy| policy.name != *name) && !is_enforced_elsewhere(name) {
                 concerns.push(format!("{name} was removed"));
             }
         }

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::changes::Happening;
+use super::changes::{Action, Happening};
 use super::directory::{Directory, ListedDirectory};
 use super::{Omitted, shown, shown_if_some};
 use crate::audit::{Caller, is_same_host, short_host_name};
 use crate::util::clock;
 
 pub const STALE_AFTER_DAYS: u64 = 7;
-const STALE_AFTER: u64 = STALE_AFTER_DAYS * clock::DAY;
+pub const STALE_AFTER: u64 = STALE_AFTER_DAYS * clock::DAY;
 /// Each worktree has one.
 const MAX_DIRECTORIES: usize = 50;
 const MAX_CONCERNS: usize = 6;
@@ -98,6 +98,11 @@ impl Machines {
     }
 
     pub fn note(&mut self, time: u64, caller: &Caller, happening: Happening) {
+        if let Happening::Action(action) = &happening
+            && action.name == "uninstall"
+        {
+            self.note_for_every_user(time, caller, action);
+        }
         let Some(machine) = self.machine_of(time, caller) else {
             return;
         };
@@ -109,10 +114,30 @@ impl Machines {
         match happening {
             Happening::Session(session) => directory.start_session(time, caller, session),
             Happening::Change { policy, change } => directory.apply_change(time, policy, *change),
-            Happening::Action(action) => directory.apply_action(time, *action),
+            Happening::Action(action) => directory.apply_action(time, &action),
         }
         let weight = directory.weight();
         self.added_weight += weight;
+    }
+
+    /// Root takes the managed entries out for all the users of a host.
+    fn note_for_every_user(&mut self, time: u64, caller: &Caller, action: &Action) {
+        let (Some(host), Some(dir)) = (shown_if_some(&caller.host), &caller.dir) else {
+            return;
+        };
+        let first = MachineName {
+            host: host.clone(),
+            user: None,
+        };
+        for (_, machine) in self
+            .machines
+            .range_mut(first..)
+            .take_while(|(name, _)| name.host == host)
+        {
+            if let Some(directory) = machine.directories.get_mut(dir) {
+                directory.apply_action(time, action);
+            }
+        }
     }
 
     /// `None` for a record that names no host.
@@ -153,10 +178,19 @@ impl Machines {
         }
     }
 
+    /// Root's commands are on record, but root is no machine of its own where somebody else runs the agents.
+    fn drop_administrators(&mut self) {
+        let in_use = self.machines.iter().filter(|(_, machine)| machine.last_used > 0);
+        let hosts_in_use: BTreeSet<String> = in_use.map(|(name, _)| name.host.clone()).collect();
+        self.machines
+            .retain(|name, machine| machine.last_used > 0 || !hosts_in_use.contains(&name.host));
+    }
+
     /// As they stand at `end`. With a list of expected hosts, another one shows only if it was seen in the period.
     pub(super) fn finish(mut self, since: u64, end: u64, omitted: &mut Omitted) -> Vec<ListedMachine> {
         self.keep_within_weight();
         omitted.machines = self.has_dropped_some;
+        self.drop_administrators();
         let has_list = !self.expected.is_empty();
         let mut listed = Vec::new();
         for (name, machine) in self.machines {
@@ -214,27 +248,17 @@ impl Machine {
         for (_, directory) in &mut directories {
             directory.settle(recent, end);
         }
-        let known = directories
-            .iter()
-            .map(|(_, directory)| directory)
-            .filter(|one| one.is_known());
-        // A project that nobody has worked in lately says nothing about the machine.
-        let latest = known.clone().next().map_or(0, |directory| directory.last_seen);
-        let in_use: Vec<&Directory> = known.filter(|one| one.last_seen + STALE_AFTER >= latest).collect();
-        let concerns: BTreeSet<String> = in_use.iter().flat_map(|directory| directory.concerns()).collect();
+        let in_use = lately_in_use(&directories);
+        let mut concerns = BTreeSet::new();
+        for directory in &in_use {
+            concerns.extend(directory.concerns(|policy| in_use.iter().any(|one| one.has_locked(policy))));
+        }
+        let status = Status::of(
+            &in_use,
+            !concerns.is_empty(),
+            self.last_used > 0 && self.last_used < recent,
+        );
         let last_session = directories.iter().filter_map(|(_, one)| one.last_session).max();
-
-        let status = if !in_use.is_empty() && !in_use.iter().any(|directory| directory.guards()) {
-            Status::Off
-        } else if self.last_used > 0 && self.last_used < recent {
-            Status::Stale
-        } else if in_use.is_empty() {
-            Status::Unknown
-        } else if concerns.is_empty() {
-            Status::Guarded
-        } else {
-            Status::Partial
-        };
         ListedMachine {
             host: name.host,
             user: name.user,
@@ -249,6 +273,31 @@ impl Machine {
                 .map(|(dir, one)| one.into_listed(&dir))
                 .collect(),
             omitted_directories: self.omitted_directories,
+        }
+    }
+}
+
+/// Those used within a week of the latest, which comes first. An abandoned project says nothing about the machine.
+fn lately_in_use(directories: &[(String, Directory)]) -> Vec<&Directory> {
+    let mut known: Vec<&Directory> = directories.iter().map(|(_, directory)| directory).collect();
+    known.retain(|directory| directory.is_known());
+    let latest = known.first().map_or(0, |directory| directory.last_seen);
+    known.retain(|directory| directory.last_seen + STALE_AFTER >= latest);
+    known
+}
+
+impl Status {
+    fn of(in_use: &[&Directory], has_concerns: bool, has_gone_quiet: bool) -> Self {
+        if !in_use.is_empty() && !in_use.iter().any(|directory| directory.guards()) {
+            Self::Off
+        } else if has_gone_quiet {
+            Self::Stale
+        } else if in_use.is_empty() {
+            Self::Unknown
+        } else if has_concerns {
+            Self::Partial
+        } else {
+            Self::Guarded
         }
     }
 }

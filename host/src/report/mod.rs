@@ -10,11 +10,12 @@ mod newest;
 mod page;
 mod rules;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use serde::Serialize;
 
+pub use machines::STALE_AFTER;
 pub use page::render;
 
 use crate::audit::{CallReader, Caller, Counts, Entry, JudgedCall, Kind};
@@ -26,10 +27,9 @@ use machines::{ListedMachine, Machines};
 use newest::Newest;
 use rules::{RuleTables, Rules};
 
-/// The kinds of record that say how a machine stands.
-pub const KINDS_ABOUT_MACHINES: &[&str] = &["session", "change", "action"];
 const MAX_CALLS: usize = 5000;
 const MAX_CHANGES: usize = 2000;
+const SESSIONS_REMEMBERED: usize = 16;
 const MAX_TEXT: usize = 500;
 
 /// What a report is about.
@@ -98,8 +98,8 @@ pub struct Builder {
     scope: Scope,
     records: u64,
     sessions: u64,
-    /// The user's entry writes a record for each of a session's two directories.
-    last_session_call: String,
+    /// The ids of their calls.
+    recent_sessions: VecDeque<String>,
     reader: CallReader,
     days: BTreeMap<String, Counts>,
     rules: Rules,
@@ -113,7 +113,7 @@ impl Builder {
         Self {
             records: 0,
             sessions: 0,
-            last_session_call: String::new(),
+            recent_sessions: VecDeque::new(),
             reader: CallReader::default(),
             days: BTreeMap::new(),
             rules: Rules::default(),
@@ -126,7 +126,9 @@ impl Builder {
 
     /// For a record from before the period. Without those, a machine that has gone quiet would not show at all.
     pub fn add_earlier(&mut self, entry: &Entry<'_>, caller: &Caller, line: &[u8]) {
-        if let Some(happening) = Happening::read(entry, line) {
+        if entry.kind == Kind::Call {
+            self.machines.note_call(entry.time_in_ms(), caller);
+        } else if let Some(happening) = Happening::read(entry, line) {
             self.machines.note(entry.time_in_ms(), caller, happening);
         }
     }
@@ -142,11 +144,12 @@ impl Builder {
         let Some(happening) = Happening::read(&entry, line) else {
             return;
         };
+        if entry.kind == Kind::Session {
+            self.count_session(&caller.call);
+        }
         // An `allow` names a call, which must have been counted by then.
-        self.end_call();
-        if entry.kind == Kind::Session && self.last_session_call != caller.call {
-            self.sessions += 1;
-            self.last_session_call = caller.call.clone();
+        if matches!(&happening, Happening::Action(action) if action.data.call.is_some()) {
+            self.end_calls();
         }
         let time = entry.time_in_ms();
         self.rules.note_override(&happening);
@@ -156,8 +159,17 @@ impl Builder {
         self.machines.note(time, caller, happening);
     }
 
-    fn end_call(&mut self) {
-        if let Some(call) = std::mem::take(&mut self.reader).finish() {
+    /// The user's entry writes a record for each of a session's two directories.
+    fn count_session(&mut self, call_id: &str) {
+        if self.recent_sessions.iter().all(|recent| recent != call_id) {
+            self.sessions += 1;
+            self.recent_sessions.push_front(call_id.into());
+            self.recent_sessions.truncate(SESSIONS_REMEMBERED);
+        }
+    }
+
+    fn end_calls(&mut self) {
+        for call in self.reader.flush() {
             self.add_call(call);
         }
     }
@@ -166,14 +178,14 @@ impl Builder {
         let counts = Counts::of_call(call.runs.iter());
         self.days.entry(clock::date(call.time)).or_default().add(counts);
         self.rules.count(&call);
-        self.machines.note_call(call.time, &call.caller);
+        self.machines.note_call(call.time, call.caller());
         if let Some(listed) = ListedCall::of(&call, counts) {
             self.calls.push(listed);
         }
     }
 
     pub fn finish(mut self, skipped_lines: u64) -> Report {
-        self.end_call();
+        self.end_calls();
         let (scope, now) = (self.scope, clock::now());
         let mut counts = Counts::default();
         let mut days = Vec::new();

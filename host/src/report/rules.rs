@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::changes::Happening;
 use super::{Omitted, shown, shown_if_some};
-use crate::audit::{Counts, JudgedCall, Objection};
+use crate::audit::{Counts, JudgedCall, JudgedRun};
 
 const MAX_ROWS: usize = 100;
 /// A guest may make up a name for each call. Those past this number are counted together.
@@ -78,8 +78,9 @@ struct ObservedRow {
 }
 
 impl Rules {
-    /// A failure that blocks is no rule's doing.
+    /// A rule counts once for a call, even if two directories have it. A failure that blocks is no rule's doing.
     pub fn count(&mut self, call: &JudgedCall) {
+        let mut runs_by_rule: BTreeMap<RuleName, Vec<&JudgedRun>> = BTreeMap::new();
         for run in call
             .runs
             .iter()
@@ -89,14 +90,17 @@ impl Rules {
                 policy: Some(shown(&run.policy)),
                 rule: shown_if_some(&run.rule),
             };
-            if matches!(run.objection, Some(Objection::Refused | Objection::Asked)) {
-                self.remember_refusal(&call.caller.call, name.clone());
+            runs_by_rule.entry(name).or_default().push(run);
+        }
+        for (name, runs) in runs_by_rule {
+            let counts = Counts::of_call(runs.into_iter());
+            if counts.stopped() > 0 {
+                self.remember_refusal(&call.caller().call, name.clone());
             }
-            let counts = Counts::of_call([run].into_iter());
             let tally = self.tally_of(name);
             tally.counts.add(counts);
             if counts.observed() > 0 {
-                tally.example = shown_if_some(&call.best_informed_caller().subject);
+                tally.example = shown_if_some(&call.caller().subject);
             }
         }
     }

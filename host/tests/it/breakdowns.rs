@@ -78,10 +78,31 @@ fn a_call_that_two_directories_refuse_is_one_call() {
     machine
         .write("tools.toml", NO_NPM)
         .sh("cp .wasmhook/tools.toml ~/.config/wasmhook");
-    machine.fire(Entry::User, &bash("npm ci")).exits(2);
+    in_parallel(12, |number| {
+        machine.fire(Entry::User, &bash(&format!("npm i {number}"))).exits(2)
+    });
     assert_eq!(
         summary(&groups(&machine, &["agent", "--all"])),
-        ["claude calls=1 refused=1"]
+        ["claude calls=12 refused=12"]
+    );
+
+    let page = machine.cli(&["report", "-o", "-"]).stdout;
+    assert_has(
+        &page,
+        r#""rules":[{"policy":"tools","rule":"no-npm","refused":12,"asked":0}]"#,
+    );
+}
+
+#[test]
+fn so_is_one_whose_records_lie_between_those_of_others() {
+    let machine = Machine::new();
+    let refusal = Refusal::on(&machine);
+    for (number, dir) in [(1, "/own"), (2, "/own"), (1, "/project"), (2, "/project")] {
+        machine.append_records(refusal.copy(number, &time_ago(DAY), json!({ "dir": dir }), json!({})));
+    }
+    assert_eq!(
+        summary(&groups(&machine, &["agent", "--all"])),
+        ["claude calls=2 refused=2"]
     );
 }
 

@@ -174,6 +174,53 @@ fn each_machine_is_missing_stale_switched_off_or_guarded() {
 }
 
 #[test]
+fn a_shorter_period_changes_no_machines_status() {
+    let machine = Machine::new();
+    machine.write("tools.toml", NO_NPM).start_session("s1");
+    let session = with(
+        machine.last("session"),
+        json!({ "host": "long-session", "time": time_ago(DAY * 9) }),
+    );
+    let refusal = Refusal::on(&machine);
+    machine.append_records([session]);
+    for (number, host) in ["long-session", "old-release"].into_iter().enumerate() {
+        machine.append_records(refusal.copy(number, &time_ago(DAY * 2), json!({ "host": host }), json!({})));
+    }
+    for since in ["7d", "1d"] {
+        let machines = &report(&machine, &["--since", since, "--expect", "long-session,old-release"])["machines"];
+        assert_eq!(
+            [&machines[0]["status"], &machines[1]["status"]],
+            ["unknown", "guarded"],
+            "{since}"
+        );
+    }
+}
+
+#[test]
+fn a_policy_that_moves_to_the_managed_directory_guards_until_root_uninstalls_it() {
+    let machine = Machine::new();
+    let managed = wasmhook::os::folders::managed_policies(&machine.root);
+    machine.write("tools.toml", NO_NPM).start_session("s1");
+    machine.sh(&format!(
+        r#"wasmhook init --managed --bare; mv .wasmhook/tools.toml '{0}'
+        echo '{{"hook_event_name":"SessionStart"}}' | wasmhook run --dir '{0}'"#,
+        managed.display()
+    ));
+    machine.start_session("s2");
+    let statuses = || {
+        report(&machine, &[])["machines"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|one| one["status"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(statuses(), ["guarded"]);
+    machine.sh("USER=administrator wasmhook uninstall --managed");
+    assert_eq!(statuses(), ["off"]);
+}
+
+#[test]
 fn a_report_from_the_database_is_that_of_all_its_machines() {
     let lead = Machine::new();
     let table = format!(

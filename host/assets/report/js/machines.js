@@ -39,10 +39,10 @@ function machinesContent({ machines, staleAfterDays, omitted }) {
 /** How many machines have each status, and what that status means. */
 function statusCounts(machines, staleAfterDays) {
   const meanings = new Map([
-    ["missing", "expected, but no record at all"],
+    ["missing", "expected, but no sign of it"],
     ["off", "no policy is enforced"],
     ["stale", `no session for ${countOf(staleAfterDays, "day")}`],
-    ["partial", "a policy is off, paused, broken or behind"],
+    ["partial", "a policy is off, paused or broken"],
     ["unknown", "calls, but no record of a session"],
   ]);
   const list = element("ul", { class: "statuses" });
