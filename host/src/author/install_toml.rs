@@ -31,6 +31,14 @@ impl Bundle {
         }
     }
 
+    pub fn of_text(name: &str, toml: &str) -> Self {
+        Self {
+            toml: TomlFile::with_text(format!("{name}.toml"), toml),
+            cases: None,
+            module: None,
+        }
+    }
+
     pub fn grants(&self) -> Result<Grants, Mistake> {
         Ok(PolicyConfig::parse(&self.toml)?.grants)
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{CommandError, find_draft};
+use super::{CommandError, find_draft, starters};
 use crate::author::{self, Bundle, Installable, Installed, Pin, Recipe};
 use crate::catalog::{Catalog, Module};
 use crate::config::{BUILTIN_PREFIX, canonical_name, check_name};
@@ -75,7 +75,11 @@ pub async fn run(catalog: &Catalog, addition: &Addition, pin: Pin) -> Result<Add
     let name = &addition.name;
     let installed = match &addition.source {
         Source::Module(file) => author::install(catalog, name, Installable::File(file), pin).await?,
-        Source::Builtin(builtin) => author::install(catalog, name, Installable::Builtin(builtin), pin).await?,
+        Source::Builtin(builtin) => match starters::guard_toml(builtin).filter(|_| catalog.draft(name).is_none()) {
+            // With the grants that `init` gives it, or it would be installed off.
+            Some(toml) => author::install_bundle(catalog, name, &Bundle::of_text(builtin, toml), pin).await?,
+            None => author::install(catalog, name, Installable::Builtin(builtin), pin).await?,
+        },
         Source::Toml(file) => author::install_bundle(catalog, name, &Bundle::read(file)?, pin).await?,
         Source::Recipe(recipe) => {
             author::install_bundle(catalog, name, &Bundle::of_recipe(recipe, catalog), pin).await?

@@ -27,6 +27,10 @@ const GUARDS: [Starter; 2] = [
     },
 ];
 
+pub fn guard_toml(name: &str) -> Option<&'static str> {
+    Some(GUARDS.iter().find(|guard| guard.name == name)?.toml)
+}
+
 pub fn missing_guards(policies: &[Draft]) -> Vec<Starter> {
     GUARDS
         .into_iter()

@@ -70,8 +70,12 @@ fn every_command_on_the_page_works() {
         .run(&bash("npm ci"))
         .exits(2)
         .says("[company/use-pnpm] We use pnpm.");
+    machine.run(&bash("rm -rf ~")).exits(2).says("[company/shell-guard]");
     machine.cli(&["forward"]).exits(0);
-    let record = server.sql("ops", "SELECT record FROM wasmhook_audit WHERE kind = 'call'");
+    let record = server.sql(
+        "ops",
+        "SELECT record FROM wasmhook_audit WHERE kind = 'call' ORDER BY time",
+    );
     assert_fields(
         &json_lines(&record)[0],
         json!({ "subject": "npm ci", "dir": machine.dir }),
