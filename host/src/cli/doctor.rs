@@ -3,10 +3,11 @@
 use std::io;
 use std::path::PathBuf;
 
+use super::out::remark;
 use super::shared_args::DirArg;
 use super::{CommandResult, Out, exit_code};
 use crate::agents::AgentRef;
-use crate::commands::check::{DoctorReport, doctor, question_about_file, question_from_here};
+use crate::commands::check::{DoctorReport, doctor, managed_in_place_of, question_about_file, question_from_here};
 use crate::model::{Findings, Section};
 
 /// The findings that the answer does not depend on, in the order that they are printed.
@@ -34,7 +35,15 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, out: &mut Out) -> CommandResult {
-    let catalog = args.dir.open_or_empty();
+    let mut catalog = args.dir.open_or_empty();
+    let is_about_machine = args.dir.named().is_none() && args.settings.is_none();
+    if is_about_machine && let Some(managed) = managed_in_place_of(&catalog) {
+        remark(format!(
+            "that has no policies, so the answer is about {}",
+            managed.dir.display()
+        ));
+        catalog = managed;
+    }
     let question = match &args.settings {
         Some(path) => question_about_file(&catalog, path, args.agents)?,
         None => question_from_here(&catalog, args.agents)?,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::policy_dir;
 use crate::agents::AgentRef;
 use crate::agents::settings::{SettingsScope, agent_of_file};
 use crate::catalog::{Catalog, Compiled};
@@ -47,6 +48,13 @@ pub async fn check(catalog: &Catalog) -> CheckReport {
         dir: catalog.dir.to_string_lossy().into(),
         findings,
     }
+}
+
+/// The managed directory, if this one has left all its policies to it.
+pub fn managed_in_place_of(catalog: &Catalog) -> Option<Catalog> {
+    let has_nothing = catalog.all_drafts().policies.is_empty() && catalog.config_problem().is_none();
+    let managed = policy_dir::managed().filter(|_| has_nothing && !catalog.is_managed)?;
+    Some(Catalog::open(&managed))
 }
 
 /// With an `offline_reason`, no database is tried.

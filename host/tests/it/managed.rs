@@ -222,14 +222,15 @@ fn doctor_examines_the_managed_entries() {
     let agents = ["doctor", "--agent", "claude", "--agent", "codex", "--agent", "copilot"];
     machine.cli(&agents).exits(0).says("copilot's entry reaches wasmhook");
 
+    machine.sh("wasmhook init --bare --agent claude");
+    machine.cli(&agents).exits(0).says("that has no policies");
+
     machine.sh("chmod g+w $WASMHOOK_SYSTEM_ROOT/etc/github-copilot/policy.d/wasmhook.json");
     machine
         .cli(&agents)
         .exits(1)
         .says("somebody other than root can change it");
 
-    machine
-        .write("tools.toml", "module = 7")
-        .sh("wasmhook init --agent claude");
+    machine.write("tools.toml", "module = 7").sh("wasmhook add shell-guard");
     machine.cli(&agents[..3]).exits(1).says("in the managed directory");
 }

@@ -15,7 +15,7 @@ pub enum NotAllowed {
     NoGrant(String),
     #[error("{0} is granted several databases, so the request must name one")]
     Ambiguous(String),
-    #[error("no database {0} is defined, or it awaits `wasmhook trust`")]
+    #[error("no database {0} is defined or trusted")]
     Undefined(String),
     #[error("a parameter is not a finite number")]
     NotFinite,
