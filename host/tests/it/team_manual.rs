@@ -17,20 +17,15 @@ git init -q ~/shop; rmdir .wasmhook
 sudo() { "$@"; }
 "#;
 /// Stands for the package manager, before the page's last commands.
-const SHIP: &str = "cp -r ~/stage/. $WASMHOOK_SYSTEM_ROOT/; rm -r ~/.config/wasmhook
+const SHIP: &str = "cp -r ~/stage/. $WASMHOOK_SYSTEM_ROOT/
     sed -i \"s|--dir /etc|--dir $WASMHOOK_SYSTEM_ROOT/etc|g; s|PATH=/usr|PATH=$WASMHOOK_SYSTEM_ROOT/usr|g\" \\
         $WASMHOOK_SYSTEM_ROOT/etc/claude-code/*/wasmhook.json\n";
 
-/// Adds a TOML block to the file that its first line names. The file's own `[audit]` has only comments under it.
+/// Adds a TOML block to the file that its first line names.
 fn edit_as_script(block: &str) -> String {
     let path = block.lines().next().unwrap().trim_start_matches("# ");
-    let drop_heading = if block.contains("[audit]") {
-        format!("sed -i '/^.audit.$/d' {path}\n")
-    } else {
-        String::new()
-    };
     let block = block.replace("ssh-ed25519 AAAA…", "$(cat ~/.ssh/id_ed25519.pub)");
-    format!("{drop_heading}cat >>{path} <<END\n{block}END\n")
+    format!("cat >>{path} <<END\n{block}END\n")
 }
 
 #[test]
