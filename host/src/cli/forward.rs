@@ -23,7 +23,16 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, out: &mut Out) -> CommandResult {
-    let catalog = args.dir.open()?;
+    let mut catalog = args.dir.open()?;
+    if args.dir.named().is_none()
+        && let Some(managed) = forward::managed_in_place_of(&catalog)
+    {
+        remark(format!(
+            "that forwards nothing, so this is about {}",
+            managed.dir.display()
+        ));
+        catalog = managed;
+    }
     remark_all(&catalog.config_stale);
     let sent = match forward::run(&catalog, args.init).await {
         Err(CommandError::Forward(error @ ForwardError::Database { .. })) if !args.init => {

@@ -2,12 +2,21 @@
 
 use std::time::Duration;
 
-use super::CommandError;
+use super::{CommandError, policy_dir};
 use crate::catalog::Catalog;
 use crate::forward::{Forwarder, Sent};
 
 /// A database that is away must not hold up another command.
 const BRIEF_WAIT: Duration = Duration::from_secs(5);
+
+/// The managed directory, if it forwards and this one does not.
+pub fn managed_in_place_of(catalog: &Catalog) -> Option<Catalog> {
+    let forwards = |catalog: &Catalog| catalog.host_config.audit.forward.is_some();
+    if forwards(catalog) || catalog.config_problem().is_some() {
+        return None;
+    }
+    Some(Catalog::open(&policy_dir::managed()?)).filter(forwards)
+}
 
 pub async fn run(catalog: &Catalog, creates_table: bool) -> Result<Sent, CommandError> {
     let mut forwarder = Forwarder::open(catalog)?;
