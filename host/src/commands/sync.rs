@@ -1,17 +1,20 @@
 //! `wasmhook sync`.
 
+use std::fs;
+
 use serde::Serialize;
 
 use super::replay::{self, Difference, Totals};
 use super::{CommandError, Sink};
 use crate::audit::{ChangeKind, mask};
 use crate::catalog::{Catalog, Source};
-use crate::config::canonical_name;
+use crate::config::{LOCK_FILE, Lock, canonical_name};
 use crate::model::source_names::source_of;
 use crate::project::{self, Consent};
 use crate::roster;
 use crate::state_folder::trusted::Outward;
 use crate::sync::{Attendance, Goal, SyncError, Update};
+use crate::util::disk;
 
 /// Of each policy. The totals count them all.
 const DIFFERENCES_LISTED: usize = 20;
@@ -80,6 +83,10 @@ pub async fn run(catalog: &Catalog, options: &Options, each: Sink<'_, SourceRepo
     }
     if options.replay {
         replay::some_recordings(catalog)?;
+    }
+    // Its entries would come back to life with a new source of the same name.
+    if catalog.sources.is_empty() && !options.dry_run && Lock::read(&catalog.dir).is_ok() {
+        disk::optional(fs::remove_file(catalog.dir.join(LOCK_FILE)))?;
     }
     for source in chosen_sources(catalog, options)? {
         let mut report = SourceReport {

@@ -150,6 +150,9 @@ fn one_source_that_fails_holds_up_no_other() {
         .exits(1)
         .says("there is no source other");
     machine.cli(&["test"]).exits(1).says("absent has not been fetched");
+
+    machine.write("wasmhook.toml", "# No sources.").cli(&["sync"]).exits(0);
+    assert!(!machine.dir.join("wasmhook.lock").exists());
 }
 
 #[test]
