@@ -41,7 +41,7 @@ function statusCounts(machines, staleAfterDays) {
   const meanings = new Map([
     ["missing", "expected, but no sign of it"],
     ["off", "no policy is enforced"],
-    ["stale", `no session for ${countOf(staleAfterDays, "day")}`],
+    ["stale", `not used for ${countOf(staleAfterDays, "day")}`],
     ["partial", "a policy is off, paused or broken"],
     ["unknown", "calls, but no record of a session"],
   ]);
