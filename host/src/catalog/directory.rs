@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::index::{Index, LastGood};
-use super::source::Membership;
+use super::with_sources::Membership;
 use super::{Cache, Loader, Module, Source};
 use crate::config::{self, GATE, HostConfig, PolicyFiles};
 use crate::model::source_names::{qualified, unqualified};

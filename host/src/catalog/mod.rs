@@ -18,6 +18,7 @@ mod policy;
 mod source;
 mod source_code;
 pub mod store;
+mod with_sources;
 
 pub use cache::Cache;
 pub use compiler::{WORKER_COMMAND, run_worker};

@@ -5,6 +5,7 @@
 mod calls;
 mod changes;
 mod directory;
+mod machine;
 mod machines;
 mod newest;
 mod page;
@@ -15,7 +16,7 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-pub use machines::STALE_AFTER;
+pub use machine::STALE_AFTER;
 pub use page::render;
 
 use crate::audit::{CallReader, Caller, Counts, Entry, JudgedCall, Kind};
@@ -23,7 +24,8 @@ use crate::util::clock;
 use crate::util::text::{cut_chars, printable};
 use calls::ListedCall;
 use changes::{Happening, ListedChange};
-use machines::{ListedMachine, Machines};
+use machine::ListedMachine;
+use machines::Machines;
 use newest::Newest;
 use rules::{RuleTables, Rules};
 
@@ -221,7 +223,7 @@ impl Builder {
             },
             days,
             rules: self.rules.finish(&mut omitted),
-            stale_after_days: machines::STALE_AFTER_DAYS,
+            stale_after_days: machine::STALE_AFTER_DAYS,
             machines: self.machines.finish(scope.since.unwrap_or(0), end, &mut omitted),
             calls: self.calls.finish(),
             changes: self.changes.finish(),
