@@ -165,7 +165,7 @@ mod tests {
         let keys = "git = 'https://ana:hunter2@example.com/p.git'\npath = './a//b/'\nskip = ['use_pnpm']\n\
                     signers = [\"ssh-ed25519 AAAAC3 ana@laptop\\n\"]";
         let source = parse(keys).unwrap();
-        assert_eq!(source.address(), "https://ana:***@example.com/p.git");
+        assert_eq!(source.address(), "https://***@example.com/p.git");
         assert_eq!((&*source.path, &*source.skip[0]), ("a/b", "use-pnpm"));
         assert_eq!(source.signers, ["ssh-ed25519 AAAAC3".to_owned()].into());
     }
