@@ -25,6 +25,6 @@ pub use journal::Journal;
 pub use lines::{Lines, may_still_grow, trim};
 pub use mask::mask;
 pub use progress::{Mark, Progress};
-pub use record::{Action, ActionBody, Batch, new_call_id, subject};
+pub use record::{Action, ActionBody, Batch, append_by_person, new_call_id, subject};
 pub use recording::{RecordedRun, Recording, Rewrite};
 pub use session::{Session, SessionPolicy, SessionSource};

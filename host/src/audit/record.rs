@@ -11,7 +11,7 @@ use super::format::VERSION;
 use super::mask::mask;
 use super::{Journal, Session};
 use crate::agents::Event;
-use crate::config::GATE;
+use crate::config::{GATE, HostConfig};
 use crate::decide::{Enforcement, Ruling};
 use crate::model::{Decision, Run};
 use crate::os;
@@ -157,8 +157,7 @@ impl<'a> Batch<'a> {
         self.add(None, without_nulls(body));
     }
 
-    /// A record that belongs to no hook call: what a person did by a command, or has changed in a policy's files.
-    pub fn add_by_person(&mut self, policy: &str, body: impl Serialize) {
+    fn add_by_person(&mut self, policy: &str, body: impl Serialize) {
         let dir = self.dir.to_string_lossy();
         self.add(
             Some(policy),
@@ -187,6 +186,22 @@ impl<'a> Batch<'a> {
         serde_json::to_writer(&mut self.lines, &record).ok();
         self.lines.push(b'\n');
     }
+}
+
+/// Writes records that belong to no hook call: what a person did by a command, or has changed in a policy's files.
+///
+/// Each body comes with the name of the policy that it is about.
+pub fn append_by_person<'a>(
+    dir: &Path,
+    host: &HostConfig,
+    records: impl IntoIterator<Item = (&'a str, impl Serialize)>,
+) -> io::Result<()> {
+    let call_id = new_call_id();
+    let mut batch = Batch::new(&call_id, clock::now(), dir);
+    for (policy, body) in records {
+        batch.add_by_person(policy, body);
+    }
+    batch.append_to(&Journal::audit(dir, host)?)
 }
 
 fn call_body(dir: &Path, event: &Event, ruling: &Ruling, duration: Duration) -> Value {

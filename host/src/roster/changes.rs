@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 
-use crate::audit::{self, Batch, Change, Journal, PolicyState};
+use crate::audit::{self, Change, PolicyState};
 use crate::catalog::Catalog;
 use crate::config::HOST;
 use crate::project::{Consent, Trusted, permits};
 use crate::services::Grants;
 use crate::state_folder::seen::{self, Policies};
-use crate::util::clock;
 
 /// For a hook call, once it has loaded its policies. Unless they have changed, it only reads one short line.
 pub fn note_changes_at_call(catalog: &Catalog, checksum_of_drafts: u64) {
@@ -37,12 +36,8 @@ fn write_changes(catalog: &Catalog, checksum: Option<u64>) -> io::Result<()> {
     let before = seen::read(&catalog.dir);
     let changes = before.map(|before| compare(&before, &now)).unwrap_or_default();
     if !changes.is_empty() {
-        let call_id = audit::new_call_id();
-        let mut batch = Batch::new(&call_id, clock::now(), &catalog.dir);
-        for (policy, change) in &changes {
-            batch.add_by_person(policy, change);
-        }
-        batch.append_to(&Journal::audit(&catalog.dir, &catalog.host_config)?)?;
+        let records = changes.iter().map(|(policy, change)| (policy.as_str(), change));
+        audit::append_by_person(&catalog.dir, &catalog.host_config, records)?;
     }
     seen::write(&catalog.dir, &now, checksum)
 }

@@ -7,7 +7,7 @@ use super::checkout::Staged;
 use super::choice::{self, Goal};
 use super::git::{Attendance, Repository};
 use super::{SyncError, checkout, signature};
-use crate::audit::{self, Action, ActionBody, Batch, Journal};
+use crate::audit::{self, Action, ActionBody};
 use crate::catalog::store::{Revision, Status, Store};
 use crate::catalog::{Catalog, Source};
 use crate::config::{HOST, Lock, Pin};
@@ -232,10 +232,6 @@ impl Update {
             error,
             automatic: self.attendance == Attendance::Unattended,
         };
-        let call_id = audit::new_call_id();
-        let mut batch = Batch::new(&call_id, clock::now(), &catalog.dir);
-        batch.add_by_person(HOST, ActionBody { action });
-        let journal = Journal::audit(&catalog.dir, &catalog.host_config);
-        journal.and_then(|journal| batch.append_to(&journal)).ok();
+        audit::append_by_person(&catalog.dir, &catalog.host_config, [(HOST, ActionBody { action })]).ok();
     }
 }
