@@ -47,21 +47,15 @@ impl Catalog {
     pub async fn load(&self, draft: &Draft, wait: CompileWait) -> Policy {
         let home = self.home_of(&draft.name);
         if let Some(mistake) = &draft.mistake
-            && let Some(last_good) = home.last_good_policy(draft)
+            && let Some(fallback) = home.fall_back(draft, mistake.clone().into())
         {
-            return Policy {
-                stale: Some(mistake.clone().into()),
-                ..last_good
-            };
+            return fallback;
         }
         let current = home.load_as_is(draft, wait).await;
         if let Err(failure) = &current.module
-            && let Some(last_good) = home.last_good_policy(draft)
+            && let Some(fallback) = home.fall_back(draft, failure.clone())
         {
-            return Policy {
-                stale: Some(failure.clone()),
-                ..last_good
-            };
+            return fallback;
         }
         current
     }
@@ -104,12 +98,9 @@ impl Catalog {
             None => home.find_pinned_module(draft).map(|(module, _)| module),
         };
         if let Err(failure) = &module
-            && let Some(last_good) = home.last_good_policy(draft)
+            && let Some(fallback) = home.fall_back(draft, failure.clone())
         {
-            return Policy {
-                stale: Some(failure.clone()),
-                ..last_good
-            };
+            return fallback;
         }
         Policy::of(draft, None, module)
     }
@@ -280,6 +271,14 @@ impl Catalog {
             return Ok(Module::unchanged(&last_good.sha256, path, stamp));
         }
         Module::read(path)
+    }
+
+    /// The last good version, marked with the failure for which it runs in the draft's place.
+    fn fall_back(&self, draft: &Draft, failure: Failure) -> Option<Policy> {
+        Some(Policy {
+            stale: Some(failure),
+            ..self.last_good_policy(draft)?
+        })
     }
 
     /// The last good version, if it meets the present pin and can work with the grants that are still given.
