@@ -7,7 +7,7 @@ use futures_util::{StreamExt, stream};
 
 use super::index::{LastGood, ModuleLocation};
 use super::{Catalog, Compiled, Module, Policy};
-use crate::config::{BUILTIN_PREFIX, Draft, PolicyConfig, canonical_name, rejected_settings};
+use crate::config::{BUILTIN_PREFIX, Draft, HOST, PolicyConfig, canonical_name, rejected_settings};
 use crate::model::source_names::unqualified;
 use crate::model::{Cause, Failure, Mode};
 use crate::sandbox::Description;
@@ -103,6 +103,13 @@ impl Catalog {
             return fallback;
         }
         Policy::of(draft, None, module)
+    }
+
+    /// The same for every policy, without what stands in for a broken directory or an unfetched source.
+    pub fn inspect_all(&self) -> Vec<Policy> {
+        let mut drafts = self.all_drafts().policies;
+        drafts.retain(|draft| draft.name != HOST && draft.unfetched.is_none());
+        drafts.iter().map(|draft| self.inspect(draft)).collect()
     }
 
     /// A lock holds while the last good version stands in for a broken TOML.

@@ -9,7 +9,7 @@ use std::{io, iter};
 
 use super::source::Running;
 use super::store::{Revision, Store};
-use super::{Catalog, Source};
+use super::{Catalog, Policy, Source};
 use crate::config::{Draft, Lock, Pin, PolicyConfig, SourceConfig};
 use crate::db::Database;
 use crate::model::source_names::{qualified, source_of, unqualified};
@@ -177,6 +177,11 @@ impl Catalog {
     pub fn is_asked_to_skip(&self, policy: &str) -> bool {
         let membership = self.home_of(policy).membership.as_ref();
         membership.is_some_and(|membership| membership.skip.iter().any(|name| name == unqualified(policy)))
+    }
+
+    /// Whether that request has turned the policy off.
+    pub fn is_skipped(&self, policy: &Policy) -> bool {
+        policy.config.mode == Mode::Off && self.is_asked_to_skip(&policy.name)
     }
 
     /// The policies that a source's `skip` names in vain.

@@ -79,7 +79,7 @@ fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver], consent: &Conse
     let own_pauses = pauses
         .iter()
         .filter(|pause| !config.locked && pause.covers(&policy.name));
-    let whole_pauses = own_pauses.clone().filter(|pause| pause.rule.is_none());
+    let paused_until = pauses::end_of_whole(pauses, &policy.name).filter(|_| !config.locked);
     let withheld = consent.withheld(&policy.name, &config.grants);
     PolicyStatus {
         name: policy.name.clone(),
@@ -90,7 +90,7 @@ fn status(catalog: &Catalog, policy: &Policy, pauses: &[Waiver], consent: &Conse
         mode: config.mode,
         on_failure: config.on_failure(&catalog.host_config),
         locked: config.locked,
-        paused_until: whole_pauses.map(|pause| pause.until).max().map(clock::rfc3339),
+        paused_until: paused_until.map(clock::rfc3339),
         paused_rules: own_pauses.filter_map(|pause| pause.rule.clone()).collect(),
         grants: config.grants.clone(),
         withheld: withheld.iter().map(|one| one.permit.to_string()).collect(),
@@ -107,7 +107,7 @@ fn source_status(catalog: &Catalog, policy: &Policy) -> Option<SourceStatus> {
         name: source.name.clone(),
         git: source.config.address(),
         commit: source.commit().map(String::from),
-        skipped: policy.config.mode == Mode::Off && catalog.is_asked_to_skip(&policy.name),
+        skipped: catalog.is_skipped(policy),
         stale: source.why_stale(),
     })
 }

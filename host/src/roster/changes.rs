@@ -6,7 +6,6 @@ use std::io;
 
 use crate::audit::{self, Change, PolicyState};
 use crate::catalog::Catalog;
-use crate::config::HOST;
 use crate::project::{Consent, Trusted, permits};
 use crate::services::Grants;
 use crate::state_folder::seen::{self, Policies};
@@ -45,12 +44,7 @@ fn write_changes(catalog: &Catalog, checksum: Option<u64>) -> io::Result<()> {
 /// Of the versions that a call would run.
 pub fn policy_states(catalog: &Catalog) -> Policies {
     let mut states = Policies::new();
-    for draft in catalog.all_drafts().policies {
-        let is_stand_in = draft.name == HOST || draft.unfetched.is_some();
-        if is_stand_in {
-            continue;
-        }
-        let policy = catalog.inspect(&draft);
+    for policy in catalog.inspect_all() {
         let state = PolicyState {
             mode: policy.config.mode,
             sha256: policy.sha256().map(String::from),
@@ -58,7 +52,7 @@ pub fn policy_states(catalog: &Catalog) -> Policies {
             grants: describe(&policy.config.grants),
             config_sha256: policy.config_sha256,
         };
-        states.insert(draft.name, state);
+        states.insert(policy.name, state);
     }
     states
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use crate::audit::{Session, SessionPolicy, SessionSource, mask};
 use crate::catalog::{Catalog, Policy, Source};
-use crate::config::HOST;
 use crate::model::Mode;
 use crate::project::Consent;
 use crate::state_folder::pauses;
@@ -14,17 +13,9 @@ use crate::util::clock;
 pub fn session_of(catalog: &Catalog, consent: &Consent, problems: &BTreeMap<String, String>) -> Session {
     let pauses = pauses::active(&catalog.dir);
     let mut policies = Vec::new();
-    for draft in catalog.all_drafts().policies {
-        if draft.name == HOST || draft.unfetched.is_some() {
-            continue;
-        }
-        let policy = catalog.inspect(&draft);
+    for policy in catalog.inspect_all() {
         let (name, config) = (&policy.name, &policy.config);
-        let pauses_of_whole = pauses.iter().filter(|pause| pause.rule.is_none() && pause.covers(name));
-        let paused_until = pauses_of_whole
-            .map(|pause| pause.until)
-            .max()
-            .filter(|_| !config.locked);
+        let paused_until = pauses::end_of_whole(&pauses, name).filter(|_| !config.locked);
         let problem = problems.get(name).cloned().or_else(|| awaited_trust(&policy, consent));
         policies.push(SessionPolicy {
             name: name.clone(),
@@ -32,7 +23,7 @@ pub fn session_of(catalog: &Catalog, consent: &Consent, problems: &BTreeMap<Stri
             sha256: policy.sha256().map(String::from),
             config_sha256: policy.config_sha256.clone(),
             locked: config.locked,
-            skipped: config.mode == Mode::Off && catalog.is_asked_to_skip(name),
+            skipped: catalog.is_skipped(&policy),
             paused_until: paused_until.map(clock::rfc3339),
             problem: problem.as_deref().map(mask),
         });

@@ -48,6 +48,14 @@ pub fn active(dir: &Path) -> Vec<Waiver> {
     })
 }
 
+/// When the last of the pauses ends that cover a whole policy, and not just one of its rules.
+pub fn end_of_whole(pauses: &[Waiver], policy: &str) -> Option<u64> {
+    let of_whole = pauses
+        .iter()
+        .filter(|pause| pause.rule.is_none() && pause.covers(policy));
+    of_whole.map(|pause| pause.until).max()
+}
+
 /// The active pauses, as `decide` takes them.
 pub fn as_waivers(dir: &Path) -> Waivers {
     let mut waivers = Waivers::default();
