@@ -1,7 +1,7 @@
 //! `wasmhook stats --by`: how many calls were stopped, for each user, host, rule and so on.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -79,12 +79,14 @@ pub async fn run(catalog: &Catalog, selection: Selection, by: Grouping) -> Resul
 }
 
 fn count(call: &JudgedCall, by: Grouping, counts: &mut BTreeMap<Key, Counts>) {
-    let keys: BTreeSet<Key> = call.runs.iter().filter_map(|run| key_of(call, run, by)).collect();
-    let is_by_run = matches!(by, Grouping::Rule | Grouping::Policy);
-    for key in keys {
-        let runs = call.runs.iter();
-        let of_group = Counts::of_call(runs.filter(|run| !is_by_run || key_of(call, run, by).as_ref() == Some(&key)));
-        counts.entry(key).or_default().add(of_group);
+    let mut groups: BTreeMap<Key, Vec<&JudgedRun>> = BTreeMap::new();
+    for run in &call.runs {
+        if let Some(key) = key_of(call, run, by) {
+            groups.entry(key).or_default().push(run);
+        }
+    }
+    for (key, runs) in groups {
+        counts.entry(key).or_default().add(Counts::of_call(runs.into_iter()));
     }
 }
 
