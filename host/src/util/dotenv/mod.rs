@@ -37,19 +37,16 @@ enum Source {
 
 impl Secrets {
     pub fn read(dir: &Path) -> Result<Self, Mistake> {
+        let is_managed = folders::is_managed_policies(dir);
         let mut sources = Vec::new();
-        for path in env_files(dir) {
+        for path in env_files(dir, is_managed) {
             if pipe::is_pipe(&path) {
                 sources.push(Source::Pipe(path));
             } else if let Some(text) = read_file(&path)? {
                 sources.push(Source::File(EnvFile::parse(&path, &text)));
             }
         }
-        let place = if folders::is_managed_policies(dir) {
-            sources.len()
-        } else {
-            0
-        };
+        let place = if is_managed { sources.len() } else { 0 };
         sources.insert(place, Source::Environment);
         Ok(Self { sources })
     }
@@ -57,7 +54,11 @@ impl Secrets {
     /// Waits on another thread for the named pipes that these variables need, so that [`Self::get`] holds up no other
     /// policy. Any error is left for that to give.
     pub async fn wait_for_pipes(dir: &Path, names: Vec<String>, time_allowed: Duration) {
-        if names.is_empty() || !env_files(dir).iter().any(|path| pipe::is_pipe(path)) {
+        if names.is_empty() {
+            return;
+        }
+        let files = env_files(dir, folders::is_managed_policies(dir));
+        if !files.iter().any(|path| pipe::is_pipe(path)) {
             return;
         }
         let Ok(secrets) = Self::read(dir) else { return };
@@ -127,11 +128,11 @@ fn look_up(file: &EnvFile, name: &str) -> Result<Option<String>, Mistake> {
     }
 }
 
-fn env_files(dir: &Path) -> Vec<PathBuf> {
+fn env_files(dir: &Path, is_managed: bool) -> Vec<PathBuf> {
     let mut paths = vec![dir.join(".env")];
     if let Ok(user_dir) = folders::config()
         && user_dir != dir
-        && !folders::is_managed_policies(dir)
+        && !is_managed
     {
         paths.push(user_dir.join(".env"));
     }
