@@ -77,8 +77,8 @@ async fn send(
     let mut environment = environment(catalog, Backend::Live);
     environment.offline_reason = offline_reason;
     environment.databases.retain(|name, _| consent.covers_database(name));
-    let withheld = consent.withheld(&draft.name, &draft.config.grants);
-    if withheld.iter().any(|one| one.permit.grant_name() == GrantName::Db) {
+    let withheld = consent.withheld_grants(&draft.name, &draft.config.grants);
+    if withheld.contains(&GrantName::Db) {
         warnings.push(format!("some of the grants of {} await `wasmhook trust`", draft.name));
     }
     let context = Context {
