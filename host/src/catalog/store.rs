@@ -1,8 +1,7 @@
 //! Where a directory's fetched sources are kept. `sync` writes here, and a call only reads.
 //!
 //! Each source has a git repository, a status for each `ref` that it has had, and a folder for each revision.
-//! A revision's folder gets its name
-//! only once it has been verified and has loaded whole, and never changes after that.
+//! A revision's folder gets its name only once it has been verified and has loaded whole, and never changes after that.
 
 use std::collections::BTreeSet;
 use std::fs::{File, OpenOptions};

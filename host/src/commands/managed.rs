@@ -66,11 +66,12 @@ pub async fn init(
         bin_dir: bin_dir.into(),
     };
     let catalog = Catalog::open_if_present(&dir);
+    let chosen = target.chosen_settings()?;
     // Every file is edited in memory first, so that a bad one leaves nothing half done.
     let mut edits = Vec::new();
-    for (agent, settings) in target.chosen_settings()? {
+    for (agent, settings) in &chosen {
         let registration = Registration {
-            agent,
+            agent: *agent,
             scope: &scope,
             dir: &target.root.installed_dir(),
             deadline: catalog.host_config.deadline,
@@ -79,7 +80,7 @@ pub async fn init(
             require: options.require,
             install_hint: catalog.host_config.install_hint.as_deref(),
         };
-        edits.extend(register(&settings, registration)?);
+        edits.extend(register(settings, registration)?);
     }
 
     let mut files = vec![starters::HOST_FILE];
@@ -100,7 +101,7 @@ pub async fn init(
         report(init::Step::Settings(edit.save(target.dry_run)?))?;
     }
     let mut steps = left_to_do(target, bin_dir, &catalog, &edits);
-    for (agent, _) in target.chosen_settings()? {
+    for (agent, _) in chosen {
         steps.extend(agent.step_after_init(&scope).map(String::from));
     }
     steps.push("On a machine that has all this, run `wasmhook doctor` as an ordinary user.".into());

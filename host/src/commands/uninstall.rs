@@ -58,11 +58,12 @@ pub async fn run(target: &Target, report: Sink<'_, Step>) -> Result<Summary, Com
     }
     let catalog = Catalog::open(&target.dir);
     let is_for_all = target.agents.is_empty();
-    let revokes = target.scope != SettingsScope::User && is_for_all && project::is_trusted(&catalog.dir);
+    let is_whole_project = target.scope != SettingsScope::User && is_for_all;
+    let revokes = is_whole_project && project::is_trusted(&catalog.dir);
     if !target.dry_run && (revokes || !summary.agents.is_empty()) {
         put_on_record(&catalog, &summary, is_for_all, report).await?;
     }
-    if target.scope != SettingsScope::User && is_for_all && !target.dry_run && project::revoke(&catalog)? {
+    if is_whole_project && !target.dry_run && project::revoke(&catalog)? {
         report(Step::Distrusted(target.dir.clone()))?;
     }
     if let Some(dir) = policy_dir::managed() {

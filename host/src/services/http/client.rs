@@ -61,11 +61,10 @@ pub fn build(endpoint: &Endpoint, url: &Url, dir: &Path, deadline: &Deadline) ->
 }
 
 fn roots(endpoint: &Endpoint, dir: &Path) -> Result<Vec<Certificate>, ClientError> {
-    let Some(file) = endpoint.authorities_file(dir) else {
+    let Some(path) = endpoint.authorities_file(dir) else {
         let system = os::certificates::roots();
         return Ok(system.iter().flat_map(|root| Certificate::from_der(root)).collect());
     };
-    let path = file;
     let pem = disk::read_text(&path).map_err(|error| disk::naming(&path, &error))?;
     let roots = Certificate::from_pem_bundle(pem.as_bytes())?;
     if roots.is_empty() {
