@@ -37,22 +37,16 @@ fn hold_background_forwarder(machine: &Machine) -> fs::File {
     marker
 }
 
-/// What a test does to one kind of database.
-struct Destination<'a> {
-    count: &'a dyn Fn() -> usize,
-    /// Makes it refuse rows, or take them again.
-    set_outage: &'a dyn Fn(bool),
-}
-
-/// The machine forwards to a table that is there and empty.
-fn check_exactly_once(machine: &Machine, refusal: &Refusal, destination: &Destination<'_>) {
+/// The machine forwards to a table that is there and empty. `count` gives its rows, and `set_outage` makes the
+/// database refuse rows, or take them again.
+fn check_exactly_once(machine: &Machine, refusal: &Refusal, count: impl Fn() -> usize, set_outage: impl Fn(bool)) {
     const RECORDS: usize = 100_000;
     let times = [2, 1, 0].map(|days| time_ago(DAY * days));
     let calls = RECORDS / 2;
     machine.append_records((0..calls).flat_map(|n| refusal.copy(n, &times[n * 3 / calls], json!({}), json!({}))));
     let wait_for_more = || {
-        let before = (destination.count)();
-        eventually(|| (destination.count)() > before);
+        let before = count();
+        eventually(|| count() > before);
     };
 
     let mut killed = start_forwarder(machine);
@@ -62,16 +56,16 @@ fn check_exactly_once(machine: &Machine, refusal: &Refusal, destination: &Destin
 
     let cut_off = start_forwarder(machine);
     wait_for_more();
-    (destination.set_outage)(true);
+    set_outage(true);
     Ran::wait(cut_off).exits(1).says("ki_dev: ");
     machine.cli(&["forward"]).exits(1);
-    (destination.set_outage)(false);
-    let before = (destination.count)();
+    set_outage(false);
+    let before = count();
     assert!(before < RECORDS, "the outage came too late");
 
     let both = [start_forwarder(machine), start_forwarder(machine)];
     let sent = both.map(|forwarder| Ran::wait(forwarder).exits(0).json()["sent"].as_u64().unwrap() as usize);
-    assert_eq!((before + sent[0] + sent[1], (destination.count)()), (RECORDS, RECORDS));
+    assert_eq!((before + sent[0] + sent[1], count()), (RECORDS, RECORDS));
     let again = machine.cli(&["forward", "--json"]).exits(0).json();
     assert_eq!(again["sent"], 0);
 }
@@ -125,14 +119,7 @@ fn a_hundred_thousand_records_arrive_exactly_once_in_mariadb() {
             .parse()
             .unwrap()
     };
-    check_exactly_once(
-        &machine,
-        &refusal,
-        &Destination {
-            count: &count,
-            set_outage: &set_outage,
-        },
-    );
+    check_exactly_once(&machine, &refusal, count, set_outage);
     machine.cli(&["log", "--from", "ki_dev"]).exits(1).says("SELECT");
     check_same_as_log(machine.write("wasmhook.toml", wide));
 }
@@ -162,14 +149,7 @@ fn a_hundred_thousand_records_arrive_exactly_once_in_postgres() {
             .parse()
             .unwrap()
     };
-    check_exactly_once(
-        &machine,
-        &refusal,
-        &Destination {
-            count: &count,
-            set_outage: &set_outage,
-        },
-    );
+    check_exactly_once(&machine, &refusal, count, set_outage);
     check_same_as_log(machine.write("wasmhook.toml", wide));
 }
 
@@ -196,14 +176,7 @@ fn a_hundred_thousand_records_arrive_exactly_once_in_sqlite() {
         let count = database.query_row("SELECT COUNT(*) FROM wasmhook_audit", [], |row| row.get::<_, u32>(0));
         count.unwrap() as usize
     };
-    check_exactly_once(
-        &machine,
-        &refusal,
-        &Destination {
-            count: &count,
-            set_outage: &set_outage,
-        },
-    );
+    check_exactly_once(&machine, &refusal, count, set_outage);
     check_same_as_log(&machine);
 }
 
