@@ -162,6 +162,20 @@ fn a_guess_that_is_too_large_costs_no_other_file_its_snapshot() {
 }
 
 #[test]
+fn a_file_outside_the_project_does_not_cancel_the_snapshot_in_silence() {
+    let machine = Machine::guarded_in("untracked");
+    machine.sh("git init -q ../other; echo a >../other/u.txt; ln -s ../other shared");
+    for command in ["rm notes/plan.md shared/u.txt", "rm notes/plan.md; rm shared/u.txt"] {
+        machine.run(&bash(command)).exits(2).says("it lies outside the project");
+    }
+    let guessed = machine.run(&bash("cp README.md notes/plan.md; cp README.md shared/u.txt"));
+    guessed
+        .exits(0)
+        .says("Saved `notes/plan.md` before")
+        .says("Files outside the project");
+}
+
+#[test]
 fn the_project_is_the_whole_repository() {
     let mut machine = Machine::guarded_in("untracked");
     machine.sh("mkdir -p apps/web; git mv .wasmhook apps/web; git commit -qm moved");

@@ -10,6 +10,7 @@ use crate::{Folders, Objection, quoted};
 
 const NO_GRANT: &str = "This guard could save what a command discards, for `wasmhook undo`, and would then refuse less. \
     To let it, add `snapshot = true` under [grants] in its TOML file.";
+const OUTSIDE: &str = "it lies outside the project";
 const TOO_MANY: &str = "a snapshot holds at most 10,000 files";
 
 #[derive(Default)]
@@ -19,31 +20,21 @@ pub struct Saving<'a> {
 
 impl<'a> Saving<'a> {
     /// Gives the objections to a risk whose files cannot be saved.
-    pub fn add(&mut self, risk: &'a Risk, finding: Finding, folders: &Folders) -> Vec<Objection> {
-        if finding.to_save.is_empty() && !finding.is_truncated {
-            return Vec::new();
-        }
-        if finding
-            .to_save
-            .iter()
-            .any(|file| folders.tree_around(&file.path).is_none())
-        {
-            let refusal = risk.objection(reasons::of_unsaved(risk, &finding, "it lies outside the project"));
-            return if risk.fallback.is_empty() {
-                Vec::new()
-            } else {
-                vec![refusal]
-            };
+    pub fn add(&mut self, risk: &'a Risk, mut finding: Finding, folders: &Folders) -> Vec<Objection> {
+        let mut objections = Vec::new();
+        let outside = take_outside_files(&mut finding, folders);
+        if !outside.to_save.is_empty() {
+            objections.extend(judge_outside_files(risk, &outside, folders));
+            if finding.to_save.is_empty() {
+                return objections;
+            }
         }
         if finding.is_truncated && risk.stake.reach != Reach::Guessed {
-            // An empty snapshot shows whether there is a grant.
-            return match snapshot::save(&[], "") {
-                Err(error) if error.is_denied() => without_grant(risk, &finding),
-                _ => after_failure(risk, &finding, TOO_MANY),
-            };
+            objections.extend(cannot_save(risk, &finding, TOO_MANY));
+        } else if finding.is_truncated || !finding.to_save.is_empty() {
+            self.found.push((risk, finding));
         }
-        self.found.push((risk, finding));
-        Vec::new()
+        objections
     }
 
     /// Takes the snapshot, and tells the person. Gives the objections that follow if that cannot be done.
@@ -119,6 +110,48 @@ impl<'a> Saving<'a> {
             ));
         }
         Ok(())
+    }
+}
+
+/// The host would refuse a whole snapshot for one of these.
+fn take_outside_files(finding: &mut Finding, folders: &Folders) -> Finding {
+    let files = std::mem::take(&mut finding.to_save);
+    let (inside, outside) = files
+        .into_iter()
+        .partition(|file| folders.tree_around(&file.path).is_some());
+    finding.to_save = inside;
+    Finding {
+        root: finding.root.clone(),
+        to_save: outside,
+        is_truncated: finding.is_truncated,
+        ..Finding::default()
+    }
+}
+
+fn judge_outside_files(risk: &Risk, outside: &Finding, folders: &Folders) -> Vec<Objection> {
+    if !risk.fallback.is_empty() {
+        return vec![risk.objection(reasons::of_unsaved(risk, outside, OUTSIDE))];
+    }
+    // With no repository of its own, the project's files are not told from others, and the text decides.
+    if folders.trees().is_empty() {
+        return Vec::new();
+    }
+    if risk.stake.reach == Reach::Named {
+        return cannot_save(risk, outside, OUTSIDE);
+    }
+    reply::notify(&format!(
+        "Files outside the project that {} may discard were not saved.",
+        quoted(&risk.typed)
+    ));
+    Vec::new()
+}
+
+/// For files that no snapshot would take.
+fn cannot_save(risk: &Risk, finding: &Finding, why: &str) -> Vec<Objection> {
+    // An empty snapshot shows whether there is a grant.
+    match snapshot::save(&[], "") {
+        Err(error) if error.is_denied() => without_grant(risk, finding),
+        _ => after_failure(risk, finding, why),
     }
 }
 
