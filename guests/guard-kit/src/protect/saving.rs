@@ -42,24 +42,32 @@ impl<'a> Saving<'a> {
         let mut objections = Vec::new();
         while let Err(error) = self.save() {
             if error.is_denied() {
-                objections.extend(
-                    self.found
-                        .iter()
-                        .flat_map(|(risk, finding)| without_grant(risk, finding)),
-                );
+                for (risk, finding) in &self.found {
+                    objections.extend(without_grant(risk, finding));
+                }
                 break;
             }
-            // Files that were only guessed at must not cost the others their snapshot.
+            // Files that were only guessed at must not cost the others their snapshot. So it is tried again without
+            // the ignored ones among them, and then without any of them, before the rest is given up.
             let why = error.to_string();
-            if !self.leave_out_ignored_guesses(&why) {
-                let has_guesses = self.found.iter().any(|(risk, _)| risk.stake.reach == Reach::Guessed);
-                let failed = self
-                    .found
-                    .extract_if(.., |(risk, _)| !has_guesses || risk.stake.reach == Reach::Guessed);
-                objections.extend(failed.flat_map(|(risk, finding)| after_failure(risk, &finding, &why)));
+            if self.leave_out_ignored_guesses(&why) {
+                continue;
+            }
+            let mut given_up = self.take_guesses();
+            if given_up.is_empty() {
+                given_up = std::mem::take(&mut self.found);
+            }
+            for (risk, finding) in given_up {
+                objections.extend(after_failure(risk, &finding, &why));
             }
         }
         objections
+    }
+
+    fn take_guesses(&mut self) -> Vec<(&'a Risk, Finding)> {
+        self.found
+            .extract_if(.., |(risk, _)| risk.stake.reach == Reach::Guessed)
+            .collect()
     }
 
     /// Says whether there were any.
