@@ -94,6 +94,12 @@ impl Walker<'_> {
         for part in parts {
             match &part.kind {
                 NodeKind::WordLiteral { value } => self.remove_quotes(value, &mut fields),
+                // Like the output of `seq`, it is not worked out, since it can be long.
+                NodeKind::BraceExpansion { content }
+                    if matches!(splitting, Splitting::On) && braces::is_sequence(content) =>
+                {
+                    fields.push(SOME_NAME);
+                }
                 NodeKind::AnsiCQuote { decoded: text, .. }
                 | NodeKind::LocaleString { inner: text, .. }
                 | NodeKind::BraceExpansion { content: text } => fields.push_str(text),

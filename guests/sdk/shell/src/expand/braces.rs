@@ -30,6 +30,19 @@ fn is_list(part: &Node) -> bool {
     matches!(&part.kind, NodeKind::BraceExpansion { content } if content.contains(','))
 }
 
+/// Such as `{1..9}`, `{a..z..2}` and zsh's `{1..$n}`. The shell leaves `{main..topic}` as it is.
+pub fn is_sequence(braces: &str) -> bool {
+    let is_number = |text: &str| text.parse::<i64>().is_ok() || text.starts_with('$');
+    let is_letter = |text: &str| matches!(text.as_bytes(), [byte] if byte.is_ascii_alphabetic());
+    let parts: Vec<&str> = braces.trim_matches(['{', '}']).split("..").collect();
+    let (first, last) = match parts[..] {
+        [first, last] => (first, last),
+        [first, last, step] if is_number(step) => (first, last),
+        _ => return false,
+    };
+    (is_number(first) && is_number(last)) || (is_letter(first) && is_letter(last))
+}
+
 fn combine(starts: &[String], endings: &[String]) -> Result<Vec<String>, Limit> {
     let mut words = Words::default();
     for start in starts {
@@ -129,9 +142,24 @@ mod tests {
     #[test]
     fn many_or_deep_alternatives_are_all_found_or_reported() {
         check("show {a,{b,{c,{d,{e,{f,g}}}}}}", &["a", "b", "c", "d", "e", "f", "g"]);
-        check("show {a,b{1..2}}", &["a", "b{1..2}"]);
+        check("show {a,b{1..2}}", &["a", "b<name>"]);
         assert_eq!(last_args(&format!("show {}", "{a,b}".repeat(10))).len(), 1024);
         assert!(parse(&format!("show {}", "{a,b}".repeat(40))).unparsed.is_some());
+    }
+
+    #[test]
+    fn a_sequence_stands_for_some_name() {
+        check(
+            "show a{1..3}.md {01..10..2} {a..c}",
+            &["a<name>.md", "<name>", "<name>"],
+        );
+        check("show {a,b}{-1..1}", &["a<name>", "b<name>"]);
+        check("for i in {1..3}; do show a$i; done", &["a<name>"]);
+        check(
+            r#"show {main..topic} '{1..3}' "{1..3}""#,
+            &["{main..topic}", "{1..3}", "{1..3}"],
+        );
+        check("x={1..3}; show $x", &["{1..3}"]);
     }
 
     #[test]
