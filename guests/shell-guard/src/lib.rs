@@ -137,7 +137,7 @@ impl ShellGuard {
             };
             if let Some(subcommand) = command.git_subcommand() {
                 git::check(step, &subcommand, &self.rules, earlier, &mut found);
-                found.objections.extend(branches.check(command, &subcommand)?);
+                found.objections.extend(branches.check(step, &subcommand)?);
             }
             let targets = deletes.check(step, &mut found.objections)?;
             unsaved::check(step, targets, &self.rules, earlier, &mut found);

@@ -2,6 +2,7 @@
 
 pub mod arguments;
 mod branches;
+mod head;
 mod losses;
 mod stakes;
 
