@@ -6,7 +6,8 @@ use wasmhook_sdk::Access;
 use wasmhook_sdk::git::WorkKind::{self, Changed, Ignored, InUntrackedFolder, Staged, Untracked};
 use wasmhook_shell::{Command, Options, Place, Word};
 
-use crate::git::arguments::{self, looks_like_path, switch_target};
+use crate::git::OwnCommits;
+use crate::git::arguments::{self, created_branch, looks_like_path, switch_target};
 
 /// Programs that write no file but those that their touches name, and wrappers whose commands are followed.
 const UNDERSTOOD: WordList = WordList(
@@ -26,6 +27,7 @@ pub struct Earlier<'a> {
     read_up_to: usize,
     pub timeline: Timeline,
     pub repository: RepositoryChanges,
+    pub own_commits: OwnCommits,
     /// What `git add` has staged for the next commit.
     added: Vec<Rescue>,
     /// Where the line's stashes are among the rescues.
@@ -41,6 +43,7 @@ pub struct RepositoryChanges {
     pub has_unstaged: bool,
     /// It has taken a stash from before the line, whose files the host cannot see.
     pub has_popped: bool,
+    /// On the branch that it is now on. [`OwnCommits`] follows those that it has left.
     pub has_committed: bool,
     head_keeper: Option<HeadKeeper>,
     pub switched_to: Option<Word>,
@@ -62,6 +65,7 @@ impl<'a> Earlier<'a> {
             read_up_to: 0,
             timeline: Timeline::default(),
             repository: RepositoryChanges::default(),
+            own_commits: OwnCommits::default(),
             added: Vec::new(),
             stashes: Vec::new(),
             moves: Vec::new(),
@@ -130,6 +134,7 @@ impl<'a> Earlier<'a> {
         if options.has("", "dry-run") || options.has("", "help") {
             return;
         }
+        self.own_commits.read(index, &self.commands[index], subcommand);
         let first = options.operand(0);
         let repository = &mut self.repository;
         match subcommand.program() {
@@ -151,7 +156,7 @@ impl<'a> Earlier<'a> {
             "push" if matches!(options.operand(1), "" | "HEAD") && !options.has("nd", "tags") => {
                 repository.keep_head(HeadKeeper::Push(index));
             }
-            "checkout" | "switch" if options.has("bBcC", "create") => repository.keep_head(HeadKeeper::Ref),
+            "checkout" | "switch" if created_branch(&options).is_some() => repository.keep_head(HeadKeeper::Ref),
             "checkout" | "switch" if switch_target(&options).is_some() => {
                 repository.switched_to = switch_target(&options).cloned();
                 (repository.has_committed, repository.head_keeper) = (false, None);

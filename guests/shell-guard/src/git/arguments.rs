@@ -70,10 +70,17 @@ pub fn looks_like_path(operand: &str) -> bool {
         || matches!(operand, "Makefile" | "Dockerfile" | "Gemfile")
 }
 
+/// The branch that `git checkout` or `git switch` starts at a commit, whether or not there is one of that name.
+pub fn created_branch<'a>(options: &'a Options<'_>) -> Option<&'a Word> {
+    options
+        .values("bBcC", "create")
+        .chain(options.values("", "force-create"))
+        .next()
+}
+
 /// The branch that `git checkout` or `git switch` creates or goes to.
 pub fn switch_target<'a>(options: &'a Options<'_>) -> Option<&'a Word> {
-    let mut created = options.values("bBcC", "create").chain(options.values("", "orphan"));
-    match created.next() {
+    match created_branch(options).or_else(|| options.values("", "orphan").next()) {
         Some(branch) => Some(branch),
         None if checks_out_paths(options) => None,
         None => options.operands.first().copied(),

@@ -4,6 +4,7 @@ pub mod arguments;
 mod branches;
 mod head;
 mod losses;
+mod own_commits;
 mod stakes;
 
 use guard_kit::Rulebook;
@@ -12,6 +13,7 @@ use wasmhook_shell::Command;
 
 pub use branches::{PROTECTED_BRANCH, ProtectedBranches};
 pub use losses::{DISCARD, HISTORY, PUSH, STASH};
+pub use own_commits::OwnCommits;
 
 use crate::earlier::Earlier;
 use crate::{Findings, Step, objection};
@@ -38,12 +40,13 @@ pub fn check(step: Step<'_>, subcommand: &Command, rules: &Rulebook, earlier: &m
     }
     earlier.read_before(step.index);
     let repository = &earlier.repository;
-    if repository.has_committed
+    // This much is plain even where the branches cannot be seen.
+    let resets_own_commit = repository.has_committed
         && !repository.has_kept_head(command)
         && by_text.is_some()
-        && stakes::moves_head(subcommand)
-    {
-        return found.objections.push(objection(DISCARD, command, DROPS_OWN_COMMIT));
+        && stakes::moves_head(subcommand);
+    if resets_own_commit || earlier.own_commits.are_dropped_by(command, subcommand) {
+        return found.objections.push(objection(loss.rule(), command, DROPS_OWN_COMMIT));
     }
     if repository.has_popped && by_text.is_some() && loss.rule() == DISCARD {
         return found.objections.push(objection(DISCARD, command, FOLLOWS_POP));
