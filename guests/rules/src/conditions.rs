@@ -98,6 +98,10 @@ impl Conditions {
         "exists", "missing", "changed", "unchanged",
     ];
 
+    pub fn is_about_commands(&self) -> bool {
+        !self.command.is_empty() || !self.env.is_empty() || !self.cwd.is_empty()
+    }
+
     pub fn is_about_files(&self) -> bool {
         !self.path.is_empty() || !self.access.is_empty() || self.new_text.is_some()
     }

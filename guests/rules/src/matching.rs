@@ -293,7 +293,7 @@ impl<'a> Search<'a> {
     /// Now that nothing has matched: what to ask, if anything.
     fn into_outcome(self) -> Outcome {
         let when = &self.rule.when;
-        let is_about_shell = !when.command.is_empty() || when.is_about_files();
+        let is_about_shell = when.is_about_commands() || when.is_about_files();
         let question = match self.call.unparsed_question(self.rule.granularity()) {
             Some(question) if is_about_shell => Some(question.into()),
             _ => self.question,

@@ -177,13 +177,11 @@ impl Rule {
     }
 
     pub fn granularity(&self) -> Granularity {
-        let is_about_commands =
-            |when: &Conditions| !when.command.is_empty() || !when.env.is_empty() || !when.cwd.is_empty();
         if self.all_conditions().any(Conditions::is_about_edits) {
             Granularity::Edits
         } else if self.quotes("path") || self.all_conditions().any(Conditions::is_about_files) {
             Granularity::Files
-        } else if self.all_conditions().any(is_about_commands) {
+        } else if self.all_conditions().any(Conditions::is_about_commands) {
             Granularity::Commands
         } else {
             Granularity::Call

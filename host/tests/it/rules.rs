@@ -230,6 +230,17 @@ fn a_question_outlives_another_rules_failure_and_quotes_no_password() {
 }
 
 #[test]
+fn a_rule_about_a_variable_or_a_folder_asks_about_a_line_that_is_too_long() {
+    let line = format!("cd db && PGHOST=prod psql{}", " && true".repeat(2100));
+    for condition in ["env.PGHOST = 'prod'", "cwd = 'db'"] {
+        let grants = "grants = { env = ['PGHOST'], files = { read = [] } }";
+        let machine = Machine::new();
+        machine.rules(grants, &[&format!("{condition}\ndeny = 'no'")]);
+        assert_eq!(machine.run(&bash(&line)).decision(), "ask", "{condition}");
+    }
+}
+
+#[test]
 fn a_count_lets_no_more_through_at_once_and_then_slides() {
     let machine = Machine::new();
     let limit = |within| {
