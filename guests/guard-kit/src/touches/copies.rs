@@ -37,7 +37,14 @@ impl Touches<'_> {
             return;
         }
         let deletes_extras = program == "rsync" && has_flag("--del");
-        let keeps_old = options.has("nib", "no-clobber") || has_flag("--backup") || has_flag("--ignore-existing");
+        // `-i` asks first, but rsync's lists the changes and scp's names a key.
+        let keeping_letters = match program {
+            "rsync" => "b",
+            "scp" => "",
+            _ => "nib",
+        };
+        let keeps_old =
+            options.has(keeping_letters, "no-clobber") || has_flag("--backup") || has_flag("--ignore-existing");
         let overwrites = !keeps_old && (program != "ln" || options.has("f", "force"));
         for source in sources {
             // A remote file is not here, but its name still tells what it is.

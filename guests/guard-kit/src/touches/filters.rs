@@ -18,9 +18,7 @@ impl Touches<'_> {
         };
         let options = self.command.options(short_with_value, LONG_WITH_VALUE);
         self.add_all(Read, Single, options.values("f", "file"));
-        let prints_no_lines =
-            options.has("qlLc", "quiet") || options.has("", "count") || options.has("", "files-with-matches");
-        if prints_no_lines {
+        if self.prints_no_lines(&options) {
             return;
         }
         self.add_all(Read, Recursive, files(&options));
@@ -30,6 +28,14 @@ impl Touches<'_> {
                 self.add(Read, Single, glob.text());
             }
         }
+    }
+
+    fn prints_no_lines(&self, options: &Options<'_>) -> bool {
+        // ripgrep's `-L` follows links, where the others' lists the files with no match.
+        let letters = if self.command.program() == "rg" { "qlc" } else { "qlLc" };
+        // `--file` is an option of its own, and not short for this one.
+        let lists_files = options.has("", "files-with-matches") && !options.has("", "file");
+        options.has(letters, "quiet") || options.has("", "count") || lists_files
     }
 
     pub(super) fn stream_editor(&mut self) {
@@ -73,11 +79,8 @@ impl Touches<'_> {
 /// The first operand is the pattern or the script, unless an option gives that.
 fn files<'a>(options: &Options<'a>) -> impl Iterator<Item = &'a Word> {
     let has_value = |letter, long| options.values(letter, long).next().is_some();
-    let first_file = if has_value("e", "regexp") || has_value("f", "file") {
-        0
-    } else {
-        1
-    };
+    let has_script = has_value("eE", "regexp") || has_value("", "expression") || has_value("f", "file");
+    let first_file = if has_script { 0 } else { 1 };
     options.operands.iter().copied().skip(first_file)
 }
 
@@ -93,12 +96,18 @@ mod tests {
         check("jq . a", &["read a"]);
         check("jq --arg b c .key a", &["read a"]);
         check("yq eval .key a", &["read a"]);
+        check("sed --expression=p a", &["read a"]);
+        check("perl -nE say a", &["read a"]);
+        check("grep --file=a b", &["read a", "read -r b"]);
         check("grep -rf a b", &["read a", "read -r b"]);
     }
 
     #[test]
     fn a_search_reads_what_it_prints() {
         check("grep -q word a", &[]);
+        check("grep -L word a", &[]);
+        check("rg -L word a", &["read -r a"]);
+        check("rg --files-with-matches word a", &[]);
         check("rg --count word a", &[]);
         check("rg -g '*.env' -g '!b' word", &["read *.env"]);
     }
@@ -110,6 +119,7 @@ mod tests {
         check("sed -i '' s/a/b/ a", &["write a"]);
         check("sed -I .bak s/a/b/ a", &["write a"]);
         check("sed -i -e s/a/b/ .a", &["write .a"]);
+        check("sed -i --expression=s/a/b/ a", &["write a"]);
         check("perl -pi -e s/a/b/ a", &["write a"]);
     }
 }

@@ -36,7 +36,9 @@ impl Touches<'_> {
                 }
             }
             "rm" if !options.has("", "cached") => self.add_all(Delete, Single, options.operands),
-            "checkout" | "restore" if !options.has("S", "staged") => self.add_all(Write, Single, options.operands),
+            "checkout" | "restore" if !options.has("S", "staged") || options.has("W", "worktree") => {
+                self.add_all(Write, Single, options.operands)
+            }
             _ => {}
         }
     }
@@ -53,6 +55,8 @@ mod tests {
         check("git rm a", &["delete a"]);
         check("git mv a b", &["delete a", "write b"]);
         check("git restore a", &["write a"]);
+        check("git restore --staged --worktree a", &["write a"]);
+        check("git restore -SW a", &["write a"]);
     }
 
     #[test]
