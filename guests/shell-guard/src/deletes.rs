@@ -156,6 +156,8 @@ impl<'a> Deletes<'a> {
 /// As against new text that the agent writes over a file, which is an edit. `sort a > a` empties the file.
 fn puts_other_file_there(step: Step<'_>, touch: &Touch) -> bool {
     let is_read_too = |other: &Touch| other.access == Access::Read && other.path == touch.path;
-    matches!(step.command.program(), "cp" | "mv" | "install" | "ditto" | "git")
-        || step.touched.iter().take(16).any(is_read_too)
+    matches!(
+        step.command.program(),
+        "cp" | "mv" | "install" | "ditto" | "rsync" | "scp" | "ln" | "git"
+    ) || step.touched.iter().take(16).any(is_read_too)
 }

@@ -4,7 +4,7 @@ use guard_kit::protect::{Reach, Risk, Stake, UNSAVED_WORK, is_kept_out_of_git};
 use guard_kit::{Extent, Objection, Rulebook, WordList, quoted};
 use wasmhook_sdk::Access;
 use wasmhook_sdk::git::WorkKind;
-use wasmhook_shell::{ANY_DEPTH, MARKS, SOME_NAME, UNKNOWN};
+use wasmhook_shell::{ANY_DEPTH, Command, MARKS, SOME_NAME, UNKNOWN};
 
 use crate::deletes::Target;
 use crate::earlier::Earlier;
@@ -64,7 +64,7 @@ fn risk(step: Step<'_>, targets: Vec<Target<'_>>, reach: Reach, rules: &Rulebook
         ..Stake::default()
     };
     let mut fallback = Vec::new();
-    let copies_folders = step.command.program() == "cp" && step.command.options("t", &[]).has("rRa", "recursive");
+    let copies_folders = copies_folders(step.command);
     for target in targets {
         // `cp -r a b` merges a folder into `b/a`. Its last touch is `b` itself, of which it replaces nothing else.
         let is_last = step.touched.last().is_some_and(|last| std::ptr::eq(last, target.touch));
@@ -90,6 +90,15 @@ fn risk(step: Step<'_>, targets: Vec<Target<'_>>, reach: Reach, rules: &Rulebook
         position: step.position(),
         fallback,
     }
+}
+
+fn copies_folders(command: &Command) -> bool {
+    let options = match command.program() {
+        "cp" => command.options("t", &[]),
+        "rsync" | "scp" => command.options("", &[]),
+        program => return program == "ditto",
+    };
+    options.has("rRa", "recursive") || options.has("", "archive")
 }
 
 /// A path with the shell library's marks, as the host matches it.
