@@ -1,5 +1,7 @@
 //! The rules of a policy that the person has paused.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use wasmhook_sdk::{Error, Result};
 
@@ -9,17 +11,21 @@ use wasmhook_sdk::{Error, Result};
 #[derive(Default, Deserialize)]
 #[serde(transparent)]
 pub struct PausedRules {
-    names: Vec<String>,
+    names: BTreeSet<String>,
 }
 
 impl PausedRules {
     pub fn contains(&self, rule: &str) -> bool {
-        self.names.iter().any(|name| name == rule)
+        self.names.contains(rule)
     }
 
     /// Fails if one of them is not among the policy's rules.
     pub fn check_names(&self, known: &[&str]) -> Result<()> {
-        self.names.iter().try_for_each(|name| check_rule_name(name, known))
+        let mut unknown = self.names.clone();
+        for name in known {
+            unknown.remove(*name);
+        }
+        unknown.first().map_or(Ok(()), |name| check_rule_name(name, known))
     }
 }
 

@@ -28,6 +28,8 @@ mod tools;
 mod values;
 mod variables;
 
+use std::collections::BTreeSet;
+
 use guard_kit::PausedRules;
 use serde::Deserialize;
 use wasmhook_sdk::{Error, Event, Json, Policy, Result, Setup, Verdict};
@@ -73,8 +75,10 @@ impl Policy for Rules {
                 "there is no [[settings.rule]]; `wasmhook new NAME --lang rules` writes a first one",
             ));
         }
+        let mut earlier_names = BTreeSet::new();
         for rule in &rules {
-            mistakes::check(rule, &rules[..rule.position]).map_err(|mistake| self.report(rule.position, mistake))?;
+            mistakes::check(rule, &earlier_names).map_err(|mistake| self.report(rule.position, mistake))?;
+            earlier_names.insert(rule.name.as_str());
         }
         let names: Vec<&str> = rules.iter().map(|rule| rule.name.as_str()).collect();
         self.paused_rules.check_names(&names)?;
@@ -88,7 +92,7 @@ impl Policy for Rules {
     fn evaluate(&self, event: &Event) -> Result<Verdict> {
         let call = Call::new(event);
         let mut rules = self.read()?;
-        rules.sort_by_key(Rule::stage);
+        rules.sort_by_cached_key(Rule::stage);
         let (paused, enforced): (Vec<_>, Vec<_>) =
             rules.iter().partition(|rule| self.paused_rules.contains(&rule.name));
         let mut judge = Judge::new(&call);

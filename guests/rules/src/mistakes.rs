@@ -1,5 +1,6 @@
 //! Finds the mistakes in a rule that its types alone let through.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use crate::conditions::Conditions;
@@ -25,7 +26,7 @@ impl Mistake {
 }
 
 /// Fails with the first mistake.
-pub fn check(rule: &Rule, earlier_rules: &[Rule]) -> Result<(), Mistake> {
+pub fn check(rule: &Rule, earlier_names: &BTreeSet<&str>) -> Result<(), Mistake> {
     check_conditions(&rule.when)?;
     for exception in &rule.except {
         check_conditions(exception)
@@ -34,7 +35,7 @@ pub fn check(rule: &Rule, earlier_rules: &[Rule]) -> Result<(), Mistake> {
     if rule.name.is_empty() || rule.name.len() > 100 {
         return Err(Mistake::at("name", "its name must have 1 to 100 characters"));
     }
-    if earlier_rules.iter().any(|other| other.name == rule.name) {
+    if earlier_names.contains(rule.name.as_str()) {
         return Err(Mistake::at("name", "another rule has the same name"));
     }
     check_messages(rule)?;
@@ -325,7 +326,9 @@ mod tests {
         for (key, value) in changes.as_object().unwrap() {
             table[key] = value.clone();
         }
-        let mistake = Rule::read(0, &table).and_then(|rule| super::check(&rule, &[])).err();
+        let mistake = Rule::read(0, &table)
+            .and_then(|rule| super::check(&rule, &["taken"].into()))
+            .err();
         let mistake = mistake.map(|mistake| mistake.problem);
         match (mistake, expected) {
             (Some(mistake), Some(expected)) => assert!(mistake.contains(expected), "{mistake}"),
@@ -337,6 +340,7 @@ mod tests {
     fn names_and_messages() {
         check(json!({}), None);
         check(json!({ "name": "" }), Some("1 to 100 characters"));
+        check(json!({ "name": "taken" }), Some("the same name"));
         check(json!({ "ask": "Sure?" }), Some("both `deny` and `ask`"));
         check(json!({ "deny": null }), Some("it needs a `deny`"));
         check(json!({ "deny": "{comand}" }), Some("{comand} is not a field"));
