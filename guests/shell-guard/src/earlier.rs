@@ -8,6 +8,7 @@ use wasmhook_shell::{Command, Options, Place, Word};
 
 use crate::git::OwnCommits;
 use crate::git::arguments::{self, created_branch, looks_like_path, switch_target};
+use crate::shell_names::is_shell;
 
 /// Programs that write no file but those that their touches name, and wrappers whose commands are followed.
 const UNDERSTOOD: WordList = WordList(
@@ -115,8 +116,7 @@ impl<'a> Earlier<'a> {
 
     fn read_program(&mut self, index: usize, command: &Command) {
         let program = command.program();
-        let is_followed_shell =
-            matches!(program, "sh" | "bash" | "zsh" | "dash") && command.options("o", &[]).has("c", "");
+        let is_followed_shell = is_shell(program) && command.options("o", &[]).has("c", "");
         if !program.is_empty() && !UNDERSTOOD.contains(program) && !is_followed_shell && !only_sets_up(command) {
             return self.add_change(index, None);
         }

@@ -2,6 +2,8 @@
 
 use wasmhook_shell::{Command, Options, Word};
 
+use crate::shell_names::is_shell;
+
 /// The short options with which some interpreter takes code, or a module to run.
 const CODE_OPTIONS: &str = "ceErmp";
 
@@ -24,11 +26,8 @@ impl<'a> Code<'a> {
 
 /// `None` if the command is no shell.
 pub fn shell_options(command: &Command) -> Option<Options<'_>> {
-    let is_shell = matches!(
-        command.program(),
-        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "fish" | "source" | "."
-    );
-    is_shell.then(|| Options::leading(command.args(), "coO", &["eval"]))
+    let runs_shell_code = is_shell(command.program()) || matches!(command.program(), "source" | ".");
+    runs_shell_code.then(|| Options::leading(command.args(), "coO", &["eval"]))
 }
 
 pub fn shell_code<'a>(options: &'a Options<'_>) -> Code<'a> {

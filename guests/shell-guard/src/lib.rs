@@ -9,6 +9,8 @@ mod guard_off;
 mod interpreters;
 mod machine;
 mod printing;
+#[path = "../../sdk/shell/src/shell_names.rs"]
+mod shell_names;
 mod sql;
 #[cfg(test)]
 mod testing;

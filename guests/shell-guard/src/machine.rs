@@ -8,6 +8,7 @@ use wasmhook_shell::{ANY_DEPTH, Command, Output, Place, UNKNOWN};
 
 use crate::deletes::{SYSTEM_TEMP, is_temporary, macos_temp_around, wipes};
 use crate::objection;
+use crate::shell_names::is_shell;
 use crate::tools::MACHINE;
 
 /// The folders below `/` that the system is made of. These tables are in lower case, since macOS ignores case.
@@ -44,8 +45,7 @@ pub fn check(command: &Command, touched: &[Touch], folders: &Folders) -> Option<
     if command.is_recursion && command.output == Output::Pipe {
         return Some(objection(MACHINE, command, FORK_BOMB));
     }
-    let is_shell = matches!(command.program(), "sh" | "bash" | "zsh" | "dash");
-    if is_shell && touched.iter().any(|touch| touch.path.starts_with("/dev/tcp/")) {
+    if is_shell(command.program()) && touched.iter().any(|touch| touch.path.starts_with("/dev/tcp/")) {
         return Some(objection(MACHINE, command, REMOTE_SHELL));
     }
     if command.place == Place::Container {

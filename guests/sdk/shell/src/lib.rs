@@ -24,6 +24,7 @@ mod names;
 mod options;
 mod output;
 mod path;
+mod shell_names;
 #[cfg(test)]
 mod testing;
 mod variables;

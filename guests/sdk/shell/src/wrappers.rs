@@ -10,6 +10,7 @@ mod shells;
 mod xargs;
 
 use crate::path::known_folder;
+use crate::shell_names::is_shell;
 use crate::walk::Walker;
 use crate::word::owned;
 use crate::{Command, Options, SOME_NAME, Word};
@@ -30,7 +31,7 @@ impl Walker<'_> {
             "docker" | "podman" | "docker-compose" | "kubectl" => return self.try_container(command),
             "source" | "." => return self.try_source(command),
             "git" => return self.try_git(command),
-            "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "fish" | "mksh" => return self.try_shell(command),
+            program if is_shell(program) => return self.try_shell(command),
             "nix-shell" | "sg" | "tmux" => return self.try_trailing_code(command),
             _ => {
                 self.one_liner(command);
