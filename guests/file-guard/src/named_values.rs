@@ -1,11 +1,9 @@
 //! Secrets that have no form of their own: a random value after a telling name, or as the password in a URL.
 
+use guard_kit::SECRET_ENDINGS;
+
 use crate::credentials::looks_random;
 
-#[rustfmt::skip]
-const CAPITAL_ENDINGS: [&str; 9] = [
-    "TOKEN", "SECRET", "PASSWORD", "PASS", "API_KEY", "SECRET_KEY", "ACCESS_KEY", "PRIVATE_KEY", "KEY_BASE",
-];
 /// As AWS writes them in its files and its answers.
 const OTHER_ENDINGS: [&str; 4] = ["secret_access_key", "SecretAccessKey", "session_token", "SessionToken"];
 const MIN_LENGTH: usize = 16;
@@ -39,7 +37,9 @@ fn is_telling(before: &str) -> bool {
     }
     // The last letter rules out nearly every name, for much less fuel.
     let endings: &[&str] = match name.last() {
-        Some(b'N' | b'T' | b'D' | b'S' | b'Y' | b'E') => &CAPITAL_ENDINGS,
+        Some(b'N' | b'T' | b'D' | b'Y' | b'E') => &SECRET_ENDINGS,
+        // `DBPASS` counts too, with no underscore, since the value still has to look random.
+        Some(b'S') => &["PASS"],
         Some(b'y' | b'n') => &OTHER_ENDINGS,
         _ => return false,
     };
@@ -89,6 +89,13 @@ mod tests {
             ("postgres://shop:@@@db/shop", "a1B2c3D4e5F6g7H8i9J0"),
         ] {
             assert_eq!(super::all_in(&text.replacen("@@", secret, 1)), [secret], "{text}");
+        }
+    }
+
+    #[test]
+    fn the_last_letter_rules_out_no_listed_ending() {
+        for ending in super::SECRET_ENDINGS {
+            assert!(super::is_telling(ending), "{ending}");
         }
     }
 

@@ -8,6 +8,7 @@ mod paths;
 mod pauses;
 pub mod protect;
 mod rulebook;
+mod secret_names;
 mod touches;
 mod words;
 
@@ -18,5 +19,6 @@ pub use messages::{escaped, quoted, subject, unparsed_question};
 pub use paths::{FinalSymlink, below_in_any_case, could_cover, is_vague, is_within, resolve, short_form};
 pub use pauses::PausedRules;
 pub use rulebook::{Objection, Rule, Rulebook, UNPARSED};
+pub use secret_names::SECRET_ENDINGS;
 pub use touches::{Extent, Touch, touches, touches_by_command};
 pub use words::{WordList, wildcard_matches};

@@ -140,12 +140,14 @@ impl Tools {
             return None;
         }
         let mut launched = std::iter::successors(launched_by(command), launched_by).take(MAX_LAUNCHERS);
-        let found = launched
-            .find_map(|tool| self.find_row(&tool))
-            .or_else(|| self.find_row(command));
-        let (rule, effect, advice) = found.or_else(|| self.find_echo(command))?;
+        let found = launched.find_map(|tool| self.find(&tool));
+        let (rule, effect, advice) = found.or_else(|| self.find(command))?;
         let is_harmless = rule == SECRET_PRINT && !printing::is_shown(index, commands);
         (!is_harmless).then(|| objection(rule, command, &format!("would {effect}. {advice}")))
+    }
+
+    fn find(&mut self, command: &Command) -> Option<Hit> {
+        self.find_row(command).or_else(|| self.find_printed_variable(command))
     }
 
     fn find_row(&mut self, command: &Command) -> Option<Hit> {
@@ -168,8 +170,8 @@ impl Tools {
         (!only_shows(command)).then_some((rule, tool.effect, advice))
     }
 
-    fn find_echo(&mut self, command: &Command) -> Option<Hit> {
-        if !secrets::echoes_variable(command) {
+    fn find_printed_variable(&mut self, command: &Command) -> Option<Hit> {
+        if !secrets::prints_variable(command) {
             return None;
         }
         self.tried += 1;

@@ -1,16 +1,11 @@
 //! The rule `secret-print`: tools that print a credential. It objects only where the model would see that.
 
+use guard_kit::SECRET_ENDINGS;
 use wasmhook_shell::Command;
 
 use super::{Tool, tool};
 
 pub const EFFECT: &str = "print a secret, which the model would then see";
-
-/// How the names of variables that hold a secret end.
-#[rustfmt::skip]
-const SECRET_ENDINGS: [&str; 9] = [
-    "TOKEN", "SECRET", "PASSWORD", "_PASS", "API_KEY", "SECRET_KEY", "KEY_BASE", "ACCESS_KEY", "PRIVATE_KEY",
-];
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
@@ -55,11 +50,21 @@ pub const TOOLS: &[Tool] = &[
     tool(&["pulumi"], EFFECT, &["--show-secrets"]).unless(&["--file"]),
     tool(&["npm"], EFFECT, &["token create"]),
     tool(&["docker-credential-desktop", "docker-credential-osxkeychain", "docker-credential-pass"], EFFECT, &["get"]),
-    tool(&["printenv"], EFFECT, &["** *TOKEN|*SECRET|*PASSWORD|*API_KEY|*SECRET_KEY|*ACCESS_KEY|*PRIVATE_KEY"]),
 ];
 
+pub fn prints_variable(command: &Command) -> bool {
+    match command.program() {
+        "printenv" => command.args().iter().any(|name| is_secret_name(name.text())),
+        _ => echoes_variable(command),
+    }
+}
+
+fn is_secret_name(name: &str) -> bool {
+    !name.ends_with("PAGE_TOKEN") && SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
 /// As `echo $GITHUB_TOKEN` does. Its length, a part of it, or whether it is set, shows nothing.
-pub fn echoes_variable(command: &Command) -> bool {
+fn echoes_variable(command: &Command) -> bool {
     let has_unknown_word = || command.args().iter().any(|word| word.known().is_none());
     if !matches!(command.program(), "echo" | "printf" | "print") || !has_unknown_word() {
         return false;
@@ -72,7 +77,7 @@ pub fn echoes_variable(command: &Command) -> bool {
             let end = name_and_rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
             let (name, rest) = name_and_rest.split_at(end.unwrap_or(name_and_rest.len()));
             let is_whole = !reference.starts_with('{') || rest.starts_with('}') || rest.starts_with(":-");
-            is_whole && !name.ends_with("PAGE_TOKEN") && SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+            is_whole && is_secret_name(name)
         })
 }
 
