@@ -32,19 +32,30 @@ pub fn all_in(text: &str) -> Vec<&str> {
     found
 }
 
-/// A token can follow the `-` of a diff, or the end of an escape such as `\n`, `%3D` or a colour's.
+/// Where a credential starts in the span: at its first byte, or after some that only look like a part of it.
 fn start_of_token(text: &str, span: &Range<usize>) -> Option<usize> {
     let token = &text.as_bytes()[span.clone()];
-    let skipped = match text.as_bytes()[..span.start].last() {
+    if form_of(token).is_some() {
+        return Some(span.start);
+    }
+    let stray = stray_bytes(text.as_bytes()[..span.start].last(), token);
+    if stray > 0 && form_of(token.get(stray..)?).is_some() {
+        return Some(span.start + stray);
+    }
+    None
+}
+
+/// How many of a token's first bytes could be the end of an escape, or the `-` of a diff.
+fn stray_bytes(byte_before: Option<&u8>, token: &[u8]) -> usize {
+    match byte_before {
+        // The `n` of `\n`.
         Some(b'\\') => 1,
+        // The `31m` of a colour such as `ESC[1;31m`.
         Some(b'[' | b';') => token.iter().take_while(|byte| byte.is_ascii_digit()).count() + 1,
+        // The `3D` of `%3D`.
         Some(b'%') => 2,
         _ => token.iter().take_while(|byte| **byte == b'-').count(),
-    };
-    let mut starts = [0, skipped].into_iter().take(1 + skipped.min(1));
-    starts
-        .find(|&start| token.get(start..).and_then(form_of).is_some())
-        .map(|start| span.start + start)
+    }
 }
 
 fn form_of(token: &[u8]) -> Option<&'static TokenForm> {
