@@ -58,7 +58,7 @@ impl Event {
         self.handle.name()
     }
 
-    /// `claude`, `codex`, `gemini`, `copilot` or `cursor`.
+    /// The agent's name as `--agent` takes it, such as `claude` or `codex`. A later release may add others.
     pub fn agent(&self) -> String {
         self.handle.agent()
     }
