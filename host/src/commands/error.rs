@@ -22,6 +22,12 @@ pub enum CommandError {
     NoDirectory,
     #[error("no agent was found. Name one, as in `wasmhook init --agent claude`")]
     NoAgent,
+    #[error(
+        "{} holds your own settings for every project, so this folder cannot be set up as a project. \
+         Run `wasmhook init --user`, or run `wasmhook init` in a project's folder",
+        .0.display()
+    )]
+    UsersOwnSettings(PathBuf),
     #[error("{written} is no file, recipe or built-in policy. {hint}`wasmhook add` lists what it can install")]
     NothingToAdd { written: String, hint: String },
     #[error("HOME is not set")]

@@ -71,6 +71,7 @@ pub async fn run(target: &Target, options: &Options, report: Sink<'_, Step>) -> 
             register_for_user(*agent, file.as_mut())?;
             continue;
         }
+        target.check_is_not_users_file(*agent, file.path())?;
         let require = options.require || file.hooks().iter().any(Hook::requires_binary);
         let deadline = catalog.host_config.deadline;
         file.register(&Registration {

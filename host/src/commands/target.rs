@@ -9,6 +9,7 @@ use crate::agents::settings::{Hook, Invocation, SettingsFile, SettingsScope};
 use crate::model::PROJECT_DIR;
 use crate::os::folders;
 use crate::project;
+use crate::util::disk;
 
 pub struct Target {
     pub scope: SettingsScope,
@@ -73,6 +74,18 @@ impl Target {
     /// Whether these are a project's settings, and the agent has only the user's.
     pub(super) fn needs_users_entry(&self, agent: AgentRef) -> bool {
         self.scope.project().is_some() && !agent.reads_project_hooks()
+    }
+
+    /// In the home folder, a project's settings file is the user's own. A project's entry there would run the policies
+    /// of any folder that the agent starts in, trusted or not.
+    pub(super) fn check_is_not_users_file(&self, agent: AgentRef, file: &Path) -> Result<(), CommandError> {
+        let Some(users_file) = SettingsScope::User.entries_file(agent) else {
+            return Ok(());
+        };
+        if self.scope.project().is_some() && disk::real_path(file)? == disk::real_path(&users_file)? {
+            return Err(CommandError::UsersOwnSettings(users_file));
+        }
+        Ok(())
     }
 
     /// Another project's directory that the entries in a file run. Some agents have one file for a whole repository.

@@ -155,3 +155,16 @@ fn init_finds_agents_and_can_set_up_the_user() {
     machine.cli(&["uninstall", "--user"]).exits(0);
     assert_eq!(settings(&machine, "../../../.codex/hooks.json"), json!({ "hooks": {} }));
 }
+
+#[test]
+fn the_home_folder_is_no_project() {
+    let mut machine = Machine::new();
+    machine.project = machine.home.clone();
+    machine.cli(&["init", "--user", "--bare", "--agent", "claude"]).exits(0);
+    let users_settings = || fs::read(machine.home.join(".claude/settings.json")).unwrap();
+    let before = users_settings();
+
+    machine.cli(&["init", "--agent", "claude"]).exits(1).says("init --user");
+    assert_eq!(users_settings(), before);
+    assert!(!machine.home.join(".wasmhook").exists());
+}
