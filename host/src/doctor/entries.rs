@@ -95,15 +95,33 @@ pub fn check(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Vec<Obstacle> {
     obstacles
 }
 
+/// Why the agent would give up on a call that wasmhook is still judging.
+fn timeout_too_short(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Option<String> {
+    let timeout = entry.hook.timeout_seconds?;
+    let cap = subject.agent.timeout_cap_seconds(&entry.event);
+    if cap.is_some_and(|cap| timeout >= cap as f64) {
+        // The agent allows no more, so there is nothing to mend.
+        return None;
+    }
+    let deadline = subject.catalog.host_config.deadline.as_secs_f64();
+    if timeout <= deadline {
+        return Some(format!(
+            "the timeout of {timeout} s is not above the deadline of {deadline} s"
+        ));
+    }
+    let stated = entry.invocation.time_limit?.as_secs_f64();
+    if timeout < stated {
+        return Some(format!(
+            "the timeout is {timeout} s, but the entry's WASMHOOK_ENTRY_TIMEOUT tells wasmhook that it has {stated} s"
+        ));
+    }
+    None
+}
+
 fn ways_to_lose_a_denial(subject: &Subject<'_>, entry: &OurEntry<'_>) -> Vec<(Topic, String)> {
     let (agent, hook) = (subject.agent, entry.hook);
-    let deadline = subject.catalog.host_config.deadline.as_secs_f64();
     let mut ways = Vec::new();
-    if let Some(timeout) = hook.timeout_seconds
-        && timeout <= deadline
-        && agent.timeout_cap_seconds(&entry.event).is_none()
-    {
-        let reason = format!("the timeout of {timeout} s is not above the deadline of {deadline} s");
+    if let Some(reason) = timeout_too_short(subject, entry) {
         ways.push((Topic::Timeout, reason));
     }
     if entry.invocation.dir_is_relative {

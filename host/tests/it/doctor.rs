@@ -452,7 +452,7 @@ fn each_way_of_not_being_guarded() {
     fn edit<'a>(machine: &'a Machine, from: &str, to: &str) -> &'a Machine {
         machine.write(CLAUDE, machine.read(CLAUDE).replace(from, to))
     }
-    let breakages: [(Breakage, &str, &str); 9] = [
+    let breakages: [(Breakage, &str, &str); 10] = [
         (
             |machine| edit(machine, "\"hooks\": [", "\"matcher\": \"mcp__a__b|Task\", \"hooks\": ["),
             "event",
@@ -478,6 +478,11 @@ fn each_way_of_not_being_guarded() {
             |machine| machine.write("wasmhook.toml", "deadline = '20m'"),
             "timeout",
             "not above",
+        ),
+        (
+            |machine| edit(machine, "\"timeout\": 900", "\"timeout\": 10"),
+            "timeout",
+            "tells wasmhook that it has 900 s",
         ),
         (
             |machine| {
@@ -517,4 +522,11 @@ fn an_entry_written_by_hand_gets_a_fix_that_works_and_outlives_uninstall() {
         .exits(0)
         .says("by hand: wasmhook wrap -- ./pre-bash.sh");
     assert_eq!(ran.stderr.matches("written by hand").count(), 2);
+}
+
+#[test]
+fn a_short_timeout_is_found_under_an_agent_that_caps_timeouts() {
+    let machine = Machine::new();
+    machine.sh("git init -q; wasmhook init --agent kimi; sed -i 's/^timeout = 600/timeout = 1/' ~/.kimi*/config.toml");
+    assert_finds(&machine, &["--agent", "kimi"], "timeout", "not above");
 }
