@@ -81,6 +81,23 @@ enum Command {
     },
 }
 
+impl Command {
+    /// Whether its output is all that it is run for, so that a reader who has seen enough may close the pipe.
+    fn only_lists(&self) -> bool {
+        matches!(
+            self,
+            Self::List(_)
+                | Self::Log(_)
+                | Self::Stats(_)
+                | Self::Report(_)
+                | Self::Explain(_)
+                | Self::Gate(_)
+                | Self::Db(_)
+                | Self::Completions { .. }
+        )
+    }
+}
+
 /// A command that ends with `ExitCode::FAILURE` has already said why.
 type CommandResult = Result<ExitCode, CommandError>;
 
@@ -115,8 +132,6 @@ pub fn main() -> ExitCode {
     }
     match run_command() {
         Ok(exit_code) => exit_code,
-        // As when the output goes to `head`.
-        Err(CommandError::Io(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             remark(error);
             ExitCode::FAILURE
@@ -125,13 +140,26 @@ pub fn main() -> ExitCode {
 }
 
 fn run_command() -> CommandResult {
+    let command = Command::parse();
+    let only_lists = command.only_lists();
     let mut out = Out::stdout();
-    let result = block_on(dispatch(Command::parse(), &mut out))?;
+    let result = block_on(dispatch(command, &mut out))?;
     // Also after an error, so that it comes last.
     let flushed = out.flush();
-    let exit_code = result?;
-    flushed?;
-    Ok(exit_code)
+    match result {
+        // Any other command that is cut short has not succeeded.
+        Err(CommandError::Io(error)) if is_closed_pipe(&error) => Ok(exit_code(only_lists)),
+        Err(error) => Err(error),
+        Ok(code) => match flushed {
+            Err(error) if !is_closed_pipe(&error) => Err(error.into()),
+            _ => Ok(code),
+        },
+    }
+}
+
+/// As when the output goes to `head`.
+fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::BrokenPipe
 }
 
 async fn dispatch(command: Command, out: &mut Out) -> CommandResult {

@@ -259,3 +259,28 @@ fn every_help_has_an_example_and_completions_are_valid() {
         .iter()
         .for_each(|shell| _ = machine.cli(&["completions", shell]).exits(0).says("replay"));
 }
+
+#[test]
+fn a_closed_pipe_hides_no_failure() {
+    let machine = Machine::new();
+    let exit_code = |command: &str| {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        machine
+            .command(BINARY)
+            .arg(command)
+            .stdout(writer)
+            .output()
+            .unwrap()
+            .status
+            .code()
+    };
+    // One problem fits the output's buffer, and two hundred do not.
+    for broken_policies in [1, 200] {
+        for number in 0..broken_policies {
+            machine.write(&format!("p{number}.wasm"), "junk");
+        }
+        assert_eq!(exit_code("check"), Some(1));
+    }
+    assert_eq!(exit_code("list"), Some(0));
+}
