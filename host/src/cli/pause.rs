@@ -91,6 +91,10 @@ fn print_resumed(resumed: &Resumed, out: &mut Out) -> CommandResult {
         out.line("It is still paused along with all the others; `wasmhook pause --end` ends that.")?;
         return Ok(ExitCode::FAILURE);
     }
-    out.line("Enforcing again.")?;
+    if resumed.was_paused {
+        out.line("Enforcing again.")?;
+    } else {
+        out.line("There was no such pause here. `wasmhook list` shows which policies are paused.")?;
+    }
     Ok(ExitCode::SUCCESS)
 }

@@ -23,6 +23,8 @@ pub struct Paused {
 }
 
 pub struct Resumed {
+    /// What was named had a pause of its own.
+    pub was_paused: bool,
     /// What was named is still covered by a wider pause.
     pub is_still_paused: bool,
     pub warnings: Vec<String>,
@@ -30,6 +32,7 @@ pub struct Resumed {
 
 impl Resumed {
     pub fn merge(&mut self, other: Self) {
+        self.was_paused |= other.was_paused;
         self.is_still_paused |= other.is_still_paused;
         self.warnings.extend(other.warnings);
     }
@@ -111,12 +114,18 @@ pub fn end(catalog: &Catalog, named: Subject<'_>, reason: Option<&str>) -> Resul
     let draft = named.policy.and_then(|name| catalog.draft(name));
     // A policy goes by its canonical name, and a wrapped script by the name as given.
     let policy = draft.as_ref().map(|draft| draft.name.as_str()).or(named.policy);
-    pauses::end(&catalog.dir, Subject { policy, ..named })?;
+    let was_paused = pauses::end(&catalog.dir, Subject { policy, ..named })?;
     judged::forget_all();
-    let rule = named.rule;
-    let warnings = audit_trail::write_action(catalog, policy.unwrap_or(HOST), Action::PauseEnd { rule, reason });
     let is_still_paused = policy.is_some_and(|name| pauses::as_waivers(&catalog.dir).pauses(name));
+    // A report takes this record to mean that the policy is enforced again.
+    let warnings = if was_paused && !is_still_paused {
+        let rule = named.rule;
+        audit_trail::write_action(catalog, policy.unwrap_or(HOST), Action::PauseEnd { rule, reason })
+    } else {
+        Vec::new()
+    };
     Ok(Resumed {
+        was_paused,
         is_still_paused,
         warnings,
     })

@@ -25,8 +25,9 @@ pub fn start(dir: &Path, subject: Subject<'_>, length: Duration, reason: &str) -
     Ok(pause)
 }
 
-/// This ends the narrower pauses too: those of single policies, or of a policy's rules.
-pub fn end(dir: &Path, subject: Subject<'_>) -> io::Result<()> {
+/// This ends the narrower pauses too: those of single policies, or of a policy's rules. Gives whether there was any.
+pub fn end(dir: &Path, subject: Subject<'_>) -> io::Result<bool> {
+    let mut has_ended_one = false;
     for place in places::existing() {
         for path in files(&place, dir) {
             let Some(pause) = Waiver::read_if_active(&path) else {
@@ -35,10 +36,11 @@ pub fn end(dir: &Path, subject: Subject<'_>) -> io::Result<()> {
             };
             if subject.includes(&pause) {
                 disk::optional(fs::remove_file(&path)).map_err(|error| disk::naming(&path, &error))?;
+                has_ended_one = true;
             }
         }
     }
-    Ok(())
+    Ok(has_ended_one)
 }
 
 pub fn active(dir: &Path) -> Vec<Waiver> {

@@ -114,3 +114,19 @@ fn a_locked_question_stays_when_another_policys_denial_is_allowed() {
     allow_last(&machine).exits(0);
     assert_eq!(machine.run(&bash("ls")).decision(), "ask");
 }
+
+#[test]
+fn only_a_pause_that_has_ended_is_said_and_recorded_to_have() {
+    let machine = Machine::guarded();
+    machine.sh("wasmhook pause shell-guard --reason why");
+    machine.cli(&["pause", "shel-guard", "--end"]).says("no such pause");
+    machine.sh("wasmhook pause --reason why");
+    machine
+        .cli(&["pause", "file-guard", "--end"])
+        .exits(1)
+        .says("still paused");
+    assert!(!machine.cli(&["log", "--json"]).stdout.contains("pause_end"));
+
+    machine.cli(&["pause", "--end"]).exits(0).says("Enforcing again.");
+    machine.cli(&["log", "--json"]).says("pause_end");
+}
