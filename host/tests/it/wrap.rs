@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use crate::support::entries::event;
 use crate::support::*;
 
 fn wrap(machine: &Machine, flags: &[&str], script: &str, payload: &Value) -> Ran {
@@ -145,4 +146,38 @@ fn init_gives_a_wrapped_script_a_long_entry() {
     }
     assert_eq!(written["hooks"]["SessionEnd"][0]["hooks"][0]["timeout"], 60);
     assert_eq!(written["hooks"]["Notification"][0]["hooks"][0]["timeout"], 900);
+}
+
+const PRINT_DENIAL: &str = r#"echo '{"decision":"block","reason":"no"}'"#;
+
+#[test]
+fn a_reply_that_comes_after_the_scripts_exit_is_read_or_said_to_be_missed() {
+    let machine = Machine::new();
+    wrap(&machine, &[], &format!("(sleep 0.1; {PRINT_DENIAL}) &"), &bash("ls")).says("block");
+    assert_eq!(machine.last("decision")["decision"], "blocked");
+
+    wrap(&machine, &[], "sleep 5 &", &bash("ls"))
+        .exits(0)
+        .says("holds its output open");
+    wrap(&machine, &[], "sleep 5 >/dev/null 2>&1 &", &bash("ls")).is_silent();
+}
+
+#[test]
+fn a_printed_denial_holds_at_stop_whatever_a_failure_means() {
+    for on_failure in ["continue", "block"] {
+        let script = format!("{PRINT_DENIAL}; exit 1");
+        wrap(&Machine::new(), &["--on-failure", on_failure], &script, &event("Stop")).exits(2);
+    }
+}
+
+#[test]
+fn an_interrupt_or_a_hangup_gets_a_reply_and_ends_the_script() {
+    for signal in ["INT", "HUP", "TERM"] {
+        let machine = Machine::new();
+        let script = format!("sleep 600 & echo $! >pid; sleep 0.2; kill -{signal} $PPID; wait");
+        wrap(&machine, &["--on-failure", "block"], &script, &bash("ls"))
+            .exits(2)
+            .says("could not check this call");
+        eventually(|| !machine.is_running(machine.read("../pid").trim()));
+    }
 }

@@ -6,17 +6,19 @@ use crate::model::Verdict;
 use crate::util::text::{TEXT_LIMIT, cut_bytes};
 
 // A script may have been written for any agent, so these JSON pointers cover every form, the most specific first.
-const DECISIONS: [&str; 6] = [
+const DECISIONS: [&str; 7] = [
     "/hookSpecificOutput/permissionDecision",
     "/hookSpecificOutput/decision/behavior",
+    "/hookSpecificOutput/decision",
     "/permissionDecision",
     "/permission",
     "/behavior",
     "/decision",
 ];
-const REASONS: [&str; 5] = [
+const REASONS: [&str; 6] = [
     "/hookSpecificOutput/permissionDecisionReason",
     "/hookSpecificOutput/decision/message",
+    "/hookSpecificOutput/reason",
     "/permissionDecisionReason",
     "/reason",
     "/user_message",
@@ -37,4 +39,23 @@ pub fn printed_verdict(stdout: &str) -> Verdict {
 
 fn first_text<'a>(reply: &'a Value, pointers: &[&str]) -> Option<&'a str> {
     pointers.iter().find_map(|pointer| reply.pointer(pointer)?.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_agents_form_of_a_denial_is_read() {
+        for reply in [
+            r#"{"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": "no"}}"#,
+            r#"{"hookSpecificOutput": {"decision": {"behavior": "deny", "message": "no"}}}"#,
+            r#"{"hookSpecificOutput": {"decision": "block", "reason": "no"}}"#,
+            r#"{"permissionDecision": "deny", "permissionDecisionReason": "no"}"#,
+            r#"{"permission": "deny", "user_message": "no"}"#,
+            r#"{"decision": "block", "reason": "no"}"#,
+        ] {
+            assert!(printed_verdict(reply) == Verdict::Deny("no".into()), "{reply}");
+        }
+    }
 }

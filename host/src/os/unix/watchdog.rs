@@ -12,7 +12,7 @@ use rustix::io::Errno;
 const GRACE: Duration = Duration::from_millis(250);
 /// The same for a process that was not running at its deadline, and for the output itself.
 const FRESH_GRACE_SECONDS: u32 = 1;
-const FATAL_SIGNALS: [libc::c_int; 8] = [
+const FATAL_SIGNALS: [libc::c_int; 10] = [
     libc::SIGALRM,
     libc::SIGABRT,
     libc::SIGSEGV,
@@ -22,6 +22,8 @@ const FATAL_SIGNALS: [libc::c_int; 8] = [
     libc::SIGTRAP,
     libc::SIGFPE,
     libc::SIGTERM,
+    libc::SIGINT,
+    libc::SIGHUP,
 ];
 
 /// Each value is leaked, since a signal handler may be reading the one before.

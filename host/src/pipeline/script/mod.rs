@@ -9,7 +9,7 @@ use super::{Evaluation, Pipeline, gate};
 use crate::agents::Event;
 use crate::agents::wire::printed_verdict;
 use crate::config::{HOST, HostConfig};
-use crate::model::{Cause, Failure, Mode, OnFailure, PolicyOutput, Run, Verdict};
+use crate::model::{Cause, Failure, Mode, Moment, Notice, OnFailure, PolicyOutput, Run, Verdict};
 use crate::util::text::{TEXT_LIMIT, cut_bytes};
 
 pub struct Script {
@@ -27,6 +27,8 @@ pub struct Script {
 pub struct Printed {
     pub stdout: String,
     pub stderr: String,
+    /// A process that the script left behind still held its standard output open.
+    pub may_be_incomplete: bool,
 }
 
 impl Script {
@@ -46,7 +48,10 @@ impl Pipeline<'_> {
             None => process::run(script, &event.raw, self.timetable.end_of_policies()).await,
         };
         let (outcome, script_exit_code, printed) = match ended {
-            Ok((exit_code, printed)) => (outcome(exit_code, &printed, on_failure), Some(exit_code), printed),
+            Ok((exit_code, printed)) => {
+                let outcome = outcome(exit_code, &printed, on_failure, event.moment());
+                (outcome, Some(exit_code), printed)
+            }
             Err(failure) => (Err(failure), None, Printed::default()),
         };
         let mut runs = vec![Run {
@@ -58,24 +63,36 @@ impl Pipeline<'_> {
             runs.push(Run::new(HOST, script.mode, on_failure, Err(mistake.clone().into())));
         }
         gate::apply(self.catalog, &mut runs, self.timetable.end_of_gate()).await;
-        (
-            Evaluation {
-                runs,
-                ..Evaluation::default()
-            },
-            printed,
-        )
+        let mut evaluation = Evaluation {
+            runs,
+            ..Evaluation::default()
+        };
+        if printed.may_be_incomplete {
+            evaluation.notices.push(notice_about_open_output(script));
+        }
+        (evaluation, printed)
     }
 }
 
+fn notice_about_open_output(script: &Script) -> Notice {
+    let name = &script.name;
+    let text = format!(
+        "wasmhook: [{name}] left a process that holds its output open, and what that prints later is not read. \
+         Have the script wait for it, or send its output to /dev/null."
+    );
+    Notice::once(format!("{name} open output"), text)
+}
+
 /// Reads a script's end as the agent would. Under `block`, any exit but 0 is a failure, for the gate to rule on.
-fn outcome(exit_code: i32, printed: &Printed, on_failure: OnFailure) -> Result<PolicyOutput, Failure> {
+fn outcome(exit_code: i32, printed: &Printed, on_failure: OnFailure, moment: Moment) -> Result<PolicyOutput, Failure> {
     let verdict = printed_verdict(&printed.stdout);
     let stderr = cut_bytes(printed.stderr.trim(), TEXT_LIMIT);
     match (exit_code, on_failure) {
         (0, _) => Ok(verdict.into()),
         // An agent honours a denial that is printed before a failing exit.
         (1.., OnFailure::Continue) if verdict.is_denial() => Ok(verdict.into()),
+        // A failure blocks only a tool, so anywhere else it would be weaker than that denial.
+        (1.., OnFailure::Block) if verdict.is_denial() && !moment.precedes_tool() => Ok(verdict.into()),
         (2, OnFailure::Continue) => Ok(Verdict::Deny(stderr.into()).into()),
         _ => {
             let cause = if exit_code < 0 { Cause::Trap } else { Cause::Error };

@@ -15,8 +15,8 @@ use crate::agents::wire::PAYLOAD_LIMIT;
 use crate::model::{Cause, Failure};
 use crate::os;
 
-/// How long a process that the script left behind may hold its output open.
-const LINGER: Duration = Duration::from_millis(50);
+/// How long to go on reading after the script has exited. A filter such as `tee` may still be passing its reply on.
+const LINGER: Duration = Duration::from_millis(500);
 /// As a shell reports it.
 const NOT_FOUND: i32 = 127;
 
@@ -41,7 +41,7 @@ pub async fn run(script: &Script, payload: &str, call_deadline: Instant) -> Resu
 
     let group_leader = child.id();
     os::watchdog::watch_child(group_leader);
-    let ended = tokio::time::timeout_at(deadline.into(), communicate(&mut child, payload)).await;
+    let ended = tokio::time::timeout_at(deadline.into(), communicate(&mut child, payload, deadline)).await;
     os::watchdog::watch_child(None);
 
     let Ok(ended) = ended else {
@@ -57,30 +57,36 @@ pub async fn run(script: &Script, payload: &str, call_deadline: Instant) -> Resu
     Ok((os::process::exit_code(status), printed))
 }
 
-async fn communicate(child: &mut Child, payload: &str) -> io::Result<(ExitStatus, Printed)> {
+async fn communicate(child: &mut Child, payload: &str, deadline: Instant) -> io::Result<(ExitStatus, Printed)> {
     let mut stdout = Vec::new();
     let mut stderr = Vec::new();
+    let mut is_whole = false;
+    let stdout_stream = child.stdout.take();
+    let read_reply = async {
+        collect(stdout_stream, &mut stdout).await;
+        is_whole = true;
+    };
     let streams = join3(
         feed(child.stdin.take(), payload),
-        collect(child.stdout.take(), &mut stdout),
+        read_reply,
         collect(child.stderr.take(), &mut stderr),
     );
-    let status = wait_for_both(child, streams).await?;
+    let status = wait_for_both(child, streams, deadline).await?;
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    Ok((
-        status,
-        Printed {
-            stdout: text(&stdout),
-            stderr: text(&stderr),
-        },
-    ))
+    let printed = Printed {
+        stdout: text(&stdout),
+        stderr: text(&stderr),
+        may_be_incomplete: !is_whole,
+    };
+    Ok((status, printed))
 }
 
 /// Waits for the script to exit and its streams to close, but only briefly for the streams once it has exited.
-async fn wait_for_both(child: &mut Child, streams: impl Future) -> io::Result<ExitStatus> {
+async fn wait_for_both(child: &mut Child, streams: impl Future, deadline: Instant) -> io::Result<ExitStatus> {
     match select(pin!(child.wait()), pin!(streams)).await {
         Either::Left((status, open_streams)) => {
-            tokio::time::timeout(LINGER, open_streams).await.ok();
+            let until = deadline.min(Instant::now() + LINGER);
+            tokio::time::timeout_at(until.into(), open_streams).await.ok();
             status
         }
         Either::Right((_, running)) => running.await,
