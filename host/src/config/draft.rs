@@ -87,7 +87,7 @@ impl Draft {
         }
     }
 
-    /// A file that does not parse cannot switch its policy off.
+    /// A file that does not parse is still loaded, since its last good version may be on.
     pub fn is_off(&self) -> bool {
         self.parses && self.config.mode == Mode::Off
     }

@@ -31,7 +31,11 @@ impl TomlFile {
 
     /// `None` if there is no such file.
     pub fn read(path: &Path) -> Result<Option<Self>, Mistake> {
-        disk::optional(Self::read_existing(path)).map_err(|error| Mistake::unreadable(path, &error))
+        let file = disk::optional(Self::read_existing(path)).map_err(|error| Mistake::unreadable(path, &error))?;
+        if file.is_none() && path.is_symlink() {
+            return Err(Mistake::in_file(path, "is a link to a file that does not exist"));
+        }
+        Ok(file)
     }
 
     fn read_existing(path: &Path) -> io::Result<Self> {
@@ -86,13 +90,21 @@ impl TomlFile {
             return whole;
         }
         let mut salvaged = toml::Table::new();
+        let mut disputed = Vec::new();
         for line in self.text.lines() {
             if line.trim_start().starts_with('[') {
                 break;
             }
-            if let Ok(keys) = line.parse::<toml::Table>() {
-                salvaged.extend(keys);
+            for (key, value) in line.parse::<toml::Table>().unwrap_or_default() {
+                if salvaged.get(&key).is_some_and(|earlier| *earlier != value) {
+                    disputed.push(key.clone());
+                }
+                salvaged.insert(key, value);
             }
+        }
+        // As in a merge conflict, where neither side can be believed.
+        for key in disputed {
+            salvaged.remove(&key);
         }
         salvaged
     }

@@ -127,3 +127,24 @@ fn a_bad_flag_blocks_before_a_tool_and_only_there() {
         "command line is wrong",
     );
 }
+
+#[test]
+fn neither_side_of_a_merge_conflict_switches_a_policy_off() {
+    let machine = Machine::new();
+    let conflict = "<<<<<<< HEAD\nmode = 'enforce'\n=======\nmode = 'off'\n>>>>>>> theirs\n";
+    machine.write("team.toml", format!("{conflict}{}", crate::support::entries::NO_NPM));
+    machine.run(&bash("npm ci")).exits(2).says("team.toml");
+}
+
+#[test]
+fn a_toml_file_that_links_to_nothing_is_a_mistake() {
+    for name in ["wasmhook.toml", "p.toml"] {
+        let machine = Machine::new();
+        machine.probe("p", "", "");
+        machine.sh(&format!("ln -sf ../shared/{name} .wasmhook/{name}"));
+        machine
+            .run(&bash("ls"))
+            .exits(2)
+            .says("a link to a file that does not exist");
+    }
+}
