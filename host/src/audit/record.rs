@@ -273,8 +273,8 @@ fn decision_body(event: &Event, run: &Run, enforcement: Enforcement, hider: Opti
         "gate": run.gate,
         "cause": run.failure().map(|failure| failure.cause),
         "exemption": enforcement.exemption,
-        "stale": run.stale,
-        "gateError": run.gate_fault,
+        "stale": run.stale.as_deref().map(mask),
+        "gateError": run.gate_fault.as_deref().map(mask),
     }))
 }
 

@@ -41,9 +41,10 @@ fn awaited_trust(policy: &Policy, consent: &Consent) -> Option<String> {
 }
 
 fn describe_source(source: &Source) -> SessionSource {
+    let problem = source.why_stale().or_else(|| source.why_unfetched());
     SessionSource {
         name: source.name.clone(),
         commit: source.commit().map(String::from),
-        problem: source.why_stale().or_else(|| source.why_unfetched()),
+        problem: problem.as_deref().map(mask),
     }
 }

@@ -170,3 +170,13 @@ fn a_writer_that_is_stopped_holds_up_no_record() {
     machine.run(&bash("ls")).is_silent();
     assert_eq!(machine.records("call").len(), 2);
 }
+
+#[test]
+fn a_credential_that_a_mistake_quotes_is_masked() {
+    let machine = Machine::new();
+    machine.probe("p", "", "").run(&bash("ls")).is_silent();
+    machine.probe("p", "grants.db = 'postgres://me:hunter2@127.0.0.1/x'", "");
+    machine.run(&bash("ls")).exits(0);
+    let stale = machine.last("decision")["stale"].to_string();
+    assert!(stale.contains("postgres://") && !stale.contains("hunter2"), "{stale}");
+}
