@@ -8,6 +8,7 @@ use super::Claude;
 use super::settings::{LAYOUT, LOCAL_FILE};
 use crate::agents::AgentRef;
 use crate::agents::settings::json::{files_in, items, read_value};
+use crate::agents::settings::switch::{is_switched_on, means_yes};
 use crate::agents::settings::{
     ManagedSettings, Obstacle, Origin, PinnedSetting, Reach, SettingsScope, Source, strongest_setting,
 };
@@ -115,7 +116,7 @@ fn disable_all_hooks(sources: &[Source]) -> Option<Obstacle> {
 fn bare_mode(variable: &str, sources: &[Source]) -> Option<Obstacle> {
     let outside_project = sources.iter().filter(|source| source.origin != Origin::Project);
     if let Some((file, value)) = strongest_setting(outside_project, &format!("/env/{variable}"))
-        && is_on(value.to_string().trim_matches('"'))
+        && means_yes(value.to_string().trim_matches('"'))
     {
         return Some(Obstacle::switch(
             &Claude,
@@ -125,13 +126,4 @@ fn bare_mode(variable: &str, sources: &[Source]) -> Option<Obstacle> {
         ));
     }
     is_switched_on(variable).then(|| Obstacle::variable(&Claude, variable, Reach::Unmanaged))
-}
-
-/// Whether a variable of the environment has a value that agents take for yes.
-pub fn is_switched_on(variable: &str) -> bool {
-    std::env::var(variable).is_ok_and(|value| is_on(&value))
-}
-
-fn is_on(value: &str) -> bool {
-    matches!(value.trim().to_lowercase().as_str(), "1" | "true" | "yes" | "on")
 }

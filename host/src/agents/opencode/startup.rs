@@ -1,9 +1,9 @@
 //! Where OpenCode finds plugins, and what keeps it from loading ours.
 
 use super::OpenCode;
-use crate::agents::claude::startup::is_switched_on;
 use crate::agents::plugin::{ROOT_EXPRESSIONS, ROOT_VARIABLE, hidden_by_neighbours};
 use crate::agents::settings::json::read_value;
+use crate::agents::settings::switch::is_switched_on;
 use crate::agents::settings::{Anchor, Layout, Obstacle, Reach, Source};
 use crate::model::{Finding, Topic};
 use crate::os::folders;

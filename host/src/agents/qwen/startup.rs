@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Qwen;
 use super::settings::LAYOUT;
-use crate::agents::claude::startup::is_switched_on;
 use crate::agents::gemini::startup::listed_trust;
+use crate::agents::settings::switch::is_switched_on;
 use crate::agents::settings::{Obstacle, Origin, Reach, Source, strongest_setting};
 use crate::os::folders;
 

@@ -11,6 +11,7 @@ mod missing_binary;
 mod obstacle;
 pub mod search_path;
 mod source;
+pub mod switch;
 mod terms;
 
 pub use entry::{Registration, is_from_init};
