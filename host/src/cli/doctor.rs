@@ -39,7 +39,8 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
     let is_about_machine = args.dir.named().is_none() && args.settings.is_none();
     if is_about_machine && let Some(managed) = managed_in_place_of(&catalog) {
         remark(format!(
-            "that has no policies, so the answer is about {}",
+            "{} has no policies, so the answer is about {}",
+            catalog.dir.display(),
             managed.dir.display()
         ));
         catalog = managed;

@@ -28,7 +28,8 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
         && let Some(managed) = forward::managed_in_place_of(&catalog)
     {
         remark(format!(
-            "that forwards nothing, so this is about {}",
+            "{} forwards nothing, so this is about {}",
+            catalog.dir.display(),
             managed.dir.display()
         ));
         catalog = managed;

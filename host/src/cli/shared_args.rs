@@ -15,7 +15,8 @@ use crate::util::clock;
 
 #[derive(clap::Args)]
 pub struct DirArg {
-    /// The policy directory [default: the nearest .wasmhook, else your own, else the managed one]
+    /// The policy directory [default: the nearest .wasmhook. Failing that, `init` makes one here, and other commands
+    /// take your own, or else the managed one]
     #[arg(long, env = "WASMHOOK_DIR", hide_env_values = true, global = true)]
     dir: Option<PathBuf>,
 }
@@ -199,7 +200,7 @@ impl OriginArgs {
 pub struct SelectionArgs {
     #[command(flatten)]
     pub origin: OriginArgs,
-    /// Only this hookName
+    /// Only this policy or wrapped script
     #[arg(long, value_name = "NAME")]
     policy: Option<String>,
     /// Only this user's

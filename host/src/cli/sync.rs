@@ -19,7 +19,8 @@ use crate::sync::Goal;
 use crate::util::clock;
 use crate::util::text::one_line;
 
-/// Fetch the sources at the commits that wasmhook.lock names, or move them to others. Exits 1 if one cannot be
+/// Fetch the sources at the commits that wasmhook.lock names, or move them to others. Exits 1 if a source
+/// fails, or if --replay finds a change
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wasmhook sync --update --replay")]
 pub struct Args {

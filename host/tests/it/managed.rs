@@ -223,7 +223,10 @@ fn doctor_examines_the_managed_entries() {
     machine.cli(&agents).exits(0).says("copilot's entry reaches wasmhook");
 
     machine.sh("wasmhook init --bare --agent claude");
-    machine.cli(&agents).exits(0).says("that has no policies");
+    machine
+        .cli(&agents)
+        .exits(0)
+        .says("has no policies, so the answer is about");
 
     machine.sh("chmod g+w $WASMHOOK_SYSTEM_ROOT/etc/github-copilot/policy.d/wasmhook.json");
     machine
