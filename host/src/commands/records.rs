@@ -8,7 +8,7 @@ use super::CommandError;
 use crate::audit::{Caller, Entry, Journal, Lines, UnreadLines, is_same_host, parse_line};
 use crate::catalog::Catalog;
 use crate::config::canonical_name;
-use crate::db::Source;
+use crate::db::DataSource;
 use crate::db::audit_table::{AuditTable, Filter, Position};
 use crate::model::source_names::unqualified;
 use crate::os::folders;
@@ -137,9 +137,9 @@ fn open_table(catalog: &Catalog, name: &str) -> Result<AuditTable, CommandError>
     let source = if catalog.is_managed && brings_account {
         let mut database = database.clone();
         database.source_folder = Some(catalog.dir.clone());
-        Source::resolve(name, &database, &folders::config()?)
+        DataSource::resolve(name, &database, &folders::config()?)
     } else {
-        Source::resolve(name, database, &catalog.dir)
+        DataSource::resolve(name, database, &catalog.dir)
     };
     Ok(AuditTable::of(
         source.map_err(|cause| CommandError::Database(name.into(), cause))?,

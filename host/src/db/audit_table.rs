@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use super::validate::Names;
-use super::{Connection, DbError, Reading, Source, Statement, Value};
+use super::{Connection, DataSource, DbError, Reading, Statement, Value, by_deadline};
 use crate::util::breaker::Breaking;
 use crate::util::text::cut_chars;
 
@@ -63,13 +63,13 @@ pub struct Position {
 }
 
 pub struct AuditTable {
-    source: Source,
+    source: DataSource,
     connection: Box<dyn Connection>,
 }
 
 impl AuditTable {
     /// It connects at the first statement.
-    pub fn of(source: Source) -> Self {
+    pub fn of(source: DataSource) -> Self {
         Self {
             connection: source.connection(Breaking::Off),
             source,
@@ -168,15 +168,12 @@ impl AuditTable {
             max_rows: position.page_rows,
         };
         let query = self.connection.query(statement, reading);
-        let answered = tokio::time::timeout_at(statement.deadline.into(), query).await;
-        Ok(answered.or(Err(DbError::TimedOut))??.rows)
+        Ok(by_deadline(statement.deadline, query).await?.rows)
     }
 
     async fn execute(&mut self, sql: &str, params: &[Value]) -> Result<u64, DbError> {
         let statement = statement(sql, params);
-        let executing = self.connection.execute(statement);
-        let answered = tokio::time::timeout_at(statement.deadline.into(), executing).await;
-        answered.or(Err(DbError::TimedOut))?
+        by_deadline(statement.deadline, self.connection.execute(statement)).await
     }
 }
 

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 
 use super::audit_table::AuditSql;
 use super::validate::{Dialect, Names};
-use super::{DRIVERS, DbError, Rows, Source, Value};
+use super::{DRIVERS, DataSource, DbError, Rows, Value};
 use crate::util::breaker::Breaking;
 
 /// One kind of database.
@@ -27,14 +27,14 @@ pub trait Driver: Sync {
     fn dialect(&self) -> &'static Dialect;
 
     /// Whether a statement may name this schema. If only the server knows, the connection is to ask it.
-    fn may_be_own_schema(&self, schema: &str, source: &Source) -> bool;
+    fn may_be_own_schema(&self, schema: &str, source: &DataSource) -> bool;
 
-    fn connection(&self, source: &Source, breaking: Breaking) -> Box<dyn Connection>;
+    fn connection(&self, source: &DataSource, breaking: Breaking) -> Box<dyn Connection>;
 
     fn audit_sql(&self) -> AuditSql;
 
     /// Makes the database itself, if that is only a file.
-    fn create_if_missing(&self, _source: &Source) -> Result<(), DbError> {
+    fn create_if_missing(&self, _source: &DataSource) -> Result<(), DbError> {
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! Why a statement gave no result.
 
+use std::time::Instant;
+
 use super::BadUrl;
 use super::validate::Rejection;
 use crate::util::mistake::Mistake;
@@ -60,4 +62,12 @@ impl From<BadUrl> for DbError {
 /// A server's message can quote a whole statement.
 fn shortened(message: &str) -> String {
     cut_chars(message, MAX_MESSAGE).into()
+}
+
+/// Stops waiting for a database at `deadline`.
+pub async fn by_deadline<T>(deadline: Instant, work: impl Future<Output = Result<T, DbError>>) -> Result<T, DbError> {
+    match tokio::time::timeout_at(deadline.into(), work).await {
+        Ok(answer) => answer,
+        Err(_) => Err(DbError::TimedOut),
+    }
 }

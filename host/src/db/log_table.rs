@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::validate::Dialect;
-use super::{Connection, DbError, Statement, Value};
+use super::{Connection, DbError, Statement, Value, by_deadline};
 use crate::model::Status;
 use crate::util::text::cut_chars;
 
@@ -46,8 +46,6 @@ pub async fn insert(
         params: &params,
         deadline,
     });
-    tokio::time::timeout_at(deadline.into(), insert)
-        .await
-        .or(Err(DbError::TimedOut))??;
+    by_deadline(deadline, insert).await?;
     Ok(())
 }

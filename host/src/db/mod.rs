@@ -3,6 +3,7 @@
 //! Each kind of database is one folder that implements [`Driver`], and one line of [`DRIVERS`].
 
 pub mod audit_table;
+mod data_source;
 mod database;
 mod destination;
 mod driver;
@@ -10,7 +11,6 @@ mod error;
 pub mod log_table;
 mod rows;
 mod server;
-mod source;
 pub mod validate;
 mod value;
 
@@ -18,12 +18,12 @@ mod mysql;
 mod postgres;
 mod sqlite;
 
+pub use data_source::DataSource;
 use database::BadDatabase;
 pub use database::{Database, Location, Tls};
 pub use driver::{BadUrl, Connection, Driver, Reading, Statement};
-pub use error::DbError;
+pub use error::{DbError, by_deadline};
 pub use rows::{MAX_ROWS, Rows};
-pub use source::Source;
 pub use sqlite::in_memory;
 pub use value::Value;
 

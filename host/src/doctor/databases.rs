@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::catalog::{Catalog, Compiled, Policy};
 use crate::db::validate::{EVERY_TABLE, Names};
-use crate::db::{Connection, Database, DbError, Reading, Source, Statement};
+use crate::db::{Connection, DataSource, Database, DbError, Reading, Statement, by_deadline};
 use crate::model::source_names::as_meant_by;
 use crate::model::{Finding, Findings, Mode, Section, Topic};
 use crate::project::Consent;
@@ -49,8 +49,12 @@ pub async fn check_databases(
     }
 }
 
-async fn connect(name: &str, database: &Database, catalog: &Catalog) -> Result<(Source, Box<dyn Connection>), DbError> {
-    let source = Source::resolve(name, database, &catalog.dir)?;
+async fn connect(
+    name: &str,
+    database: &Database,
+    catalog: &Catalog,
+) -> Result<(DataSource, Box<dyn Connection>), DbError> {
+    let source = DataSource::resolve(name, database, &catalog.dir)?;
     let mut connection = source.connection(Breaking::Off);
     select(&mut *connection, "SELECT 1").await?;
     Ok((source, connection))
@@ -83,7 +87,7 @@ fn granted_tables<'a>(policies: &'a [Compiled], database: &str) -> Vec<&'a Strin
     tables
 }
 
-async fn check_table(connection: &mut dyn Connection, source: &Source, table: &str) -> Result<(), DbError> {
+async fn check_table(connection: &mut dyn Connection, source: &DataSource, table: &str) -> Result<(), DbError> {
     let sql = format!("SELECT 1 FROM {} LIMIT 0", source.dialect().quote(table));
     match select(connection, &sql).await {
         // An account that may only insert into the log table is a good one.
@@ -105,8 +109,6 @@ async fn select(connection: &mut dyn Connection, sql: &str) -> Result<(), DbErro
         max_rows: 1,
     };
     let query = connection.query(statement, reading);
-    tokio::time::timeout_at(deadline.into(), query)
-        .await
-        .or(Err(DbError::TimedOut))??;
+    by_deadline(deadline, query).await?;
     Ok(())
 }

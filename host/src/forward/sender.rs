@@ -10,7 +10,7 @@ use super::batches::{Batches, Wanted};
 use crate::audit::{Journal, Mark, Progress, UnreadLines, may_still_grow};
 use crate::catalog::Catalog;
 use crate::db::audit_table::{AuditRow, AuditTable};
-use crate::db::{DbError, Location, Source};
+use crate::db::{DataSource, DbError, Location};
 use crate::os;
 use crate::project;
 use crate::util::digest;
@@ -59,7 +59,7 @@ pub struct Forwarder {
 }
 
 /// Stands for the database and for which records go there. Another account on the same database is no change.
-fn destination_of(catalog: &Catalog, source: &Source) -> String {
+fn destination_of(catalog: &Catalog, source: &DataSource) -> String {
     let after_account = match &source.database.location {
         Location::Url(url) => url.rsplit('@').next(),
         _ => None,
@@ -81,7 +81,7 @@ impl Forwarder {
             return Err(ForwardError::Untrusted);
         }
         let mut progress = Progress::read(&progress_file);
-        let source = match Source::resolve(name, &host.databases[name], &catalog.dir) {
+        let source = match DataSource::resolve(name, &host.databases[name], &catalog.dir) {
             Ok(source) => source,
             Err(cause) => {
                 let database = name.clone();

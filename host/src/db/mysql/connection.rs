@@ -13,7 +13,7 @@ use super::login::{cause, find_account, log_in};
 use super::values::{from_server, to_server};
 use crate::db::rows::RowCollector;
 use crate::db::server::{Account, Dialer, catching_panics, server_time_limit};
-use crate::db::{Connection, DbError, Reading, Rows, Source, Statement};
+use crate::db::{Connection, DataSource, DbError, Reading, Rows, Statement};
 use crate::util::breaker::Breaking;
 
 /// Lock wait exceeded; MariaDB's and MySQL's limits on run time.
@@ -21,7 +21,7 @@ const TIMEOUT_CODES: [u16; 3] = [1205, 1969, 3024];
 const TABLE_ACCESS_DENIED: u16 = 1142;
 
 pub struct MysqlConnection {
-    source: Source,
+    source: DataSource,
     dialer: Dialer,
     account: Option<Account>,
     conn: Option<Conn>,
@@ -86,7 +86,7 @@ impl Connection for MysqlConnection {
 }
 
 impl MysqlConnection {
-    pub fn new(source: &Source, breaking: Breaking) -> Self {
+    pub fn new(source: &DataSource, breaking: Breaking) -> Self {
         Self {
             source: source.clone(),
             dialer: Dialer::new(&source.name, breaking),

@@ -5,7 +5,7 @@ use mysql_async::{ClientIdentity, Conn, DriverError, Error, OptsBuilder, SslOpts
 use super::url;
 use crate::db::rows::MAX_BYTES;
 use crate::db::server::{Account, Address, TlsSettings, Variables, explain_tls_error, read_tls_file, root_cause};
-use crate::db::{DbError, Location, Source, Tls};
+use crate::db::{DataSource, DbError, Location, Tls};
 
 /// The server gives the first of these for an account that requires TLS too, and the second if all must use it.
 const ACCESS_DENIED: u16 = 1045;
@@ -16,7 +16,7 @@ const SECURE_TRANSPORT_REQUIRED: u16 = 3159;
 const NAME_THAT_IS_NOT_CHECKED: &str = "NotValidForName.invalid";
 
 /// The schema is the database's name, unless a URL gives another.
-pub fn find_account(source: &Source) -> Result<Account, DbError> {
+pub fn find_account(source: &DataSource) -> Result<Account, DbError> {
     let mut account = match &source.database.location {
         Location::Url(text) => url::parse(text, &source.name)?,
         Location::EnvPrefix(prefix) => from_variables(&Variables::read(source, prefix)?, &source.name)?,

@@ -8,7 +8,7 @@ mod values;
 
 use super::audit_table::AuditSql;
 use super::validate::Dialect;
-use super::{BadUrl, Connection, Driver, Location, Source};
+use super::{BadUrl, Connection, DataSource, Driver, Location};
 use crate::util::breaker::Breaking;
 
 pub struct Mysql;
@@ -34,7 +34,7 @@ impl Driver for Mysql {
         &dialect::DIALECT
     }
 
-    fn may_be_own_schema(&self, schema: &str, source: &Source) -> bool {
+    fn may_be_own_schema(&self, schema: &str, source: &DataSource) -> bool {
         match &source.database.location {
             Location::Url(url) => url::parse(url, &source.name).is_ok_and(|account| account.database == schema),
             _ => source.name == schema,
@@ -52,7 +52,7 @@ impl Driver for Mysql {
         }
     }
 
-    fn connection(&self, source: &Source, breaking: Breaking) -> Box<dyn Connection> {
+    fn connection(&self, source: &DataSource, breaking: Breaking) -> Box<dyn Connection> {
         Box::new(connection::MysqlConnection::new(source, breaking))
     }
 }

@@ -11,11 +11,11 @@ use super::session::{Session, cause};
 use super::transaction::{Failure, Transaction};
 use super::values::{Typing, may_object_to_a_number};
 use crate::db::server::{Dialer, catching_panics};
-use crate::db::{Connection, DbError, Reading, Rows, Source, Statement};
+use crate::db::{Connection, DataSource, DbError, Reading, Rows, Statement};
 use crate::util::breaker::Breaking;
 
 pub struct PostgresConnection {
-    source: Source,
+    source: DataSource,
     dialer: Dialer,
     open: Option<Open>,
     /// A statement was sent, and the server may still be at work on it.
@@ -68,7 +68,7 @@ impl Connection for PostgresConnection {
 }
 
 impl PostgresConnection {
-    pub fn new(source: &Source, breaking: Breaking) -> Self {
+    pub fn new(source: &DataSource, breaking: Breaking) -> Self {
         Self {
             source: source.clone(),
             dialer: Dialer::new(&source.name, breaking),

@@ -16,7 +16,7 @@ mod values;
 
 use super::audit_table::AuditSql;
 use super::validate::Dialect;
-use super::{BadUrl, Connection, Driver, Source};
+use super::{BadUrl, Connection, DataSource, Driver};
 use crate::util::breaker::Breaking;
 
 pub struct Postgres;
@@ -43,7 +43,7 @@ impl Driver for Postgres {
     }
 
     /// It is the first in `search_path`, which `catalog` asks the server for.
-    fn may_be_own_schema(&self, _schema: &str, _source: &Source) -> bool {
+    fn may_be_own_schema(&self, _schema: &str, _source: &DataSource) -> bool {
         true
     }
 
@@ -58,7 +58,7 @@ impl Driver for Postgres {
         }
     }
 
-    fn connection(&self, source: &Source, breaking: Breaking) -> Box<dyn Connection> {
+    fn connection(&self, source: &DataSource, breaking: Breaking) -> Box<dyn Connection> {
         Box::new(connection::PostgresConnection::new(source, breaking))
     }
 }

@@ -8,7 +8,7 @@ use tokio_postgres::config::{ChannelBinding, SslNegotiation};
 use super::url;
 use crate::db::server::{Account, Address, TlsSettings, Variables};
 use crate::db::validate::dialect::is_listed;
-use crate::db::{BadUrl, DbError, Location, Source, Tls};
+use crate::db::{BadUrl, DataSource, DbError, Location, Tls};
 use crate::os::{self, folders};
 
 const DEFAULT_PORT: u16 = 5432;
@@ -59,7 +59,7 @@ struct Keywords {
 }
 
 impl Options {
-    pub fn find(source: &Source) -> Result<Self, DbError> {
+    pub fn find(source: &DataSource) -> Result<Self, DbError> {
         let keywords = match &source.database.location {
             Location::Url(url) => Keywords::from_url(url)?,
             Location::EnvPrefix(prefix) => Keywords::from_variables(source, prefix)?,
@@ -92,7 +92,7 @@ impl Keywords {
     }
 
     /// With the prefix `PG`, these are libpq's own variables.
-    fn from_variables(source: &Source, prefix: &str) -> Result<Self, DbError> {
+    fn from_variables(source: &DataSource, prefix: &str) -> Result<Self, DbError> {
         let variables = Variables::read(source, prefix)?;
         let mut keywords = Self {
             port: Some(variables.port_or(DEFAULT_PORT)?),

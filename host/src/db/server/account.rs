@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::TlsSettings;
-use crate::db::{DbError, Source};
+use crate::db::{DataSource, DbError};
 use crate::util::dotenv::Secrets;
 
 const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_millis(1500);
@@ -38,7 +38,7 @@ impl Account {
     }
 
     /// Applies the keys of the database's table, which win over its URL. Paths come to start at the policy directory.
-    pub fn apply_keys(&mut self, source: &Source) -> Result<(), DbError> {
+    pub fn apply_keys(&mut self, source: &DataSource) -> Result<(), DbError> {
         let database = &source.database;
         if let Some(socket) = &database.socket {
             self.address = Address::Socket(source.path(socket));
@@ -81,7 +81,7 @@ pub struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    pub fn read(source: &Source, prefix: &'a str) -> Result<Self, DbError> {
+    pub fn read(source: &DataSource, prefix: &'a str) -> Result<Self, DbError> {
         let secrets = Secrets::read(&source.dir)?;
         Ok(Self { secrets, prefix })
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustls::CertificateError;
 
 use super::root_cause;
-use crate::db::{BadDatabase, DbError, Source, Tls};
+use crate::db::{BadDatabase, DataSource, DbError, Tls};
 use crate::util::disk;
 use crate::util::text::BOM;
 
@@ -22,7 +22,7 @@ pub struct TlsSettings {
 }
 
 impl TlsSettings {
-    pub(super) fn apply_keys(&mut self, source: &Source) -> Result<(), DbError> {
+    pub(super) fn apply_keys(&mut self, source: &DataSource) -> Result<(), DbError> {
         let database = &source.database;
         if database.tls_ca.is_some() {
             self.ca.clone_from(&database.tls_ca);

@@ -6,7 +6,7 @@ mod values;
 
 use super::audit_table::AuditSql;
 use super::validate::Dialect;
-use super::{BadUrl, Connection, DbError, Driver, Location, Source};
+use super::{BadUrl, Connection, DataSource, DbError, Driver, Location};
 use crate::util::breaker::Breaking;
 use crate::util::disk;
 use connection::{Contents, SqliteConnection};
@@ -41,7 +41,7 @@ impl Driver for Sqlite {
     }
 
     /// A fixture stands in for a server, so it also goes by the names that the schema is likely to have there.
-    fn may_be_own_schema(&self, schema: &str, source: &Source) -> bool {
+    fn may_be_own_schema(&self, schema: &str, source: &DataSource) -> bool {
         let is_a_servers = source.database.is_fixture() && (schema == source.name || schema == "public");
         schema.eq_ignore_ascii_case("main") || is_a_servers
     }
@@ -56,11 +56,11 @@ impl Driver for Sqlite {
         }
     }
 
-    fn connection(&self, source: &Source, _breaking: Breaking) -> Box<dyn Connection> {
+    fn connection(&self, source: &DataSource, _breaking: Breaking) -> Box<dyn Connection> {
         Box::new(SqliteConnection::new(contents_of(source)))
     }
 
-    fn create_if_missing(&self, source: &Source) -> Result<(), DbError> {
+    fn create_if_missing(&self, source: &DataSource) -> Result<(), DbError> {
         let Contents::File(path) = contents_of(source) else {
             return Ok(());
         };
@@ -68,7 +68,7 @@ impl Driver for Sqlite {
     }
 }
 
-fn contents_of(source: &Source) -> Contents {
+fn contents_of(source: &DataSource) -> Contents {
     match &source.database.location {
         Location::Fixture(script) => Contents::ScriptFile(source.path(script)),
         Location::Url(url) => {

@@ -3,7 +3,7 @@
 use super::grant::DbGrant;
 use super::{DbGrants, Request};
 use crate::db::validate::{Names, Rejection};
-use crate::db::{MAX_ROWS, Source, Value};
+use crate::db::{DataSource, MAX_ROWS, Value};
 use crate::services::{Backend, Context, Refused};
 use crate::util::text::cut_chars;
 
@@ -50,7 +50,7 @@ pub fn check(request: &Request, grants: &DbGrants, context: &Context) -> Result<
     }
 }
 
-pub fn validate(sql: &str, source: &Source, grant: &DbGrant) -> Result<Names, Refused> {
+pub fn validate(sql: &str, source: &DataSource, grant: &DbGrant) -> Result<Names, Refused> {
     Ok(source.check_select(sql, &grant.read).map_err(NotAllowed::from)?)
 }
 
@@ -73,7 +73,7 @@ pub fn find_grant<'a>(
     })
 }
 
-pub fn find_source(name: &str, context: &Context) -> Result<Source, Refused> {
+pub fn find_source(name: &str, context: &Context) -> Result<DataSource, Refused> {
     let environment = &context.environment;
     let Some(database) = context.database(name) else {
         return Err(NotAllowed::Undefined(name.into()).into());
@@ -85,8 +85,8 @@ pub fn find_source(name: &str, context: &Context) -> Result<Source, Refused> {
         Backend::Test(_) => false,
     };
     if is_resolved {
-        Ok(Source::resolve(name, database, &environment.dir)?)
+        Ok(DataSource::resolve(name, database, &environment.dir)?)
     } else {
-        Ok(Source::unresolved(name, database, &environment.dir))
+        Ok(DataSource::unresolved(name, database, &environment.dir))
     }
 }

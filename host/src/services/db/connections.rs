@@ -8,7 +8,7 @@ use tokio::time::timeout_at;
 
 use super::authorize::find_source;
 use crate::db::log_table::{self, LogRow};
-use crate::db::{self, Connection, Source};
+use crate::db::{self, Connection, DataSource};
 use crate::model::Note;
 use crate::services::{Context, Refused};
 
@@ -19,7 +19,7 @@ pub struct Connections {
 
 /// A connection, with the source that it was made from.
 pub struct Opened {
-    pub source: Source,
+    pub source: DataSource,
     pub connection: Box<dyn Connection>,
 }
 
@@ -71,8 +71,8 @@ impl Connections {
     }
 }
 
-fn open(source: &Source, context: &Context) -> Result<Box<dyn Connection>, Refused> {
-    let Source { name, database, .. } = source;
+fn open(source: &DataSource, context: &Context) -> Result<Box<dyn Connection>, Refused> {
+    let DataSource { name, database, .. } = source;
     if let Some(fixtures) = context.fixtures() {
         if let Some(failure) = &fixtures.database_failure {
             return Err(Refused::error(failure));

@@ -9,7 +9,7 @@ use crate::util::breaker::Breaking;
 use crate::util::dotenv::Secrets;
 
 #[derive(Clone)]
-pub struct Source {
+pub struct DataSource {
     /// Its name in `wasmhook.toml`.
     pub name: String,
     /// The policy directory, whose `.env` has its secrets.
@@ -18,7 +18,7 @@ pub struct Source {
     driver: &'static dyn Driver,
 }
 
-impl Source {
+impl DataSource {
     /// Reads the variable that `url_env` names, since only its URL says which kind of database this is.
     pub fn resolve(name: &str, database: &Database, dir: &Path) -> Result<Self, DbError> {
         let mut source = Self::unresolved(name, database, dir);
