@@ -30,7 +30,8 @@ pub enum Section {
     #[strum(serialize = "notes")]
     Facts,
     /// Modules, kept for their last good versions.
-    Sources,
+    #[strum(serialize = "sources")]
+    Modules,
     Index,
     Locks,
 }
@@ -173,7 +174,7 @@ impl Cache {
 
     fn files(&self) -> Vec<CachedFile> {
         let mut files = Vec::new();
-        for section in [Section::Code, Section::Facts, Section::Sources, Section::Index] {
+        for section in [Section::Code, Section::Facts, Section::Modules, Section::Index] {
             let paths = self.folder(section).and_then(|folder| disk::list(&folder));
             for path in paths.unwrap_or_default() {
                 if let Ok(meta) = path.symlink_metadata() {

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Child;
 use std::time::Duration;
 use std::{env, io, thread};
 
@@ -41,15 +41,14 @@ fn store_failure(cache: &Cache, sha256: &str, failure: &Failure) -> io::Result<(
 
 /// `lock` becomes the worker's standard input, so that the module stays locked for exactly as long as it lives.
 pub fn start_worker(cache: &Cache, sha256: &str, bytes: &[u8], lock: File) -> io::Result<Child> {
-    disk::publish_private(&cache.path(Section::Sources, sha256)?, bytes)?;
-    let mut command = Command::new(env::current_exe()?);
-    command.arg(WORKER_COMMAND).args(&cache.root).arg(sha256);
-    command.current_dir("/").env_clear();
+    disk::publish_private(&cache.path(Section::Modules, sha256)?, bytes)?;
+    let mut command = os::process::worker(WORKER_COMMAND)?;
+    command.args(&cache.root).arg(sha256).env_clear();
     if let Some(limit) = env::var_os(CACHE_LIMIT_VARIABLE) {
         command.env(CACHE_LIMIT_VARIABLE, limit);
     }
     os::process::start_in_new_group(&mut command);
-    command.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+    command.stdin(lock).spawn()
 }
 
 /// The worker's whole life. Gives its exit code.

@@ -98,7 +98,7 @@ impl Module {
         if let Some(bytes) = &self.bytes {
             return Ok(bytes.to_vec());
         }
-        let cached_copies = cache.paths_to_read(Section::Sources, &self.sha256);
+        let cached_copies = cache.paths_to_read(Section::Modules, &self.sha256);
         for path in cached_copies.chain(self.path.clone()) {
             if let Ok(bytes) = disk::read(&path, MAX_SIZE)
                 && digest::sha256(&bytes) == self.sha256

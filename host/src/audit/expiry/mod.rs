@@ -4,10 +4,9 @@ mod shared_day;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::Duration;
-use std::{env, io};
 
 use super::{Journal, Progress};
 use crate::os;
@@ -95,14 +94,8 @@ impl Journal {
     }
 
     fn start_worker(&self, first_kept: &str) -> io::Result<()> {
-        let mut command = Command::new(env::current_exe()?);
-        command
-            .arg(EXPIRY_COMMAND)
-            .arg(&self.dir)
-            .arg(first_kept)
-            .args(&self.owner);
-        command.current_dir("/").env_clear();
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut command = os::process::worker(EXPIRY_COMMAND)?;
+        command.arg(&self.dir).arg(first_kept).args(&self.owner).env_clear();
         if self.owner.is_some() {
             // One worker at a time may rewrite shared files. As its standard input, the lock lasts as long as it lives.
             let lock = File::open(&self.dir)?;

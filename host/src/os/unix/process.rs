@@ -85,11 +85,18 @@ pub fn start_in_new_group(command: &mut Command) {
     command.process_group(0);
 }
 
-/// Starts this binary as a worker that outlives us. It has no terminal, so nothing that it starts can prompt there.
-pub fn start_worker(command: &str, argument: &OsStr, stdin: Stdio) -> io::Result<Child> {
+/// This binary in the role `name`, holding none of our streams and no folder that the person may want to remove.
+pub fn worker(name: &str) -> io::Result<Command> {
     let mut worker = Command::new(env::current_exe()?);
-    worker.arg(command).arg(argument).current_dir("/");
-    worker.stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null());
+    worker.arg(name).current_dir("/");
+    worker.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    Ok(worker)
+}
+
+/// Starts a [`worker`] that has no terminal, so that nothing that it starts can prompt there.
+pub fn start_worker(name: &str, argument: &OsStr, stdin: Stdio) -> io::Result<Child> {
+    let mut worker = worker(name)?;
+    worker.arg(argument).stdin(stdin);
     // SAFETY: `setsid` is one system call, which is safe between fork and exec.
     unsafe { worker.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
     worker.spawn()
