@@ -99,17 +99,21 @@ fn narrowed_by_matchers(
     } else {
         &policy.config.tools
     };
-    let mut kept_kinds = wanted_kinds(trigger, tools);
+    let mut skipped_kinds = wanted_kinds(trigger, tools);
     let mut excludes_all = true;
     for entry in entries {
-        let matcher = entry.hook.matcher.as_deref().filter(|matcher| *matcher != ".*")?;
-        kept_kinds.retain(|kind| surely_skips(agent, entry.hook, matcher, kind));
-        if lists_all(matcher, tools) && kept_kinds.is_empty() {
+        let matcher = match entry.hook.matcher.as_deref() {
+            // One entry that gets every call leaves no gap.
+            None | Some(".*") => return None,
+            Some(matcher) => matcher,
+        };
+        skipped_kinds.retain(|kind| surely_skips(agent, entry.hook, matcher, kind));
+        if lists_all(matcher, tools) && skipped_kinds.is_empty() {
             return None;
         }
         excludes_all &= agent.matcher_excludes(matcher, tools);
     }
-    let (level, keeps) = match kept_kinds.first() {
+    let (level, keeps) = match skipped_kinds.first() {
         _ if excludes_all => (Level::Problem, "keeps all calls".into()),
         Some(kind) => (Level::Problem, format!("keeps {}", kind.description)),
         None => (Level::Note, "may keep calls".into()),

@@ -36,9 +36,7 @@ pub fn fetch_at_session_start(call: &Call, directory: Directory) -> Directory {
     };
     let is_first = due.iter().any(|source| source.running.is_none());
     // An entry that has no time to spare keeps half of its deadline for the policies.
-    let half_time = Timetable::new(&call.clock, directory.deadline)
-        .compile_wait()
-        .with_fallback;
+    let half_time = Timetable::new(&call.clock, directory.deadline).half_time();
     let longest = if is_first { FIRST_FETCH_WAIT } else { UPDATE_WAIT };
     call.clock
         .excuse(longest, |until| wait_for(&mut worker, until.max(half_time)));

@@ -54,9 +54,7 @@ impl Turn {
             FIRST_COMPILE_WAIT + directory.deadline + OVERRUN
         };
         // An entry that has no time to spare keeps half of its deadline for judging by itself.
-        let half_time = Timetable::new(&call.clock, directory.deadline)
-            .compile_wait()
-            .with_fallback;
+        let half_time = Timetable::new(&call.clock, directory.deadline).half_time();
         let is_locked = call.clock.excuse(longest, |until| {
             if lacks_grants {
                 thread::sleep(HEAD_START);

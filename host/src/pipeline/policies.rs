@@ -13,7 +13,7 @@ use crate::catalog::{CompileWait, Drafts, Policy};
 use crate::config::Draft;
 use crate::decide::carries_rewrite;
 use crate::model::{Cause, EventName, Failure, Mode, Notice, PolicyOutput, Run, Verdict};
-use crate::sandbox::{Guest, ShellLine};
+use crate::sandbox::{Guest, ParserChannel};
 use crate::services::{Context, Deadline, Services};
 use crate::state_folder::trusted::Permit;
 
@@ -186,7 +186,7 @@ impl Pipeline<'_> {
             deadline: Deadline::at(deadline),
         };
         let settings = policy.settings_json(self.waivers.paused_rules_of(&policy.name, config.locked));
-        let (shell, shell_requests) = ShellLine::open();
+        let (shell, shell_requests) = ParserChannel::open();
         let evaluating = guest.evaluate(
             Services::new(context),
             shell,

@@ -48,9 +48,13 @@ impl Timetable {
         latest.min(Instant::now() + MAX_CLEANUP)
     }
 
+    pub fn half_time(&self) -> Instant {
+        self.clock.start_without_waits() + self.deadline / 2
+    }
+
     pub fn compile_wait(&self) -> CompileWait {
         CompileWait {
-            with_fallback: self.clock.start_without_waits() + self.deadline / 2,
+            with_fallback: self.half_time(),
             without_fallback: self.end_of_policies(),
         }
     }
@@ -59,7 +63,7 @@ impl Timetable {
     pub fn rewriter_compile_wait(&self) -> CompileWait {
         CompileWait {
             with_fallback: self.clock.start_without_waits() + self.deadline / 4,
-            without_fallback: self.clock.start_without_waits() + self.deadline / 2,
+            without_fallback: self.half_time(),
         }
     }
 

@@ -122,6 +122,15 @@ impl Consent {
     }
 }
 
+/// Those of the grants that need no consent, which is all that is left of them where nothing is trusted.
+pub fn inward_grants(grants: &Grants) -> Grants {
+    let nothing_trusted = Consent::Found(Trusted::default());
+    Grants {
+        approve: false,
+        ..nothing_trusted.narrow("any policy", grants)
+    }
+}
+
 /// All in these grants that reaches past the hook call.
 pub fn permits(grants: &Grants) -> BTreeSet<Permit> {
     let mut permits = BTreeSet::new();

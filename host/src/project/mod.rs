@@ -6,7 +6,7 @@ mod outward;
 mod secrets;
 mod trust;
 
-pub use consent::{Consent, Trusted, Withheld, permits};
+pub use consent::{Consent, Trusted, Withheld, inward_grants, permits};
 pub use find::{Found, find, find_vanished, hidden_by, is_found_from};
 pub use outward::{forwarding, grants_of_policies, outward_grants};
 pub use secrets::keep_out_of_git;

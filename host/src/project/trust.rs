@@ -110,12 +110,17 @@ fn record_of_named(catalog: &Catalog) -> Outward {
 /// The record, less the databases and endpoints that have moved since, and with those of signed sources.
 fn still_trusted(catalog: &Catalog, record: Outward) -> Trusted {
     let signed_sources = signed_sources(catalog, &record);
-    let is_own = || is_users_own(&catalog.dir);
     let leads_as_agreed = |name: &str, recorded: Option<&Keys>, destination: &dyn Fn(&Path) -> Keys| {
+        if recorded.is_some_and(|keys| *keys == destination(&catalog.dir)) {
+            return true;
+        }
         let is_signed = source_of(name).is_some_and(|source| signed_sources.contains(source));
+        if !is_signed {
+            return false;
+        }
         // No signature covers an address that a project's `.env` gives. A revision has no such file.
-        let is_all_signed = || destination(&catalog.dir) == destination(&catalog.home_of(name).dir);
-        (is_signed && (is_all_signed() || is_own())) || recorded.is_some_and(|keys| *keys == destination(&catalog.dir))
+        let is_moved_by_env_file = destination(&catalog.dir) != destination(&catalog.home_of(name).dir);
+        !is_moved_by_env_file || is_users_own(&catalog.dir)
     };
     let mut trusted = Trusted::default();
     for (name, database) in catalog.databases() {

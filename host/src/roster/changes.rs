@@ -6,7 +6,7 @@ use std::io;
 
 use crate::audit::{self, Change, PolicyState};
 use crate::catalog::Catalog;
-use crate::project::{Consent, Trusted, permits};
+use crate::project::{inward_grants, permits};
 use crate::services::Grants;
 use crate::state_folder::seen::{self, Policies};
 
@@ -71,10 +71,8 @@ pub fn compare(before: &Policies, after: &Policies) -> Vec<(String, Change)> {
 
 /// The outward ones are spelt out as `trust` shows them, since their summary leaves out a command's line.
 fn describe(grants: &Grants) -> Vec<String> {
-    let mut inward = Consent::Found(Trusted::default()).narrow("", grants);
-    inward.approve = false;
     let outward = permits(grants)
         .into_iter()
         .map(|permit| audit::mask(&permit.to_string()));
-    inward.summary().into_iter().chain(outward).collect()
+    inward_grants(grants).summary().into_iter().chain(outward).collect()
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use wasmtime::component::{InstancePre, Resource};
 use wasmtime::{Store, Trap};
 
-use super::imports::{HostState, ShellLine, ShellRequest};
+use super::imports::{HostState, ParserChannel, ShellRequest};
 use super::limits::TimeSlices;
 use super::{Description, Limits};
 use crate::model::{Branch, Cause, EventName, Failure, PolicyOutput, Usage, Verdict};
@@ -66,7 +66,7 @@ impl Guest {
     pub async fn evaluate(
         &self,
         services: Services,
-        shell: ShellLine,
+        shell: ParserChannel,
         asked_as: &EventName,
         settings: &str,
         limits: Limits,

@@ -10,5 +10,5 @@ mod log;
 pub use description::Description;
 pub use engine::{Sandbox, check_sections};
 pub use guest::{Finished, Guest};
-pub use imports::{ShellLine, ShellRequest};
+pub use imports::{ParserChannel, ShellRequest};
 pub use limits::Limits;

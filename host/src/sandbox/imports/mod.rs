@@ -11,7 +11,7 @@ use std::time::Instant;
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
-pub use shell::{ShellLine, ShellRequest};
+pub use shell::{ParserChannel, ShellRequest};
 
 use super::Description;
 use super::limits::MemoryBudget;
@@ -31,7 +31,7 @@ pub struct HostState {
     /// The reason that stands if the guest fails from now on.
     pub held_denial: Option<String>,
     /// `None` outside `evaluate`.
-    pub shell: Option<ShellLine>,
+    pub shell: Option<ParserChannel>,
     pub log: Log,
     pub memory: MemoryBudget,
     pub slice_start: Instant,

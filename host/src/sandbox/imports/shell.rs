@@ -31,12 +31,12 @@ pub struct ShellFolders {
 }
 
 /// A policy's way to the parser.
-pub struct ShellLine {
+pub struct ParserChannel {
     requests: mpsc::UnboundedSender<ShellRequest>,
     sent: usize,
 }
 
-impl ShellLine {
+impl ParserChannel {
     pub fn open() -> (Self, mpsc::UnboundedReceiver<ShellRequest>) {
         let (requests, receiver) = mpsc::unbounded_channel();
         (Self { requests, sent: 0 }, receiver)
