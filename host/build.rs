@@ -17,36 +17,8 @@ fn link_for_a_quick_start() -> Result<(), Box<dyn Error>> {
     if !env::var("TARGET")?.ends_with("linux-gnu") {
         return Ok(());
     }
-    // A position-independent binary has 62,000 pointers to patch before `main`.
-    println!("cargo::rustc-link-arg-bins=-no-pie");
     // The unwinder, in the place of one more shared library to load.
     println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
-    if env::var("PROFILE")? == "release" && linker_reads_scripts() {
-        gather_hot_functions()?;
-    }
-    Ok(())
-}
-
-fn linker_reads_scripts() -> bool {
-    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
-    let linker = env::var("RUSTC_LINKER").unwrap_or_default();
-    let is_chosen = |name: &str| flags.contains(name) || linker.contains(name);
-    !is_chosen("mold") && !is_chosen("gold")
-}
-
-/// A call runs a small part of the code. Side by side, that takes far fewer page faults to map.
-fn gather_hot_functions() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=hot-functions.txt");
-    let sections: String = fs::read_to_string("hot-functions.txt")?
-        .lines()
-        .map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n"))
-        .collect();
-    let script = Path::new(&env::var("OUT_DIR")?).join("hot.ld");
-    fs::write(
-        &script,
-        format!("SECTIONS {{ .text.hot : {{ {sections} }} }} INSERT BEFORE .text;"),
-    )?;
-    println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     Ok(())
 }
 
