@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| wasmhook_fuzz::cache(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| wasmhook_fuzz::stored::cache(input));

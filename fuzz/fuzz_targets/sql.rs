@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| wasmhook_fuzz::sql(input));
+libfuzzer_sys::fuzz_target!(|input: &str| wasmhook_fuzz::call::sql(input));

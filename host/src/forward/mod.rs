@@ -2,7 +2,7 @@
 //! starts a worker. Recordings and snapshots are other files, and are never read.
 
 mod background;
-mod batches;
+pub mod batches;
 mod sender;
 
 pub use background::{FORWARD_COMMAND, last_failure, run_forward_worker, start_if_due};

@@ -26,7 +26,7 @@ const KEPT_AFTER_USE: Duration = Duration::from_secs(3600);
 const SYMLINK_MODE: &str = "120000";
 
 #[derive(Debug, PartialEq)]
-struct Blob {
+pub struct Blob {
     id: String,
     size: u64,
     path: String,
@@ -110,7 +110,7 @@ async fn list_blobs(repository: &Repository, revision: &Revision) -> Result<Vec<
 }
 
 /// Each entry is `MODE TYPE ID SIZE`, a tab, and the path. Links, submodules and a `.env` are left out.
-fn parse_listing(listing: &[u8]) -> Result<Vec<Blob>, SyncError> {
+pub fn parse_listing(listing: &[u8]) -> Result<Vec<Blob>, SyncError> {
     let mut blobs = Vec::new();
     for entry in String::from_utf8_lossy(listing).split_terminator('\0') {
         let (facts, path) = entry.split_once('\t').unwrap_or_default();

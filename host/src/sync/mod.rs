@@ -8,7 +8,7 @@
 //! A call goes by those two files, so it finds the old revision or the new one, however these steps end.
 
 mod background;
-mod checkout;
+pub mod checkout;
 mod choice;
 mod error;
 mod git;

@@ -9,7 +9,7 @@ pub mod dotenv;
 pub mod hiding;
 pub mod json;
 pub mod mistake;
-mod reftable;
+pub mod reftable;
 pub mod repository;
 pub mod runtime;
 pub mod text;

@@ -5,8 +5,8 @@ mod history;
 pub(super) mod index;
 mod losses;
 mod program;
-mod status;
-mod unsaved;
+pub mod status;
+pub mod unsaved;
 
 use std::path::{Path, PathBuf};
 

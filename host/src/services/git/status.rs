@@ -24,7 +24,7 @@ pub async fn read(root: &Path) -> Result<Changes, GitError> {
     Ok(parse(&git.run(&Vec::from_iter(arguments.split(' '))).await?))
 }
 
-fn parse(porcelain: &str) -> Changes {
+pub fn parse(porcelain: &str) -> Changes {
     let mut changes = Changes::default();
     for record in porcelain.split('\0') {
         if let Some(path) = record.strip_prefix("? ") {

@@ -6,7 +6,7 @@ mod endpoint;
 mod fixture;
 mod grant;
 mod mask;
-mod path;
+pub mod path;
 mod patience;
 
 use std::collections::BTreeMap;

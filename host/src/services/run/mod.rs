@@ -1,7 +1,7 @@
 //! The `run` service: the host starts a command line that the operator has written. A policy only picks it by name.
 
 mod binding;
-mod command_line;
+pub mod command_line;
 mod grant;
 mod launch;
 mod process;

@@ -1,6 +1,6 @@
 //! Variables from the environment and from `.env` files.
 
-mod parse;
+pub mod parse;
 mod pipe;
 
 use std::env;

@@ -92,7 +92,7 @@ fn absolute(top: &Path, name: &[u8]) -> PathBuf {
     top.join(names::from_bytes(name.strip_suffix(b"/").unwrap_or(name)))
 }
 
-fn parse_status(top: &Path, listing: &[u8]) -> Status {
+pub fn parse_status(top: &Path, listing: &[u8]) -> Status {
     let mut status = Status::default();
     for record in records(listing) {
         let after_fields = |count: usize| {
@@ -120,7 +120,7 @@ fn parse_status(top: &Path, listing: &[u8]) -> Status {
 }
 
 /// Such as `H 100644 ID 0\tNAME`.
-fn parse_index_entry(top: &Path, record: &[u8]) -> Option<IndexEntry> {
+pub fn parse_index_entry(top: &Path, record: &[u8]) -> Option<IndexEntry> {
     let tab = record.iter().position(|&byte| byte == b'\t')?;
     Some(IndexEntry {
         path: absolute(top, &record[tab + 1..]),

@@ -1,7 +1,7 @@
 //! Finds the work that git could not bring back, among the paths that a command is about to delete or overwrite.
 
 mod build_output;
-mod listing;
+pub mod listing;
 mod patterns;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,11 +1,16 @@
-//! What must hold for any input to wasmhook's parsers.
+//! What arrives with a hook call, or from a policy during one.
+
+use std::ffi::OsString;
 
 use serde_json::{Value, json};
+use url::Url;
 use wasmhook::agents::wire::{self, Hints};
-use wasmhook::catalog::envelope;
 use wasmhook::db::{DRIVERS, validate::check_select};
 use wasmhook::decide::{Situation, Waivers, decide};
 use wasmhook::model::{Mode, OnFailure, Run, Verdict};
+use wasmhook::services::http::{PathPattern, path};
+use wasmhook::services::run::command_line::CommandLine;
+use wasmhook::util::hiding::{Hider, PLACEHOLDER};
 
 pub fn payload(bytes: &[u8]) {
     let event = wire::read(bytes, &Hints::default(), 0);
@@ -46,13 +51,38 @@ pub fn shell(line: &str) {
     }
 }
 
-pub fn cache(bytes: &[u8]) {
-    if let Some(body) = envelope::open("entry", bytes) {
-        assert_eq!(envelope::seal("entry", body.into()), bytes);
+/// The first line is a grant's pattern, and the rest is the path that a policy asks for.
+pub fn http_path(input: &str) {
+    let (pattern, asked) = input.split_once('\n').unwrap_or(("**", input));
+    if let Ok(pattern) = PathPattern::try_from(pattern.to_owned()) {
+        pattern.matches(asked);
     }
-    let sealed = envelope::seal("entry", bytes.into());
-    assert_eq!(
-        (envelope::open("entry", &sealed), envelope::open("other", &sealed)),
-        (Some(bytes), None)
-    );
+    if path::check(asked).is_ok() {
+        let url = Url::parse(&format!("https://example.com/api/{asked}")).unwrap();
+        assert!(url.host_str() == Some("example.com") && url.path().starts_with("/api/"));
+    }
+}
+
+/// The first line is a granted command, and the rest is the text that a policy gives it.
+pub fn command_line(input: &str) {
+    let (granted, text) = input.split_once('\n').unwrap_or((input, ""));
+    let Ok(line) = CommandLine::try_from(granted.to_owned()) else {
+        return;
+    };
+    let (filled, plain) = (line.arguments(&[], text), line.arguments(&[], "plain"));
+    assert_eq!(filled.len(), plain.len());
+    let is_option = |argument: &OsString| argument.as_encoded_bytes().starts_with(b"-");
+    assert!(filled.iter().map(is_option).eq(plain.iter().map(is_option)));
+}
+
+/// The first line lists secrets, and the rest is a tool's output.
+pub fn redaction(input: &str) {
+    let (secrets, output) = input.split_once('\n').unwrap_or(("secret", input));
+    let secrets: Vec<String> = secrets.split_whitespace().map(String::from).collect();
+    let hidden = Hider::new(&secrets).hide(output);
+    if !output.contains(['[', ']']) {
+        for shown in hidden.split(PLACEHOLDER) {
+            assert!(!secrets.iter().any(|secret| shown.contains(secret)));
+        }
+    }
 }
