@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::measure::{Case, interleave};
+use crate::measure::{Case, interleave, wait_for_stamps_to_settle};
 use crate::support::entries::Entry;
 use crate::support::*;
 
@@ -45,7 +45,7 @@ pub fn compare() {
         let refused = with(bash("rm -rf ~"), json!({ "cwd": machine.project }));
         cases.push(Case::new(name, entry, &refused, 2));
     }
-    crate::wait_for_stamps_to_settle();
+    wait_for_stamps_to_settle();
     interleave(&mut cases, 400);
 
     println!(

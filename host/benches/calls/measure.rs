@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::support::{Ran, spawn};
 
@@ -55,6 +55,11 @@ impl Case {
         let ran = Ran::start(timed.current_dir(self.command.get_current_dir().unwrap()), &self.input);
         ran.stderr.lines().last().unwrap().parse::<f64>().unwrap() / 1024.0
     }
+}
+
+/// Stamps are trusted once their files are two seconds old.
+pub fn wait_for_stamps_to_settle() {
+    std::thread::sleep(Duration::from_millis(2100));
 }
 
 /// A case that takes over 20 ms sits out nine rounds in ten.

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::measure::{Case, interleave};
+use crate::measure::{Case, interleave, wait_for_stamps_to_settle};
 use crate::support::entries::NO_NPM;
 use crate::support::logs::{DAY, Refusal, time_ago};
 use crate::support::postgres::Postgres;
@@ -50,7 +50,7 @@ fn compare_calls() {
         machine.cli(&["check"]).exits(0);
         cases.push(Case::new(name, machine.hook(), &bash("npm ci"), 2));
     }
-    crate::wait_for_stamps_to_settle();
+    wait_for_stamps_to_settle();
     interleave(&mut cases, 1000);
     println!("\n| A refused call | Median, ms | 99th, ms | Against the first |\n|---|---|---|---|");
     for case in &cases {
