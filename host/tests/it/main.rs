@@ -67,6 +67,7 @@ mod texts;
 mod tools;
 mod traces;
 mod trust;
+mod tutorial;
 mod undo;
 mod unloadable;
 mod validator;
