@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::VERSION;
 use crate::os;
-use crate::util::disk;
+use crate::util::{disk, stored};
 
 /// How much of a file a mark's checksum covers.
 const CHECKED_BYTES: u64 = 1024;
@@ -41,6 +41,11 @@ impl Progress {
         let text = disk::read_text(path).unwrap_or_default();
         let progress = serde_json::from_str::<Self>(&text).ok();
         progress.filter(|progress| progress.v == VERSION).unwrap_or_default()
+    }
+
+    /// An error if the file is a later release's, which must not be written over.
+    pub fn check_format(path: &Path) -> io::Result<()> {
+        stored::refuse_later(path, VERSION)
     }
 
     pub fn write(&mut self, path: &Path) -> io::Result<()> {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{Pin, SourceConfig, short_commit};
 use crate::os::{self, folders};
-use crate::util::{digest, disk, worktree};
+use crate::util::{digest, disk, stored, worktree};
 
 const VERSION: u32 = 1;
 
@@ -104,6 +104,11 @@ impl Store {
         let statuses = files.iter().map(|path| read_status(path));
         let with_revision = statuses.filter(|status| status.last_good.is_some());
         with_revision.max_by_key(|status| status.tried_at)?.last_good
+    }
+
+    /// An error if the status is a later release's, which must not be written over.
+    pub fn check_format(&self, reference: &str) -> io::Result<()> {
+        stored::refuse_later(&self.status_file(reference), VERSION.into())
     }
 
     pub fn set_status(&self, reference: &str, mut status: Status) -> io::Result<()> {

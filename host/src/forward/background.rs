@@ -25,7 +25,11 @@ pub fn start_if_due(catalog: &Catalog) {
 
 /// Why the last attempt failed, if it did.
 pub fn last_failure(catalog: &Catalog) -> Option<String> {
-    Progress::read(&progress_file(catalog)?).failure
+    let path = progress_file(catalog)?;
+    match Progress::check_format(&path) {
+        Ok(()) => Progress::read(&path).failure,
+        Err(later) => Some(later.to_string()),
+    }
 }
 
 fn progress_file(catalog: &Catalog) -> Option<std::path::PathBuf> {

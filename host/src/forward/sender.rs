@@ -80,6 +80,7 @@ impl Forwarder {
         if !project::may_forward(catalog) {
             return Err(ForwardError::Untrusted);
         }
+        Progress::check_format(&progress_file)?;
         let mut progress = Progress::read(&progress_file);
         let source = match DataSource::resolve(name, &host.databases[name], &catalog.dir) {
             Ok(source) => source,

@@ -15,7 +15,7 @@ use crate::pipeline::{self, Evaluation, Pipeline, Timetable};
 use crate::project::{self, Consent};
 use crate::roster;
 use crate::services::{Backend, Environment};
-use crate::state_folder::{allowances, blocked_calls, told};
+use crate::state_folder::{allowances, blocked_calls, seen, told};
 use crate::util::breaker::Breaking;
 use crate::util::text::shell_word;
 
@@ -138,6 +138,10 @@ impl Directory {
             answer.warn(Notice::always(format!(
                 "wasmhook: this session is not in the audit log: {error}"
             )));
+        }
+        if let Err(error) = seen::check_format(&self.catalog.dir) {
+            let text = format!("wasmhook: changes to the policies are not recorded: {error}");
+            answer.warn(Notice::once("seen", text));
         }
     }
 

@@ -30,6 +30,7 @@ pub fn note_changes(catalog: &Catalog) {
 /// The first sight of a directory is no change. Its `session` record says what it holds.
 fn write_changes(catalog: &Catalog, checksum: Option<u64>) -> io::Result<()> {
     let Some(_lock) = seen::lock() else { return Ok(()) };
+    seen::check_format(&catalog.dir)?;
     // Read again under the lock, or a slow call would tell of a change back to what it began with.
     let now = policy_states(&catalog.reopen());
     let before = seen::read(&catalog.dir);

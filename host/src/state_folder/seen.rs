@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::{FORMAT_VERSION, subfolder};
 use crate::audit::PolicyState;
 use crate::os;
-use crate::util::digest;
 use crate::util::disk::{self, RegularFile};
+use crate::util::{digest, stored};
 
 const FOLDER: &str = "seen";
 const MAX_LOCK_WAIT_MS: u32 = 100;
@@ -35,6 +35,14 @@ pub fn has_checksum(dir: &Path, checksum: u64) -> bool {
 pub fn read(dir: &Path) -> Option<Policies> {
     let (_, rest) = open(dir)?;
     serde_json::from_reader(rest).ok()
+}
+
+/// An error if a later release keeps this directory's file.
+pub fn check_format(dir: &Path) -> io::Result<()> {
+    match file(dir) {
+        Ok(path) => stored::refuse_later(&path, FORMAT_VERSION.into()),
+        Err(_) => Ok(()),
+    }
 }
 
 pub fn write(dir: &Path, policies: &Policies, checksum: Option<u64>) -> io::Result<()> {

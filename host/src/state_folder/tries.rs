@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FORMAT_VERSION, subfolder};
 use crate::agents::Event;
-use crate::util::{digest, disk};
+use crate::util::{digest, disk, stored};
 
 const FOLDER: &str = "tries";
 const KEPT_FOR: Duration = Duration::from_secs(7 * 86_400);
@@ -45,6 +45,7 @@ pub fn write(dir: &Path, event: &Event, tries: &mut Tries) -> io::Result<()> {
     if !path.exists() {
         disk::sweep(&subfolder(FOLDER)?, KEPT_FOR);
     }
+    stored::refuse_later(&path, FORMAT_VERSION.into())?;
     tries.v = FORMAT_VERSION;
     disk::publish_private(&path, &serde_json::to_vec(tries)?).map_err(|error| disk::naming(&path, &error))
 }

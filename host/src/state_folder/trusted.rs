@@ -11,7 +11,7 @@ use crate::db::validate::EVERY_TABLE;
 use crate::services::GrantName;
 use crate::services::files::Root;
 use crate::services::http::{Method, PathPattern};
-use crate::util::{digest, disk, worktree};
+use crate::util::{digest, disk, stored, worktree};
 
 /// One thing that a grant lets a policy do beyond the hook call.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -206,6 +206,7 @@ pub fn write(dir: &Path, grants: Outward) -> io::Result<()> {
         grants,
     };
     let path = file(dir)?;
+    stored::refuse_later(&path, FORMAT_VERSION.into())?;
     disk::publish_private(&path, &serde_json::to_vec(&record)?).map_err(|error| disk::naming(&path, &error))
 }
 

@@ -51,6 +51,7 @@ impl Update {
         if !project::may_fetch(&before, &before.sources[position]) {
             return Err(SyncError::Untrusted);
         }
+        store.check_format(&before.sources[position].config.reference)?;
         Ok(Self {
             before,
             position,

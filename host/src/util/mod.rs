@@ -12,6 +12,7 @@ pub mod mistake;
 pub mod reftable;
 pub mod repository;
 pub mod runtime;
+pub mod stored;
 pub mod text;
 pub mod toml_file;
 pub mod units;

@@ -153,7 +153,7 @@ impl Plan {
         };
         let folder = store::folder()?;
         os::files::create_private_dir(&folder).map_err(|error| disk::naming(&folder, &error))?;
-        let draft = tempfile::NamedTempFile::new_in(&folder)?;
+        let draft = tempfile::NamedTempFile::with_prefix_in(store::DRAFT_PREFIX, &folder)?;
         let mut file = BufWriter::new(draft.as_file());
         format::write_head(&mut file, &header, &entries)?;
         for (Entry { path, kind }, _) in self.on_disk.values() {

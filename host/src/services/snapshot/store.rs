@@ -10,6 +10,8 @@ use crate::os::folders;
 use crate::util::disk;
 
 const EXTENSION: &str = "snapshot";
+/// Starts the name of a snapshot that is still being written.
+pub const DRAFT_PREFIX: &str = ".tmp";
 const KEPT_FOR: Duration = Duration::from_secs(14 * 86_400);
 const MAX_TOTAL_BYTES: u64 = 2 << 30;
 /// A draft that has not grown for this long was left by a process that was killed.
@@ -50,7 +52,8 @@ pub fn expire() {
         let is_abandoned = path
             .symlink_metadata()
             .is_ok_and(|meta| disk::is_older(&meta, DRAFT_LIFE));
-        if is_abandoned && !disk::has_extension(&path, EXTENSION) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if is_abandoned && name.starts_with(DRAFT_PREFIX) {
             fs::remove_file(path).ok();
         }
     }
