@@ -196,7 +196,8 @@ pub fn trust_recipe(catalog: &Catalog, policy: &str, grants: &Grants) -> io::Res
 /// Gives whether the directory was trusted. One that several projects link to stays trusted for the others.
 pub fn revoke(catalog: &Catalog) -> io::Result<bool> {
     let path = link_to(catalog).unwrap_or_else(|| catalog.dir.clone());
-    Ok(trusted::read(&path).is_some() && trusted::revoke(&path)?)
+    // A record that cannot be read goes too, since a later release may still honour it.
+    trusted::revoke(&path)
 }
 
 /// The `.wasmhook` by which the directory was opened, if that is a link. It needs trust of its own, or a clone could

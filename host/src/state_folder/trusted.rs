@@ -216,9 +216,11 @@ pub fn read(dir: &Path) -> Option<Outward> {
     (record.v == FORMAT_VERSION).then_some(record.grants)
 }
 
-/// Gives whether the directory was trusted.
+/// Gives whether the directory had a record.
 pub fn revoke(dir: &Path) -> io::Result<bool> {
-    let path = file(dir)?;
+    let Some(path) = file(dir).ok().filter(|path| path.exists()) else {
+        return Ok(false);
+    };
     let removed = disk::optional(fs::remove_file(&path)).map_err(|error| disk::naming(&path, &error))?;
     Ok(removed.is_some())
 }
