@@ -16,7 +16,7 @@ use crate::agents::Event;
 use crate::os;
 use crate::services::Lookup;
 use crate::util::json::Object;
-use crate::util::{clock, digest, disk};
+use crate::util::{clock, digest, disk, stored};
 
 const FOLDER: &str = "judged";
 /// An agent that runs its entries one after the other starts the second within this time.
@@ -97,7 +97,7 @@ impl Slot {
     pub fn take(&self) -> Option<Judgement> {
         let text = io::read_to_string(&self.file).ok();
         self.file.set_len(0).ok()?;
-        let stored: Stored<Judgement> = serde_json::from_str(&text?).ok()?;
+        let stored: Stored<Judgement> = stored::unseal(&text?)?;
         let is_fresh = clock::now().abs_diff(stored.time) < FRESH_MS;
         (stored.v == FORMAT_VERSION && is_fresh).then_some(stored.judgement)
     }
@@ -109,7 +109,7 @@ impl Slot {
             judgement,
         };
         self.file.rewind()?;
-        self.file.write_all(&serde_json::to_vec(&stored)?)
+        self.file.write_all(&stored::seal(&stored)?)
     }
 }
 

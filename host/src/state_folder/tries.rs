@@ -36,7 +36,7 @@ pub struct Used {
 /// A file that is damaged, or from a later release, counts as none.
 pub fn read(dir: &Path, event: &Event) -> Option<Tries> {
     let text = disk::read_text(&file(dir, event).ok()?).ok()?;
-    let tries: Tries = serde_json::from_str(&text).ok()?;
+    let tries: Tries = stored::unseal(&text)?;
     (tries.v == FORMAT_VERSION).then_some(tries)
 }
 
@@ -47,7 +47,7 @@ pub fn write(dir: &Path, event: &Event, tries: &mut Tries) -> io::Result<()> {
     }
     stored::refuse_later(&path, FORMAT_VERSION.into())?;
     tries.v = FORMAT_VERSION;
-    disk::publish_private(&path, &serde_json::to_vec(tries)?).map_err(|error| disk::naming(&path, &error))
+    disk::publish_private(&path, &stored::seal(tries)?).map_err(|error| disk::naming(&path, &error))
 }
 
 fn file(dir: &Path, event: &Event) -> io::Result<PathBuf> {

@@ -207,12 +207,12 @@ pub fn write(dir: &Path, grants: Outward) -> io::Result<()> {
     };
     let path = file(dir)?;
     stored::refuse_later(&path, FORMAT_VERSION.into())?;
-    disk::publish_private(&path, &serde_json::to_vec(&record)?).map_err(|error| disk::naming(&path, &error))
+    disk::publish_private(&path, &stored::seal(&record)?).map_err(|error| disk::naming(&path, &error))
 }
 
 /// `None` if the directory is not trusted. A record that is damaged, or from a later release, trusts nothing.
 pub fn read(dir: &Path) -> Option<Outward> {
-    let record: Record = serde_json::from_str(&disk::read_text(&file(dir).ok()?).ok()?).ok()?;
+    let record: Record = stored::unseal(&disk::read_text(&file(dir).ok()?).ok()?)?;
     (record.v == FORMAT_VERSION).then_some(record.grants)
 }
 

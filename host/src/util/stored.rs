@@ -3,7 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::disk;
 
@@ -26,4 +27,44 @@ pub fn refuse_later(path: &Path, known_version: u64) -> io::Result<()> {
         return Err(io::Error::new(io::ErrorKind::Unsupported, problem));
     }
     Ok(())
+}
+
+/// A line of JSON, and a line with its checksum. For a file in which damage that still parses could let more through.
+pub fn seal(value: &impl Serialize) -> io::Result<Vec<u8>> {
+    let line = serde_json::to_string(value)?;
+    Ok(format!("{line}\n{}\n", checksum(&line)).into())
+}
+
+/// `None` unless it is as [`seal`] left it.
+pub fn unseal<T: DeserializeOwned>(text: &str) -> Option<T> {
+    let (line, rest) = text.split_once('\n')?;
+    if rest.strip_suffix('\n')? != checksum(line) {
+        return None;
+    }
+    serde_json::from_str(line).ok()
+}
+
+fn checksum(line: &str) -> String {
+    format!("{:08x}", crc32fast::hash(line.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_changed_bit_and_no_cut_goes_unnoticed() {
+        let open = |bytes: &[u8]| unseal::<serde_json::Value>(&String::from_utf8_lossy(bytes));
+        let value = serde_json::json!({ "v": 1, "text": "two\nlines" });
+        let whole = seal(&value).unwrap();
+        assert_eq!(open(&whole), Some(value));
+        for position in 0..whole.len() {
+            assert_eq!(open(&whole[..position]), None);
+            for bit in 0..8 {
+                let mut damaged = whole.clone();
+                damaged[position] ^= 1 << bit;
+                assert_eq!(open(&damaged), None);
+            }
+        }
+    }
 }
