@@ -1,9 +1,11 @@
-//! A snapshot's file, format 1: a line of JSON about it, a line that lists its entries, and then their contents in turn.
+//! A snapshot's file, format 1: a line of JSON about it, a line that lists its entries, their contents in turn,
+//! and a line with the checksum of all that.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
+use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
 
 use super::SnapshotError;
@@ -71,15 +73,49 @@ impl Kind {
     }
 }
 
-pub fn write_head(file: &mut impl Write, header: &Header, entries: &[&Entry]) -> io::Result<()> {
-    writeln!(file, "{}", serde_json::to_string(header)?)?;
-    writeln!(file, "{}", serde_json::to_string(entries)?)
+/// Takes the entries' contents in turn.
+pub struct Writer<W> {
+    file: W,
+    written: Hasher,
+}
+
+impl<W: Write> Writer<W> {
+    pub fn begin(file: W, header: &Header, entries: &[&Entry]) -> io::Result<Self> {
+        let written = Hasher::new();
+        let mut writer = Self { file, written };
+        writeln!(writer, "{}", serde_json::to_string(header)?)?;
+        writeln!(writer, "{}", serde_json::to_string(entries)?)?;
+        Ok(writer)
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.file.write_all(&last_line(self.written))?;
+        self.file.flush()
+    }
+}
+
+impl<W: Write> Write for Writer<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = self.file.write(bytes)?;
+        self.written.update(&bytes[..count]);
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+fn last_line(all_before: Hasher) -> Vec<u8> {
+    format!("{:08x}\n", all_before.finalize()).into()
 }
 
 /// A snapshot of which the first line has been read.
 pub struct Reader {
     pub header: Header,
     rest: BufReader<File>,
+    /// The checksum of all that has been read.
+    read: Hasher,
 }
 
 impl Reader {
@@ -90,16 +126,17 @@ impl Reader {
         }
 
         let mut rest = BufReader::new(RegularFile::open(path)?.file);
-        let line = read_line(&mut rest)?;
+        let mut read = Hasher::new();
+        let line = read_line(&mut rest, &mut read)?;
         if parse::<Version>(&line)?.v > VERSION {
             return Err(SnapshotError::LaterFormat);
         }
         let header = parse(&line)?;
-        Ok(Self { header, rest })
+        Ok(Self { header, rest, read })
     }
 
     pub fn entries(&mut self) -> Result<Vec<Entry>, SnapshotError> {
-        let entries: Vec<Entry> = parse(&read_line(&mut self.rest)?)?;
+        let entries: Vec<Entry> = parse(&read_line(&mut self.rest, &mut self.read)?)?;
         let is_plain = |path: &Path| path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
         if !entries.iter().all(|entry| is_plain(&entry.path)) {
             return Err(SnapshotError::Damaged);
@@ -116,15 +153,23 @@ impl Reader {
             if self.rest.by_ref().take(size).read_to_end(&mut content)? as u64 != size {
                 return Err(SnapshotError::Damaged);
             }
+            self.read.update(&content);
             contents.push((entry, content));
+        }
+        // A file that has lost just its last line has lost nothing, unless a wrong size has swallowed that.
+        let total: u64 = contents.iter().map(|(entry, _)| entry.kind.size()).sum();
+        let found = read_line(&mut self.rest, &mut Hasher::new())?;
+        if total != self.header.bytes || !(found.is_empty() || found == last_line(self.read)) {
+            return Err(SnapshotError::Damaged);
         }
         Ok(contents)
     }
 }
 
-fn read_line(file: &mut impl BufRead) -> io::Result<Vec<u8>> {
+fn read_line(file: &mut impl BufRead, read: &mut Hasher) -> io::Result<Vec<u8>> {
     let mut line = Vec::new();
     file.read_until(b'\n', &mut line)?;
+    read.update(&line);
     Ok(line)
 }
 

@@ -154,8 +154,7 @@ impl Plan {
         let folder = store::folder()?;
         os::files::create_private_dir(&folder).map_err(|error| disk::naming(&folder, &error))?;
         let draft = tempfile::NamedTempFile::with_prefix_in(store::DRAFT_PREFIX, &folder)?;
-        let mut file = BufWriter::new(draft.as_file());
-        format::write_head(&mut file, &header, &entries)?;
+        let mut file = format::Writer::begin(BufWriter::new(draft.as_file()), &header, &entries)?;
         for (Entry { path, kind }, _) in self.on_disk.values() {
             if let Kind::File { size, .. } = kind {
                 copy(path, *size, &mut file).map_err(|error| disk::naming(path, &error))?;
@@ -164,8 +163,7 @@ impl Plan {
         for (_, content) in &self.staged {
             file.write_all(content)?;
         }
-        file.flush()?;
-        drop(file);
+        file.finish()?;
         draft.as_file().sync_all()?;
         draft.persist(store::path_of(&header.id)?).map_err(io::Error::from)?;
         File::open(&folder)?.sync_all()?;
