@@ -164,6 +164,7 @@ impl Plan {
             file.write_all(content)?;
         }
         file.finish()?;
+        draft.as_file().set_modified(store::time_for_newest()?)?;
         draft.as_file().sync_all()?;
         draft.persist(store::path_of(&header.id)?).map_err(io::Error::from)?;
         File::open(&folder)?.sync_all()?;

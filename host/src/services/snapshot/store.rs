@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fs::{self, Metadata};
 use std::io;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crate::os::folders;
 use crate::util::disk;
@@ -37,6 +37,16 @@ pub fn list() -> io::Result<Vec<(PathBuf, Metadata)>> {
     }
     snapshots.sort_by_key(|(_, meta)| Reverse(meta.modified().ok()));
     Ok(snapshots)
+}
+
+/// The time to give a new snapshot. It must count as the newest even if the clock has been set back, or it would be
+/// the first to be removed, and `undo` would take another.
+pub fn time_for_newest() -> io::Result<SystemTime> {
+    let now = SystemTime::now();
+    match list()?.first() {
+        Some((_, meta)) if meta.modified()? >= now => Ok(meta.modified()? + Duration::from_secs(1)),
+        _ => Ok(now),
+    }
 }
 
 /// Removes what is too old, and the oldest of what is too much. It is housekeeping, so errors are ignored.
