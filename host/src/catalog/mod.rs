@@ -13,6 +13,7 @@ mod first_compile;
 mod index;
 mod load;
 mod loader;
+pub mod manifest;
 mod module;
 mod policy;
 mod source;

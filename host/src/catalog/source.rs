@@ -5,6 +5,7 @@
 //! source is *stale*.
 
 use super::Catalog;
+use super::manifest::Flaw;
 use super::store::{Revision, Status};
 use crate::config::{Pin, SourceConfig, short_commit};
 use crate::util::clock;
@@ -21,6 +22,8 @@ pub struct Source {
     pub lock_entry: Result<Option<Pin>, Mistake>,
     /// `None` if it has never been fetched.
     pub running: Option<Running>,
+    /// Why a revision that has been fetched was passed over.
+    pub(super) flaw: Option<Flaw>,
     /// It is the managed directory's, so no session fetches it.
     pub(super) is_left_to_root: bool,
 }
@@ -50,6 +53,9 @@ impl Source {
         let running = &self.running.as_ref()?.revision;
         if let Err(mistake) = &self.lock_entry {
             return Some(mistake.to_string());
+        }
+        if let Some(flaw) = &self.flaw {
+            return Some(flaw.to_string());
         }
         let is_wanted = self.wanted().as_ref() == Some(running);
         // What the lock names stays right, whatever has become of the server.
@@ -92,8 +98,13 @@ impl Source {
 
     /// `None` if it has been fetched.
     pub fn why_unfetched(&self) -> Option<String> {
+        if self.running.is_some() {
+            return None;
+        }
+        if let Some(flaw) = &self.flaw {
+            return Some(format!("the source {} cannot run, because {flaw}", self.name));
+        }
         let cause = match (&self.lock_entry, &self.status.failure) {
-            _ if self.running.is_some() => return None,
             (Err(mistake), _) => format!(" ({mistake})"),
             (Ok(_), Some(failure)) => format!(" ({failure})"),
             (Ok(_), None) => String::new(),

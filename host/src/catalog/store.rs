@@ -2,6 +2,7 @@
 //!
 //! Each source has a git repository, a status for each `ref` that it has had, and a folder for each revision.
 //! A revision's folder gets its name only once it has been verified and has loaded whole, and never changes after that.
+//! Its `manifest` shows if it has been damaged since.
 
 use std::collections::BTreeSet;
 use std::fs::{File, OpenOptions};
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::manifest::{self, Flaw};
 use crate::config::{Pin, SourceConfig, short_commit};
 use crate::os::{self, folders};
 use crate::util::{digest, disk, stored, worktree};
@@ -90,8 +92,13 @@ impl Store {
         self.revisions().join(name)
     }
 
-    pub fn has(&self, revision: &Revision) -> bool {
-        self.folder_of(revision).is_dir()
+    /// Whether it is there with every file as it was fetched. An error if a later release has stored it.
+    pub fn has(&self, revision: &Revision) -> Result<bool, Flaw> {
+        match manifest::check_all(&self.folder_of(revision)) {
+            Ok(()) => Ok(true),
+            Err(Flaw::Damaged(_)) => Ok(false),
+            Err(later) => Err(later),
+        }
     }
 
     pub fn status(&self, reference: &str) -> Status {

@@ -9,7 +9,7 @@ use std::{io, iter};
 
 use super::source::Running;
 use super::store::{Revision, Store};
-use super::{Catalog, Policy, Source};
+use super::{Catalog, Policy, Source, manifest};
 use crate::config::{Draft, Lock, Pin, PolicyConfig, SourceConfig};
 use crate::db::Database;
 use crate::model::source_names::{qualified, source_of, unqualified};
@@ -59,6 +59,7 @@ impl Catalog {
             config,
             lock_entry,
             running: None,
+            flaw: None,
             is_left_to_root: self.is_managed,
         };
         let Some(store) = store else { return source };
@@ -68,7 +69,14 @@ impl Catalog {
             .chain(iter::once_with(|| store.last_good()))
             .flatten();
         source.running = candidates.find_map(|revision| {
-            let catalog = self.open_revision(&source.name, &source.config.skip, &store.folder_of(&revision));
+            let folder = store.folder_of(&revision);
+            if let Err(flaw) = manifest::check_policy_files(&folder) {
+                if folder.is_dir() {
+                    source.flaw.get_or_insert(flaw);
+                }
+                return None;
+            }
+            let catalog = self.open_revision(&source.name, &source.config.skip, &folder);
             Some(Running {
                 catalog: catalog.ok()?,
                 revision,
@@ -158,6 +166,10 @@ impl Catalog {
     pub(super) fn unfetched_draft(&self, source: &Source) -> Draft {
         let mut draft = self.blank_draft(&qualified(&source.name, ALL_ITS_POLICIES));
         draft.unfetched = Some(self.failure_of_unfetched(source));
+        // It blocks as a mistake does, since what its policies say about failures cannot be read.
+        if source.flaw.is_some() {
+            draft.config.on_failure = Some(OnFailure::Block);
+        }
         self.impose_terms(&draft.name, &mut draft.config);
         draft
     }

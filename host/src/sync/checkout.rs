@@ -3,6 +3,7 @@
 //! The files are written here and not by `git checkout`, so that no filter runs and no link leads out of the folder.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -10,6 +11,7 @@ use tempfile::TempDir;
 
 use super::SyncError;
 use super::git::Repository;
+use crate::catalog::manifest::{MANIFEST_FILE, Manifest};
 use crate::catalog::store::{Revision, Store};
 use crate::catalog::{Catalog, CompileWait, Compiled};
 use crate::model::Mode;
@@ -34,8 +36,16 @@ pub struct Blob {
 
 /// A revision's files, where no call looks for them. They are removed when it is dropped.
 pub struct Staged {
-    _holder: TempDir,
+    holder: TempDir,
     pub folder: PathBuf,
+}
+
+impl Staged {
+    /// Lets calls see it. A damaged copy that is in its place goes.
+    pub fn move_to(&self, place: &Path) -> io::Result<()> {
+        disk::optional(fs::rename(place, self.holder.path().join("damaged")))?;
+        fs::rename(&self.folder, place)
+    }
 }
 
 pub async fn stage(repository: &Repository, store: &Store, revision: &Revision) -> Result<Staged, SyncError> {
@@ -44,6 +54,7 @@ pub async fn stage(repository: &Repository, store: &Store, revision: &Revision) 
     let holder = tempfile::Builder::new().prefix(".").tempdir_in(store.revisions())?;
     let folder = holder.path().join("files");
     store.create_folder(&folder)?;
+    let mut manifest = Manifest::default();
     for blob in blobs {
         let path = folder.join(&blob.path);
         store.create_folder(path.parent().unwrap_or(&folder))?;
@@ -51,11 +62,10 @@ pub async fn stage(repository: &Repository, store: &Store, revision: &Revision) 
         repository.run_into(&["cat-file", "blob", &blob.id], &file).await?;
         file.set_permissions(store.file_permissions())?;
         file.sync_all()?;
+        manifest.add(&folder, &blob.path)?;
     }
-    Ok(Staged {
-        _holder: holder,
-        folder,
-    })
+    manifest.write(&folder, store.file_permissions())?;
+    Ok(Staged { holder, folder })
 }
 
 /// `candidate` is the directory with the revision in place. A policy that it skips must load too, for the day when it
@@ -109,7 +119,8 @@ async fn list_blobs(repository: &Repository, revision: &Revision) -> Result<Vec<
     }
 }
 
-/// Each entry is `MODE TYPE ID SIZE`, a tab, and the path. Links, submodules and a `.env` are left out.
+/// Each entry is `MODE TYPE ID SIZE`, a tab, and the path. Links, submodules, a `.env` and a file with the
+/// manifest's name are left out.
 pub fn parse_listing(listing: &[u8]) -> Result<Vec<Blob>, SyncError> {
     let mut blobs = Vec::new();
     for entry in String::from_utf8_lossy(listing).split_terminator('\0') {
@@ -123,7 +134,8 @@ pub fn parse_listing(listing: &[u8]) -> Result<Vec<Blob>, SyncError> {
         if mode == SYMLINK_MODE && is_policy_file {
             return Err(SyncError::Link(path.into()));
         }
-        if mode != SYMLINK_MODE && !path.eq_ignore_ascii_case(".env") {
+        let is_reserved = path.eq_ignore_ascii_case(".env") || path.eq_ignore_ascii_case(MANIFEST_FILE);
+        if mode != SYMLINK_MODE && !is_reserved {
             blobs.push(Blob {
                 id: id.into(),
                 size: size.parse().unwrap_or_default(),

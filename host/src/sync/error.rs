@@ -2,6 +2,7 @@
 
 use std::io;
 
+use crate::catalog::manifest::Flaw;
 use crate::config::short_commit;
 use crate::util::mistake::Mistake;
 
@@ -57,6 +58,8 @@ pub enum SyncError {
     BadPath(String),
     #[error("the commit {} does not load: {problem}", short_commit(.commit))]
     Broken { commit: String, problem: String },
+    #[error(transparent)]
+    Flaw(#[from] Flaw),
     #[error(transparent)]
     Mistake(#[from] Mistake),
     #[error(transparent)]

@@ -1,6 +1,6 @@
 //! One source, from the fetch to the moment at which calls see another revision.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::time::Duration;
 
 use super::checkout::Staged;
@@ -72,7 +72,7 @@ impl Update {
         let (pin, doubt) = self.fetch_and_choose(&repository).await?;
         let revision = Revision::of(&source.config, &pin.commit);
         let mut staged = None;
-        if !self.store.has(&revision) {
+        if !self.store.has(&revision)? {
             self.find_commit(&repository, &pin.commit).await?;
             signature::check(&repository, &pin.commit, &revision.signers).await?;
             staged = Some(checkout::stage(&repository, &self.store, &revision).await?);
@@ -99,7 +99,7 @@ impl Update {
         // A person's `sync` asks the server all the same, to find out whether a tag has been moved.
         if let Some(fixed) = fixed
             && self.attendance == Attendance::Unattended
-            && self.store.has(&Revision::of(&source.config, &fixed.commit))
+            && self.store.has(&Revision::of(&source.config, &fixed.commit))?
         {
             return Ok((fixed.clone(), None));
         }
@@ -158,7 +158,7 @@ impl Update {
         let source = self.source();
         let revision = Revision::of(&source.config, &candidate.pin.commit);
         if let Some(staged) = &candidate.staged {
-            fs::rename(&staged.folder, self.store.folder_of(&revision))?;
+            staged.move_to(&self.store.folder_of(&revision))?;
         }
         self.store.set_status(
             &source.config.reference,
