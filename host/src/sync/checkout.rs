@@ -50,6 +50,7 @@ impl Staged {
 
 pub async fn stage(repository: &Repository, store: &Store, revision: &Revision) -> Result<Staged, SyncError> {
     let blobs = list_blobs(repository, revision).await?;
+    remove_leftovers(store);
     // Its dot tells it from a revision, if this process is killed.
     let holder = tempfile::Builder::new().prefix(".").tempdir_in(store.revisions())?;
     let folder = holder.path().join("files");
@@ -163,16 +164,24 @@ pub fn mark_used(store: &Store, revision: &Revision) {
     folder.and_then(|folder| folder.set_modified(SystemTime::now())).ok();
 }
 
-/// Removes old revisions, and what a killed `sync` has left. It is housekeeping, so errors are ignored.
-pub fn remove_old(store: &Store) {
-    let mut revisions = Vec::new();
+/// Removes what a killed `sync` has left, which may be what fills the disk. The caller holds the store's lock.
+fn remove_leftovers(store: &Store) {
     for folder in disk::list(&store.revisions()).unwrap_or_default() {
         let is_leftover = folder
             .file_name()
             .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         if is_leftover {
             fs::remove_dir_all(folder).ok();
-        } else if let Ok(meta) = folder.metadata() {
+        }
+    }
+}
+
+/// Removes old revisions. It is housekeeping, so errors are ignored.
+pub fn remove_old(store: &Store) {
+    remove_leftovers(store);
+    let mut revisions = Vec::new();
+    for folder in disk::list(&store.revisions()).unwrap_or_default() {
+        if let Ok(meta) = folder.metadata() {
             revisions.push((folder, meta));
         }
     }
