@@ -82,6 +82,25 @@ impl Repository {
         Ok(repository)
     }
 
+    /// Fetches a damaged repository anew, and gives whether it has. The old one stays until the new one is whole, since
+    /// it may hold the commit for a rollback.
+    pub async fn replace_if_damaged(path: PathBuf, source: &SourceConfig, dir: &Path) -> Result<bool, SyncError> {
+        let present = Self {
+            path,
+            attendance: Attendance::Typed,
+        };
+        if !matches!(present.run(&["fsck", "--no-dangling"]).await, Err(SyncError::Git(_))) {
+            return Ok(false);
+        }
+        let fresh_path = present.path.with_extension("new");
+        disk::optional(fs::remove_dir_all(&fresh_path))?;
+        let fresh = Self::open(fresh_path, Attendance::Typed).await?;
+        fresh.fetch(source, dir, None).await?;
+        fs::remove_dir_all(&present.path)?;
+        fs::rename(&fresh.path, &present.path)?;
+        Ok(true)
+    }
+
     /// Makes every branch and tag the same as the server's. A relative address starts at `dir`.
     pub async fn fetch(
         &self,

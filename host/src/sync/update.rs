@@ -66,7 +66,25 @@ impl Update {
         &self.before.sources[self.position]
     }
 
+    /// Git never mends a repository, so a person's `sync` that fails looks for damage there. That can take too long
+    /// for a session, whose notice names the command.
     pub async fn prepare(&self) -> Result<Candidate, SyncError> {
+        let prepared = self.prepare_once().await;
+        let has_failed = match &prepared {
+            Ok(candidate) => candidate.doubt.is_some() && self.goal == Goal::AsConfigured,
+            Err(_) => true,
+        };
+        if !has_failed || self.attendance == Attendance::Unattended {
+            return prepared;
+        }
+        let (path, source) = (self.store.repository(), &self.source().config);
+        match Repository::replace_if_damaged(path, source, &self.before.dir).await {
+            Ok(true) => self.prepare_once().await,
+            Ok(false) | Err(_) => prepared,
+        }
+    }
+
+    async fn prepare_once(&self) -> Result<Candidate, SyncError> {
         let source = self.source();
         let repository = Repository::open(self.store.repository(), self.attendance).await?;
         let (pin, doubt) = self.fetch_and_choose(&repository).await?;
