@@ -1,27 +1,16 @@
-//! In each case the call ends with 0 or 2, and a denial never becomes a silent pass. `LONG=1` runs them at full size.
+//! Hook calls under load, kills and damage to the cache, and on a hostile machine.
 
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
+use super::{PATIENT, SLOW, take_turn};
 use crate::support::entries::{Entry, NO_NPM};
 use crate::support::*;
-
-/// These tests load the machine, and are not about time.
-const PATIENT: &str = "deadline = '120s'\n";
-const SLOW: &str = "[limits]\ntimeout = '100s'\n";
-
-/// Keeps the tests that start many processes apart from the one with a short deadline, which they would starve.
-fn take_turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    // A test that fails in its turn must not fail the others.
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 fn denying() -> Machine {
     let machine = Machine::new();
