@@ -1,7 +1,7 @@
 //! A source's bare repository, worked on by the user's own git, so that their credentials and proxies apply.
 
 use std::fs::{self, File};
-use std::io::{Read, Seek};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -41,6 +41,7 @@ const NO_PROMPTS: [(&str, &str); 4] = [
     ("GCM_INTERACTIVE", "never"),
 ];
 
+const ROOM_FOR_ERRORS: usize = 1024;
 const SHORTEST_ID: usize = 7;
 const WHOLE_ID: usize = 40;
 
@@ -209,7 +210,9 @@ impl Repository {
 
     /// The streams are files and not pipes, which a shared ssh connection would hold open after git has ended.
     async fn finish(&self, mut git: Command, stdout: Stdio, limit: Duration) -> Result<(), SyncError> {
-        let errors = tempfile::tempfile_in(&self.path)?;
+        let errors = self
+            .file_for_errors()
+            .map_err(|error| disk::naming(&self.path, &error))?;
         git.stdin(Stdio::null()).stdout(stdout).stderr(errors.try_clone()?);
         // Ends ssh along with git. Under a person's command they stay in the terminal's group, where they can prompt.
         let group = match self.attendance {
@@ -225,7 +228,17 @@ impl Repository {
         if ended.or(Err(SyncError::TimedOut(limit.as_secs())))??.success() {
             return Ok(());
         }
+        // Callers take a failure for an answer, such as that there is no such branch. On a full disk it is none.
+        disk::check_writable(&self.path)?;
         Err(SyncError::Git(complaint(&read_from_start(errors)?)))
+    }
+
+    /// It starts as blank space, so that git can still say why it fails once it has filled the disk.
+    fn file_for_errors(&self) -> io::Result<File> {
+        let mut file = tempfile::tempfile_in(&self.path)?;
+        file.write_all(&[b' '; ROOM_FOR_ERRORS])?;
+        file.rewind()?;
+        Ok(file)
     }
 
     fn command(&self) -> Command {

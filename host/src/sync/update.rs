@@ -168,7 +168,8 @@ impl Update {
         }
         match repository.commit_named(commit).await {
             Ok(found) if found == commit => Ok(()),
-            _ => Err(SyncError::NoCommit(commit.into())),
+            Ok(_) | Err(SyncError::NoRef(_)) => Err(SyncError::NoCommit(commit.into())),
+            Err(other) => Err(other),
         }
     }
 
