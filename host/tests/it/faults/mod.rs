@@ -4,6 +4,7 @@
 //! works or names the cause.
 
 mod calls;
+mod watchdog;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
