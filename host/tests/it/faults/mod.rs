@@ -4,6 +4,10 @@
 //! works or names the cause.
 
 mod calls;
+mod harm;
+#[cfg(target_os = "linux")]
+mod small_disk;
+mod trust;
 mod watchdog;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
