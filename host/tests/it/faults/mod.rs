@@ -7,6 +7,7 @@ mod calls;
 mod harm;
 #[cfg(target_os = "linux")]
 mod small_disk;
+mod snapshots;
 mod sync;
 mod trust;
 mod watchdog;
