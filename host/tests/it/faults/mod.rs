@@ -4,6 +4,7 @@
 //! works or names the cause.
 
 mod calls;
+mod forward;
 mod harm;
 #[cfg(target_os = "linux")]
 mod small_disk;
