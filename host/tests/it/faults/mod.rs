@@ -9,6 +9,7 @@ mod harm;
 #[cfg(target_os = "linux")]
 mod small_disk;
 mod snapshots;
+mod state_files;
 mod sync;
 mod trust;
 mod watchdog;
