@@ -6,6 +6,7 @@
 mod calls;
 mod forward;
 mod harm;
+mod large_inputs;
 #[cfg(target_os = "linux")]
 mod small_disk;
 mod snapshots;
