@@ -139,6 +139,8 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// Not inlined, or every hook call would fault in its 40 KiB of stack.
+#[inline(never)]
 fn run_command() -> CommandResult {
     let command = Command::parse();
     let only_lists = command.only_lists();
