@@ -5,6 +5,7 @@ use std::io;
 use console::Color;
 use serde_json::json;
 
+use super::out::remark;
 use super::shared_args::DirArg;
 use super::{CommandResult, Out, exit_code};
 use crate::commands::test::{self, CaseReport, Totals};
@@ -33,7 +34,14 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
         }
         print(&case, out)
     };
-    let Totals { passed, missed } = test::run(&args.dir.open()?, args.name.as_deref(), &mut on_case).await?;
+    let Totals {
+        passed,
+        missed,
+        skipped,
+    } = test::run(&args.dir.open()?, args.name.as_deref(), &mut on_case).await?;
+    for (policy, cause) in skipped {
+        remark(format!("{policy} is off, and its cases are skipped: {cause}"));
+    }
     if args.json {
         out.json(&json!({ "passed": passed, "missed": missed, "cases": cases }))?;
     } else {

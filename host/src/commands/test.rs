@@ -1,5 +1,7 @@
 //! `wasmhook test`.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::{CommandError, Sink};
@@ -12,6 +14,8 @@ use crate::model::source_names::{qualified, source_of, unqualified};
 pub struct Totals {
     pub passed: usize,
     pub missed: usize,
+    /// The policies that are off and cannot load yet, each with the cause.
+    pub skipped: BTreeMap<String, String>,
 }
 
 #[derive(Serialize)]
@@ -49,7 +53,15 @@ pub async fn run(
     }
     let mut totals = Totals::default();
     for case in cases {
-        let trial = run_case(catalog, &case).await?;
+        let trial = match run_case(catalog, &case).await {
+            Ok(trial) => trial,
+            // As a recipe is that waits for its database. It must not keep the others from being tested.
+            Err(error) if policy.is_none() && awaits_setup(catalog, &case.policy) => {
+                totals.skipped.insert(case.policy, error.to_string());
+                continue;
+            }
+            Err(error) => return Err(error.into()),
+        };
         let passed = trial.misses.is_empty();
         if passed {
             totals.passed += 1;
@@ -67,6 +79,10 @@ pub async fn run(
         })?;
     }
     Ok(totals)
+}
+
+fn awaits_setup(catalog: &Catalog, policy: &str) -> bool {
+    catalog.draft(policy).is_some_and(|draft| draft.is_off())
 }
 
 /// Those in the `tests/` of the revision that runs.

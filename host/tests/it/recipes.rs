@@ -194,3 +194,13 @@ fn nothing_is_installed_that_does_not_load_and_nothing_edited_is_replaced() {
         .says("already exists");
     assert_eq!(machine.read("brief.toml"), edited);
 }
+
+#[test]
+fn a_recipe_that_waits_for_its_database_keeps_no_other_from_being_tested() {
+    let machine = Machine::new();
+    machine.sh("wasmhook add completion; wasmhook add pnpm");
+    let ran = machine.cli(&["test"]).exits(0);
+    ran.says("completion is off, and its cases are skipped")
+        .says("ok   pnpm");
+    machine.cli(&["test", "completion"]).exits(1).says("no database");
+}
