@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use bytesize::ByteSize;
 use console::Color;
 
-use super::out::remark_all;
+use super::out::{remark, remark_all};
 use super::shared_args::DirArg;
 use super::{CommandResult, Out};
 use crate::agents::AgentRef;
@@ -15,9 +15,10 @@ use crate::agents::wire::Hints;
 use crate::catalog::Catalog;
 use crate::commands::CommandError;
 use crate::commands::explain::{self, Explanation, RunReport, Subject};
+use crate::commands::policy_dir;
 use crate::hook::read_event;
 use crate::model::{Note, Status};
-use crate::util::text::{cut_chars, one_line};
+use crate::util::text::{cut_chars, one_line, shell_word};
 
 /// Show each policy's verdict on a call, and why. Changes nothing
 #[derive(clap::Args)]
@@ -49,6 +50,14 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
     let catalog = args.dir.open()?;
     let subject = read_subject(&args, &catalog)?;
     let explanation = explain::run(&catalog, subject, args.dir.offline_reason(&catalog)).await;
+    if let Some(own) = policy_dir::users_own_beside(&catalog.dir)
+        && !own.all_drafts().policies.is_empty()
+    {
+        remark(format!(
+            "your own directory judges calls here too. For its verdicts, run this again with --dir {}",
+            shell_word(&own.dir)
+        ));
+    }
     if args.json {
         // Through a value, so that a guest's own JSON is written like the rest.
         out.json(&serde_json::json!(explanation))?;

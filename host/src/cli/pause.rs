@@ -54,9 +54,9 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
         }
         return print_resumed(&resumed, out);
     }
-    if let Some(other) = other {
+    if let Some(other) = other.or_else(|| pause::users_own_copy(&catalog, subject.policy)) {
         remark(format!(
-            "your own directory judges calls here too. To do the same there, add --dir {}",
+            "your own directory judges calls here too. To do the same there, run this again with --dir {}",
             shell_word(&other.dir)
         ));
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+use crate::catalog::Catalog;
 use crate::os::folders;
 use crate::project;
 use crate::state_folder::{blocked_calls, used};
@@ -26,6 +27,13 @@ pub fn all_that_judge_here() -> Vec<PathBuf> {
     let project = vanished_project().or_else(nearest_project);
     let dirs = project.into_iter().chain(users_own()).chain(managed());
     dirs.map(|dir| dir.canonicalize().unwrap_or(dir)).collect()
+}
+
+/// The user's own directory, if `dir` is the project's here. Whatever is done to that one, this judges the same calls.
+pub fn users_own_beside(dir: &Path) -> Option<Catalog> {
+    let project = nearest_project()?.canonicalize().ok()?;
+    let own = Catalog::open(&users_own().filter(|_| project == dir)?);
+    (own.dir != dir).then_some(own)
 }
 
 /// The user's own directory, if it exists.

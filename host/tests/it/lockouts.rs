@@ -222,5 +222,5 @@ fn pause_finds_a_policy_in_the_users_directory_and_says_when_both_have_it() {
     assert_has(&pause("mine").stdout, own.to_str().unwrap());
     let both = pause("team");
     assert_has(&both.stdout, machine.dir.to_str().unwrap());
-    assert_has(&both.stderr, &format!("add --dir {}", own.display()));
+    assert_has(&both.stderr, &format!("with --dir {}", own.display()));
 }

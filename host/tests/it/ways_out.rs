@@ -130,3 +130,16 @@ fn only_a_pause_that_has_ended_is_said_and_recorded_to_have() {
     machine.cli(&["pause", "--end"]).exits(0).says("Enforcing again.");
     machine.cli(&["log", "--json"]).says("pause_end");
 }
+
+#[test]
+fn pause_and_explain_point_to_the_users_own_copy_of_a_guard() {
+    let machine = Machine::new();
+    let pause = ["pause", "shell-guard", "--reason", "why", "--dir", ".wasmhook"];
+    machine.sh("git init -q; wasmhook init --agent claude");
+    assert_eq!(machine.cli(&pause).exits(0).stderr, "");
+
+    machine.sh("wasmhook init --user --agent claude");
+    let hint = format!("--dir {}", machine.users_dir().display());
+    machine.cli(&pause).exits(0).says(&hint);
+    machine.cli(&["explain", "--bash", "ls"]).exits(0).says(&hint);
+}
