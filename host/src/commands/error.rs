@@ -37,7 +37,7 @@ pub enum CommandError {
     #[error("no call was blocked in this project or by your own policies in the last day")]
     NothingBlockedHere,
     #[error(
-        "the state folder cannot be written: {0}. Mend that, or put mode = \"observe\" in the policy's TOML file meanwhile"
+        "the state folder cannot be written: {0}. Mend that, or put mode = \"observe\" at the top of the policy's TOML file meanwhile"
     )]
     NowhereToKeep(std::io::Error),
     #[error("{policy} cannot pause that rule: {problem}")]

@@ -25,6 +25,6 @@ pub fn note_those_that_fail_open(subject: &Subject<'_>, obstacles: &[Obstacle], 
     if open.len() > 1 {
         message += &format!("; the same goes for {} more of {agent}'s hooks", open.len() - 1);
     }
-    let fix = format!("Give each entry that must hold {setting}.");
+    let fix = format!("To have {agent} refuse the call when a hook fails, add {setting} beside that hook's command.");
     findings.push(Finding::note(Topic::NotBlockMode, message, &fix).under(Section::OtherHooks));
 }

@@ -17,7 +17,7 @@ pub fn describe(call_id: &str, dir: &Path, refusal: &Refusal, runs: &[Run], note
     if let Err(error) = noted {
         return format!(
             "{blocked_by} Neither allow nor pause can help, since the state folder cannot be written: {error}. \
-             Mend that, or put mode = \"observe\" in the policy's TOML file in {} meanwhile.",
+             Mend that, or put mode = \"observe\" at the top of the policy's TOML file in {} meanwhile.",
             shell_word(dir)
         );
     }
