@@ -42,9 +42,8 @@ JSON_SETTINGS = """{"version": 1, "hooks": {"PreToolUse": [
 TOML_SETTINGS = '[[hooks]]\nevent = "Stop"\ncommand = "true"\ntimeout = 5\n'
 
 # One block, with one record: HEAD names refs/heads/main.
-REFTABLE = (
-    b"REFT\x01" + bytes(19) + b"r\x00\x00\x38\x00\x23HEAD\x00\x0frefs/heads/main\x00\x00\x1c\x00\x01"
-)
+HEAD_RECORD = b"\x00\x23HEAD\x00\x0frefs/heads/main"
+REFTABLE = b"REFT\x01" + bytes(19) + b"r\x00\x00\x38" + HEAD_RECORD + b"\x00\x00\x1c\x00\x01"
 
 
 def contents(folder: Path, pattern: str) -> list[bytes]:

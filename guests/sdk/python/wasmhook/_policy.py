@@ -62,7 +62,7 @@ class Setup:
         _host.setup.wants_grant(text(grant))
 
     def needs_part(self, part: str) -> None:
-        """As `needs`, for one part of a grant: `run.NAME`, `http.NAME`, `files.read.ROOT` and so on."""
+        """As `needs`, for one part of a grant, such as `run.NAME` or `files.read.ROOT`."""
         _host.setup.needs_grant(text(part))
 
 
