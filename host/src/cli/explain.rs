@@ -50,9 +50,7 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
     let catalog = args.dir.open()?;
     let subject = read_subject(&args, &catalog)?;
     let explanation = explain::run(&catalog, subject, args.dir.offline_reason(&catalog)).await;
-    if let Some(own) = policy_dir::users_own_beside(&catalog.dir)
-        && !own.all_drafts().policies.is_empty()
-    {
+    if let Some(own) = policy_dir::users_own_beside(&catalog.dir, None) {
         remark(format!(
             "your own directory judges calls here too. For its verdicts, run this again with --dir {}",
             shell_word(&own.dir)

@@ -8,6 +8,7 @@ use super::out::{remark, remark_all};
 use super::shared_args::DirArg;
 use super::{CommandResult, Out};
 use crate::commands::pause::{self, Choice, Paused, Resumed, Subject};
+use crate::commands::policy_dir;
 use crate::util::text::shell_word;
 use crate::util::units::parse_duration;
 
@@ -54,7 +55,7 @@ pub async fn run(args: Args, out: &mut Out) -> CommandResult {
         }
         return print_resumed(&resumed, out);
     }
-    if let Some(other) = other.or_else(|| pause::users_own_copy(&catalog, subject.policy)) {
+    if let Some(other) = other.or_else(|| policy_dir::users_own_beside(&catalog.dir, subject.policy)) {
         remark(format!(
             "your own directory judges calls here too. To do the same there, run this again with --dir {}",
             shell_word(&other.dir)

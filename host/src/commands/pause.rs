@@ -74,16 +74,6 @@ pub fn choose_directory(named_dir: Option<&Path>, name: Option<&str>) -> Choice 
     }
 }
 
-/// The user's own directory, if it has what is being paused in the project's, and so would go on refusing.
-pub fn users_own_copy(project: &Catalog, name: Option<&str>) -> Option<Catalog> {
-    let own = policy_dir::users_own_beside(&project.dir)?;
-    let has_it = match name {
-        Some(name) => own.draft(name).is_some(),
-        None => !own.all_drafts().policies.is_empty(),
-    };
-    has_it.then_some(own)
-}
-
 pub async fn start(
     catalog: &Catalog,
     named: Subject<'_>,

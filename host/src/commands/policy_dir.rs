@@ -29,11 +29,18 @@ pub fn all_that_judge_here() -> Vec<PathBuf> {
     dirs.map(|dir| dir.canonicalize().unwrap_or(dir)).collect()
 }
 
-/// The user's own directory, if `dir` is the project's here. Whatever is done to that one, this judges the same calls.
-pub fn users_own_beside(dir: &Path) -> Option<Catalog> {
-    let project = nearest_project()?.canonicalize().ok()?;
-    let own = Catalog::open(&users_own().filter(|_| project == dir)?);
-    (own.dir != dir).then_some(own)
+/// The user's own directory, if `dir` is the project's here and the user's has the policy `name`, or with no name any
+/// policy. That judges the same calls, whatever is done to the project's.
+pub fn users_own_beside(dir: &Path, name: Option<&str>) -> Option<Catalog> {
+    if nearest_project()?.canonicalize().ok()? != dir {
+        return None;
+    }
+    let own = Catalog::open(&users_own()?);
+    let has_policy = match name {
+        Some(name) => own.draft(name).is_some(),
+        None => !own.all_drafts().policies.is_empty(),
+    };
+    (has_policy && own.dir != dir).then_some(own)
 }
 
 /// The user's own directory, if it exists.
