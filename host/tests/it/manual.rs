@@ -9,8 +9,8 @@ use crate::support::*;
 /// Each TOML block of the page on rules.
 fn examples() -> Vec<String> {
     let page = fs::read_to_string(repo("docs/rules.md")).unwrap();
-    let blocks = page.split("```toml\n").skip(1);
-    blocks.map(|block| block.split("```").next().unwrap().into()).collect()
+    let in_toml = fenced_blocks(&page).filter(|(language, _)| *language == "toml");
+    in_toml.map(|(_, block)| block.into()).collect()
 }
 
 fn machine_with(example: &str) -> Machine {

@@ -42,8 +42,7 @@ fn every_command_on_the_page_works() {
     server.sql("postgres", "SELECT pg_reload_conf()");
 
     let mut script = SET_UP.to_owned();
-    for fenced in page.split("```").skip(1).step_by(2) {
-        let (language, block) = fenced.split_once('\n').unwrap();
+    for (language, block) in fenced_blocks(&page) {
         match language {
             "sh" if block.starts_with("sudo") => script += &format!("{SHIP}{block}"),
             "sh" => script += block,

@@ -35,8 +35,7 @@ fn read_page() -> (String, Vec<Example>) {
     let page = fs::read_to_string(repo("docs/tutorial.md")).unwrap();
     let mut script = String::from("exec 2>&1\n");
     let mut examples: Vec<Example> = Vec::new();
-    for fenced in page.split("```").skip(1).step_by(2) {
-        let (language, block) = fenced.split_once('\n').unwrap();
+    for (language, block) in fenced_blocks(&page) {
         match language {
             // The install commands, for which `packages.rs` stands in.
             "sh" => {}

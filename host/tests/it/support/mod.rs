@@ -65,6 +65,12 @@ pub fn data(name: &str) -> String {
     fs::read_to_string(repo("host/tests/data").join(name)).unwrap()
 }
 
+/// The language and the text of each fenced block on a page of the manual.
+pub fn fenced_blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    let fenced = page.split("```").skip(1).step_by(2);
+    fenced.map(|block| block.split_once('\n').unwrap())
+}
+
 pub fn tool(name: &str, input: Value) -> Value {
     json!({ "session_id": "s1", "hook_event_name": "PreToolUse", "tool_name": name, "tool_input": input })
 }
