@@ -82,6 +82,10 @@ fn a_released_contract_never_changes() {
             "1.1.0",
             "289fa976ab7bb1c975b95351f00f0286f4e3dc39859aa4a28a370cc7e06da28d",
         ),
+        (
+            "1.2.0",
+            "2e450d94f800de136cb5c557763d3c2ee59d6f548d7e4ac65c5de83839c202cf",
+        ),
     ] {
         let contract = std::fs::read(repo(&format!("wit/{version}/policy.wit"))).unwrap();
         assert_eq!(
@@ -90,4 +94,28 @@ fn a_released_contract_never_changes() {
             "wit/{version} is frozen: change wit/policy.wit"
         );
     }
+}
+
+/// Otherwise two different contracts would go by one version.
+#[test]
+fn the_contract_grows_only_under_a_new_version() {
+    let current = std::fs::read_to_string(repo("wit/policy.wit")).unwrap();
+    for frozen in files(&repo("wit")) {
+        let released = std::fs::read_to_string(frozen).unwrap();
+        let (current, released) = (declarations(&current), declarations(&released));
+        // The first one names the package and its version.
+        let is_same_version = current[0] == released[0];
+        assert!(
+            !is_same_version || current == released,
+            "wit/policy.wit differs from its released version: give it a new minor version"
+        );
+    }
+}
+
+/// The lines of a contract, without its comments.
+fn declarations(wit: &str) -> Vec<&str> {
+    let lines = wit.lines().map(str::trim);
+    lines
+        .filter(|line| !line.is_empty() && !line.starts_with("//"))
+        .collect()
 }
