@@ -98,4 +98,6 @@ mod doctor_trials;
 #[cfg(target_os = "linux")]
 mod release_0_1;
 #[cfg(target_os = "linux")]
+mod release_0_2;
+#[cfg(target_os = "linux")]
 mod team_manual;

@@ -2,17 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 
 use crate::dialects::{refuses, shell_call};
+use crate::support::upgrades::{HOME, PROJECT};
 use crate::support::*;
 
-// Where things were during the capture. Names in the state folder are digests of these paths.
-const HOME: &str = "/srv/home";
-const PROJECT: &str = "/srv/home/work/shop";
 const USER_DIR: &str = "/srv/home/.config/wasmhook";
 
 // Calls in the pinned audit log.
@@ -92,32 +88,17 @@ impl Upgraded {
         }
     }
 
-    /// Starts a program in the project, in a mount namespace of its own.
-    fn command(&self, program: &str) -> Command {
-        let enter = format!(r#"mount --bind "$0" /srv; cd {PROJECT}; exec "$@""#);
-        let mut command = self.machine.command("unshare");
-        command.args(["--mount", "--map-root-user", "sh", "-ec", &enter]);
-        command.arg(&self.machine.root).arg(program);
-        command.env("HOME", HOME).env("TMPDIR", "/srv/tmp");
-        command
-    }
-
     fn cli(&self, arguments: &[&str]) -> Ran {
-        Ran::start(self.command(BINARY).args(arguments), b"")
-    }
-
-    fn run_in(&self, dir: &str, payload: &Value) -> Ran {
-        let payload = with(json!({ "cwd": PROJECT }), payload.clone()).to_string();
-        Ran::start(self.command(BINARY).args(["run", "--dir", dir]), payload.as_bytes())
+        self.machine.cli_at_srv(arguments)
     }
 
     fn run(&self, payload: &Value) -> Ran {
-        self.run_in(&format!("{PROJECT}/.wasmhook"), payload)
+        self.machine.run_at_srv(&format!("{PROJECT}/.wasmhook"), payload)
     }
 
     /// Starts an entry's command as its agent would, with this `PATH`.
     fn start_entry(&self, agent: &Agent, command: &str, path: &str, payload: &Value) -> Ran {
-        let mut shell = self.command("env");
+        let mut shell = self.machine.command_at_srv("env");
         shell.arg(format!("PATH={path}"));
         shell.arg(format!("{}_PROJECT_DIR={PROJECT}", agent.name.to_uppercase()));
         shell.args(["/bin/sh", "-c", command]);
@@ -129,18 +110,6 @@ impl Upgraded {
         let settings = read_json(&self.settings_file(init, agent));
         let commands = our_commands(&settings["hooks"][agent.before_tool]);
         self.start_entry(agent, &commands[0], path, &discarding_call(agent))
-    }
-
-    /// Moves the pauses or the allowances to the present, with their lengths unchanged.
-    fn restart_clock(&self, folder: &str) {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as u64;
-        for path in files(&self.state().join(folder)) {
-            let mut stored = read_json(&path);
-            let length = stored["until"].as_u64().unwrap() - stored["from"].as_u64().unwrap();
-            stored["from"] = json!(now);
-            stored["until"] = json!(now + length);
-            fs::write(path, stored.to_string()).unwrap();
-        }
     }
 
     /// What the probe has shown since the upgrade.
@@ -358,7 +327,7 @@ fn the_counters_go_on_from_their_values() {
 #[test]
 fn the_pause_of_one_policy_holds_until_it_is_ended() {
     let upgraded = Upgraded::with_state();
-    upgraded.restart_clock("paused");
+    upgraded.machine.restart_waivers("paused");
     upgraded.run(&bash("echo deploy")).is_silent();
     upgraded.run(&bash("echo forbidden")).exits(2).says("[strict]");
     upgraded.cli(&["pause", "freeze", "--end"]).exits(0);
@@ -370,11 +339,15 @@ fn the_pause_of_a_whole_directory_holds_until_it_is_ended() {
     let upgraded = Upgraded::with_state();
     copy_folder(&pinned("init"), &upgraded.policy_dir(Init::User));
     upgraded.cli(&["check", "--dir", USER_DIR]).exits(0);
-    upgraded.restart_clock("paused");
-    upgraded.run_in(USER_DIR, &bash("git reset --hard")).is_silent();
+    upgraded.machine.restart_waivers("paused");
+    upgraded
+        .machine
+        .run_at_srv(USER_DIR, &bash("git reset --hard"))
+        .is_silent();
     upgraded.cli(&["pause", "--end", "--dir", USER_DIR]).exits(0);
     upgraded
-        .run_in(USER_DIR, &bash("git reset --hard"))
+        .machine
+        .run_at_srv(USER_DIR, &bash("git reset --hard"))
         .exits(2)
         .says("git-discard");
 }
@@ -407,7 +380,7 @@ fn allow_finds_the_blocked_call_and_its_input_passes_once() {
 #[test]
 fn the_waiting_allowance_passes_its_input_once() {
     let upgraded = Upgraded::with_state();
-    upgraded.restart_clock("allowed");
+    upgraded.machine.restart_waivers("allowed");
     upgraded.run(&forbidden_call("another")).exits(2);
     upgraded
         .run(&forbidden_call("allowed"))

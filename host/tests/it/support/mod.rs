@@ -12,6 +12,7 @@ pub mod postgres;
 pub mod relay;
 pub mod rules;
 pub mod server;
+pub mod upgrades;
 pub mod upstream;
 pub mod web;
 
