@@ -166,6 +166,11 @@ pub async fn run(catalog: &Catalog, subject: Subject, offline_reason: Option<Str
 impl PolicyReport {
     fn new(policy: &Policy, event: &Event, run: Option<RunReport>) -> Self {
         let asks_for = match &policy.description {
+            // The triggers for other events would bury the verdict.
+            Some(description) if run.is_some() => {
+                let fired = description.triggers.iter().filter(|trigger| event.fires(trigger));
+                format!("it asks for {}", list_or_none(fired))
+            }
             Some(description) => format!("it asks for {}", list_or_none(&description.triggers)),
             None => "its triggers are unknown, so it fails at every event and can block only before a tool".into(),
         };

@@ -215,6 +215,16 @@ fn a_miss_shows_expected_beside_actual_and_nothing_is_audited() {
 }
 
 #[test]
+fn explain_names_the_trigger_that_matched_or_else_all() {
+    let machine = Machine::new();
+    let explain = || machine.cli(&["explain", "--bash", "ls"]).exits(0);
+    machine.probe_with("p", "", "on = ['PreToolUse', 'Stop']");
+    explain().says("p matched: it asks for PreToolUse\n");
+    machine.probe_with("p", "", "on = ['PostToolUse', 'Stop']");
+    explain().says("p did not match: it asks for PostToolUse, Stop\n");
+}
+
+#[test]
 fn explain_shows_each_policy_and_changes_nothing() {
     let machine = Machine::new();
     machine
