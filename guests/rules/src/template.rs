@@ -249,4 +249,27 @@ mod tests {
         check("${HOME} {} {a b} {path", "${HOME} {} {a b} {path");
         check(r#"{"a": 1}"#, r#"{"a": 1}"#);
     }
+
+    #[test]
+    fn no_text_is_lost_or_doubled() {
+        let pieces = ["{", "}", "$", "path", "file:", "input.", "é", " "];
+        let mut texts = vec![String::new()];
+        for _ in 0..6 {
+            let longer = |text: &String| pieces.map(|piece| format!("{text}{piece}"));
+            texts = texts.iter().flat_map(longer).collect();
+        }
+        for text in texts {
+            let Ok(template) = Template::try_from(text.clone()) else {
+                continue;
+            };
+            let mut rejoined = String::new();
+            for part in template.parts {
+                match part {
+                    Part::Text(text) => rejoined += &text,
+                    Part::Field(name) => rejoined += &format!("{{{name}}}"),
+                }
+            }
+            assert_eq!(rejoined, text);
+        }
+    }
 }
