@@ -144,7 +144,9 @@ pub fn parse_listing(listing: &[u8]) -> Result<Vec<Blob>, SyncError> {
             });
         }
     }
-    if blobs.len() > MAX_FILES || blobs.iter().map(|blob| blob.size).sum::<u64>() > MAX_MEBIBYTES * MIB {
+    // The sizes are the repository's own claims, and a sum that wrapped around would pass.
+    let total_size = blobs.iter().map(|blob| blob.size).fold(0, u64::saturating_add);
+    if blobs.len() > MAX_FILES || total_size > MAX_MEBIBYTES * MIB {
         return Err(SyncError::TooLarge {
             files: MAX_FILES,
             mebibytes: MAX_MEBIBYTES,
@@ -211,6 +213,10 @@ mod tests {
             ("100644 blob 1a 12\t../outside", Err("leads out")),
             ("100644 blob 1a 12\t/outside", Err("leads out")),
             ("100644 blob 1a 600000000\tbig.wasm", Err("more than")),
+            (
+                "100644 blob 1a 18446744073709551615\ta\x00100644 blob 1b 2\tb",
+                Err("more than"),
+            ),
         ] {
             match (parse_listing(format!("{entry}\0").as_bytes()), expected) {
                 (Ok(blobs), Ok(count)) => assert_eq!(blobs.len(), count, "{entry}"),
