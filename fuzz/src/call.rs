@@ -7,7 +7,7 @@ use url::Url;
 use wasmhook::agents::wire::{self, Hints};
 use wasmhook::db::{DRIVERS, validate::check_select};
 use wasmhook::decide::{Situation, Waivers, decide};
-use wasmhook::model::{Mode, OnFailure, Run, Verdict};
+use wasmhook::model::{EventName, Mode, Moment, OnFailure, Run, Verdict};
 use wasmhook::services::http::{PathPattern, path};
 use wasmhook::services::run::command_line::CommandLine;
 use wasmhook::util::hiding::{Hider, PLACEHOLDER};
@@ -26,7 +26,12 @@ pub fn payload(bytes: &[u8]) {
     );
     let ruling = decide(Situation::new("id", &event), &[denial], &Waivers::default());
     let reply = wire::render(&event, &ruling.answer);
-    assert!(reply.refuses || !event.moment().precedes_tool());
+    let must_refuse = match event.moment() {
+        Moment::BeforeTool => true,
+        Moment::Permission => !event.agent.missing_events().contains(&EventName::PermissionRequest),
+        _ => false,
+    };
+    assert!(reply.refuses || !must_refuse);
     assert!(reply.stdout.is_empty() || serde_json::from_str::<Value>(&reply.stdout).is_ok());
 }
 

@@ -36,7 +36,9 @@ pub fn database_url(rest: &str) {
             Ok(()) => driver.without_password(&url).unwrap_or_default(),
             Err(problem) => problem.to_string(),
         };
-        assert!(!shown.contains(PASSWORD) || rest.contains(PASSWORD), "{shown}");
+        // A URL is read without its tabs and line breaks.
+        let is_repeated = rest.replace(['\t', '\r', '\n'], "").contains(PASSWORD);
+        assert!(!shown.contains(PASSWORD) || is_repeated, "{shown}");
     }
 }
 
