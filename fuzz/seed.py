@@ -82,6 +82,12 @@ def seeds() -> dict[str, list[bytes]]:
         "batches": logs,
         "report": logs,
         "config": policy_files + encoded(HOST_FILE, LOCK_FILE),
+        "rule_pattern": encoded(
+            "git push --force\ngit -C api push --force origin",
+            "ls [-l -a]\nls -la src",
+            "docker ** rm -f|--force\ndocker container rm --force=true web",
+            "db/**/*.{sql,py}\nrm -r db/0* ~/notes; cat db/[a-c]/é.sql",
+        ),
         "dotenv": encoded("export A='b c' # d\nE=\"${A:-f}\\n\"\nG\n"),
         "database_url": encoded("db:5432/ops?sslmode=require&user=a", "[::1]/a?socket=%2Ftmp"),
         "agent_settings": agent_settings(),

@@ -2,6 +2,7 @@
 
 pub mod call;
 pub mod git;
+pub mod rules;
 pub mod stored;
 pub mod written;
 
