@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::dialects::{refuses, shell_call};
-use crate::support::upgrades::{HOME, PROJECT};
+use crate::support::upgrades::{DIR, HOME, PROJECT};
 use crate::support::*;
 
 const USER_DIR: &str = "/srv/home/.config/wasmhook";
@@ -93,7 +93,7 @@ impl Upgraded {
     }
 
     fn run(&self, payload: &Value) -> Ran {
-        self.machine.run_at_srv(&format!("{PROJECT}/.wasmhook"), payload)
+        self.machine.run_at_srv(DIR, payload)
     }
 
     /// Starts an entry's command as its agent would, with this `PATH`.

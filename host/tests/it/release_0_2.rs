@@ -5,10 +5,9 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::support::entries::{Entry, event};
-use crate::support::upgrades::PROJECT;
+use crate::support::upgrades::{DIR, PROJECT, call_in_project};
 use crate::support::*;
 
-const DIR: &str = "/srv/home/work/shop/.wasmhook";
 /// The agents that 0.2's `init` has written entries for.
 const AGENTS: [&str; 11] = [
     "claude", "codex", "gemini", "copilot", "opencode", "cline", "droid", "qwen", "kimi", "pi", "cursor",
@@ -31,8 +30,7 @@ fn fire(machine: &Machine, entry: Entry, payload: &Value) -> Ran {
     let mut shell = machine.command_at_srv("sh");
     shell.args(["-c", &command]);
     shell.env("CLAUDE_PROJECT_DIR", PROJECT).env("SHIFT", "night");
-    let payload = with(json!({ "cwd": PROJECT }), payload.clone());
-    Ran::start(&mut shell, payload.to_string().as_bytes())
+    call_in_project(&mut shell, payload)
 }
 
 #[test]
@@ -66,9 +64,7 @@ fn the_managed_entry_and_its_guards_refuse_a_denied_call() {
     let staged = command
         .unwrap()
         .replace("/etc/wasmhook", "/srv/home/stage/etc/wasmhook");
-    let mut shell = machine.command_at_srv("sh");
-    let payload = with(bash("rm -rf ~"), json!({ "cwd": PROJECT })).to_string();
-    let ran = Ran::start(shell.args(["-c", &staged]), payload.as_bytes());
+    let ran = call_in_project(machine.command_at_srv("sh").args(["-c", &staged]), &bash("rm -rf ~"));
     assert_eq!(ran.says("[shell-guard]").decision(), "deny");
 }
 

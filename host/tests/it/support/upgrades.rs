@@ -9,6 +9,13 @@ use super::{BINARY, Machine, Ran, with};
 
 pub const HOME: &str = "/srv/home";
 pub const PROJECT: &str = "/srv/home/work/shop";
+pub const DIR: &str = "/srv/home/work/shop/.wasmhook";
+
+/// Starts a hook on a call that is made in the project.
+pub fn call_in_project(hook: &mut Command, payload: &Value) -> Ran {
+    let payload = with(json!({ "cwd": PROJECT }), payload.clone());
+    Ran::start(hook, payload.to_string().as_bytes())
+}
 
 impl Machine {
     /// Starts a program in the project, in namespaces of its own. It has no network, since the files name old servers.
@@ -25,11 +32,8 @@ impl Machine {
         Ran::start(self.command_at_srv(BINARY).args(arguments), b"")
     }
 
-    /// A hook call, made in the project.
     pub fn run_at_srv(&self, dir: &str, payload: &Value) -> Ran {
-        let payload = with(json!({ "cwd": PROJECT }), payload.clone()).to_string();
-        let mut hook = self.command_at_srv(BINARY);
-        Ran::start(hook.args(["run", "--dir", dir]), payload.as_bytes())
+        call_in_project(self.command_at_srv(BINARY).args(["run", "--dir", dir]), payload)
     }
 
     /// Moves the pauses or the allowances to the present, with their lengths unchanged.
