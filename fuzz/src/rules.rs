@@ -8,27 +8,28 @@ pub fn pattern(input: &str) {
     let Some((pattern, line)) = input.split_once('\n') else {
         return;
     };
-    for command in parse(line, &Context::in_folder("/shop")).commands {
-        as_command(pattern, &command);
-        as_path(pattern, &command);
-    }
+    let commands = parse(line, &Context::in_folder("/shop")).commands;
+    as_command(pattern, &commands);
+    as_path(pattern, &commands);
 }
 
 /// What a pattern would approve, it would also deny.
-fn as_command(pattern: &str, command: &Command) {
+fn as_command(pattern: &str, commands: &[Command]) {
     let Ok(pattern) = CommandPattern::try_from(pattern.to_owned()) else {
         return;
     };
-    let would_deny = pattern.matches_in(Case::Ignored, command);
-    // Only a denial looks past the `=` with which zsh finds a program.
-    let is_read_alike = !command.written_program().starts_with('=');
-    assert!(would_deny || !is_read_alike || !pattern.matches_strictly(command));
+    for command in commands {
+        let would_deny = pattern.matches_in(Case::Ignored, command);
+        // Only a denial looks past the `=` with which zsh finds a program.
+        let is_read_alike = !command.written_program().starts_with('=');
+        assert!(would_deny || !is_read_alike || !pattern.matches_strictly(command));
+    }
 }
 
-fn as_path(pattern: &str, command: &Command) {
+fn as_path(pattern: &str, commands: &[Command]) {
     let folders = Folders::assumed("/home/dev", "/tmp", "/shop");
     let glob = folders.glob(pattern, Case::Ignored);
-    for touch in touches(command) {
+    for touch in commands.iter().flat_map(touches) {
         glob.matches(&touch.path);
         glob.lies_below(&touch.path);
         glob.could_match(&touch.path, &folders);
